@@ -38,11 +38,12 @@ pub(crate) fn create_empty_dir(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Writes one of our own files, private to the user. A reader sees the old bytes or the new, never a part.
+/// Writes one of our own files. A new one is private to the user. A reader sees the old bytes or the new, never a part.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        inherit(file.as_file(), path, None)?;
         file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
@@ -51,7 +52,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Opens a file for writing, with the bytes that it has. It and its private folders are created if need be.
 pub(crate) fn open_private(path: &Path) -> Result<File> {
-    let open = || File::options().create(true).truncate(false).write(true).open(path);
+    let open = || File::options().create(true).truncate(false).read(true).write(true).open(path);
     in_private_dir(path.parent().unwrap_or(Path::new(".")), open).at("open", path)
 }
 
@@ -61,6 +62,21 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if matches!(cause.kind(), Io::NotFound | Io::NotADirectory) => Ok(None),
         Err(cause) => Err(Error::io("read", path, &cause)),
+    }
+}
+
+/// As [`read_if_present`], for a file of other people's that is parsed whole, and so must be a small, plain one.
+pub fn read_at_most(path: &Path, most_bytes: usize) -> Result<Option<Vec<u8>>> {
+    // Asked before opening, since opening a named pipe would block.
+    match path.metadata() {
+        Ok(metadata) if !metadata.is_file() => {
+            Err(Error::invalid(format!("{} is not a file", path.display())).hint("move it out of the way"))
+        }
+        Ok(metadata) if metadata.len() > most_bytes as u64 => {
+            Err(Error::invalid(format!("{} is over {} MiB and was not read", path.display(), most_bytes >> 20))
+                .hint("make it smaller"))
+        }
+        _ => read_if_present(path),
     }
 }
 
@@ -75,6 +91,43 @@ pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
 /// What stands in `folder`, which may be missing.
 pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// A file's permission bits, where the system has them.
+pub(crate) fn mode_of(metadata: &fs::Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o7777);
+    #[cfg(not(unix))]
+    return metadata.permissions().readonly().then_some(0o444);
+}
+
+/// Gives the new `file` the permissions of the one that it replaces, and its owner where we may.
+/// Where there is no such file, it gets `mode`.
+pub(crate) fn inherit(file: &File, original: &Path, mode: Option<u32>) -> std::io::Result<()> {
+    let original = original.metadata().ok();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        if let Some(original) = &original {
+            let _ = fchown(file, Some(original.uid()), Some(original.gid()));
+        }
+        let mode = original.as_ref().map_or(mode, mode_of);
+        mode.map_or(Ok(()), |mode| file.set_permissions(fs::Permissions::from_mode(mode)))
+    }
+    #[cfg(not(unix))]
+    {
+        let mut permissions = file.metadata()?.permissions();
+        permissions.set_readonly(original.as_ref().map_or(mode, mode_of) == Some(0o444));
+        file.set_permissions(permissions)
+    }
+}
+
+/// The bytes that the files at or under `path` take. Links are not followed.
+pub fn size(path: &Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => children(path).iter().map(|child| size(child)).sum(),
+        metadata => metadata.map_or(0, |metadata| metadata.len()),
+    }
 }
 
 /// Nanoseconds since 1970, negative before it.
@@ -106,11 +159,25 @@ impl Lock {
         Self::acquire(open_private(path)?, path, patience)
     }
 
+    /// The same beside any number of others who share it.
+    pub(crate) fn shared(path: &Path, patience: Duration) -> Result<Option<Self>> {
+        Self::wait(open_private(path)?, File::try_lock_shared, path, patience)
+    }
+
     /// Locks an open file or folder.
     pub(crate) fn acquire(file: File, path: &Path, patience: Duration) -> Result<Option<Self>> {
+        Self::wait(file, File::try_lock, path, patience)
+    }
+
+    fn wait(
+        file: File,
+        try_lock: fn(&File) -> std::result::Result<(), TryLockError>,
+        path: &Path,
+        patience: Duration,
+    ) -> Result<Option<Self>> {
         let started = Instant::now();
         loop {
-            match file.try_lock() {
+            match try_lock(&file) {
                 Ok(()) => return Ok(Some(Self(file))),
                 Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),

@@ -3,6 +3,7 @@
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+const SNIFFED_BYTES: usize = 512;
 
 /// How a file's text is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -41,7 +42,16 @@ pub(crate) fn sniff_utf16(bytes: &[u8]) -> Option<(bool, bool)> {
         [0xFE, 0xFF, ..] => Some((true, true)),
         [1..=127, 0, 1..=127, 0, ..] => Some((false, false)),
         [0, 1..=127, 0, 1..=127, ..] => Some((true, false)),
-        _ => None,
+        _ => {
+            // Whatever its script, text has spaces or line ends, and in UTF-16 each comes with a zero.
+            let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
+            let gaps = start.iter().filter(|byte| b" \n".contains(byte)).count();
+            let is_utf16 = |big_endian: &bool| {
+                let is_gap = |unit: &&[u8]| b" \n".contains(&unit[usize::from(*big_endian)]) && unit.contains(&0);
+                2 * start.chunks_exact(2).filter(is_gap).count() > gaps
+            };
+            [false, true].into_iter().find(is_utf16).map(|big_endian| (big_endian, false))
+        }
     }
 }
 
@@ -86,7 +96,7 @@ mod tests {
 
     #[test]
     fn every_encoding_reads_the_same_and_writes_back_the_same_bytes() {
-        let text = "# Café — 5 €\r\nnext\n";
+        let text = "Ça va — 5 €\r\nnext\n";
         let utf16 = |big_endian, bom| Encoding::Utf16 { big_endian, bom };
         for encoding in [
             Encoding::Utf8,

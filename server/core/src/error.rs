@@ -6,9 +6,6 @@ use std::path::Path;
 /// The result of every fallible operation in this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Room for any wording of ours with a few long paths in it.
-const SHOWN_CHARS: usize = 1_500;
-
 /// What a caller can do about an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,12 +25,17 @@ pub enum ErrorKind {
     Cancelled,
     /// The cache cannot be used, though it was rebuilt.
     Cache,
-    /// The machine or the stored data is at fault.
+    /// A file in `data/` is damaged, and `Memory::check_data` may repair it.
+    Damaged,
+    /// The disk is full, or may not be written to.
+    Unwritable,
+    /// Anything else that the machine or another program is at fault for.
     Failed,
 }
 
 /// A failure, worded for the person or model that has to act on it.
 #[derive(Debug, Clone, serde::Serialize)]
+#[non_exhaustive]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
@@ -65,6 +67,10 @@ impl Error {
         Self::new(ErrorKind::Failed, message)
     }
 
+    pub(crate) fn damaged(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Damaged, message).hint("`dreamkeep doctor` repairs it, and keeps the damaged file")
+    }
+
     /// Adds the next step.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -72,22 +78,18 @@ impl Error {
         self
     }
 
-    /// The same error without any secret that it quotes from its input, and without the bulk of a huge input.
-    #[must_use]
-    pub fn redacted(self) -> Self {
-        let shown = |text: &str| crate::text::clip_middle(&crate::redact::redact(text), SHOWN_CHARS);
-        Self { message: shown(&self.message), hint: self.hint.as_deref().map(shown), ..self }
-    }
-
     /// Describes a failed `action` ("read", "write") on `path`.
     pub fn io(action: &str, path: &Path, cause: &std::io::Error) -> Self {
         use std::io::ErrorKind as Io;
-        let error = Self::failed(format!("cannot {action} {}: {cause}", path.display()));
-        match cause.kind() {
-            Io::PermissionDenied | Io::ReadOnlyFilesystem => error.hint("check its permissions, then try again"),
-            Io::StorageFull | Io::QuotaExceeded => error.hint("free some disk space, then try again"),
-            _ => error,
-        }
+        let message = format!("cannot {action} {}: {cause}", path.display());
+        let hint = match cause.kind() {
+            Io::PermissionDenied => "check its permissions, then try again",
+            Io::ReadOnlyFilesystem => "make that place writable, then try again",
+            Io::StorageFull | Io::QuotaExceeded | Io::FileTooLarge => "free some disk space, then try again",
+            _ => return Self::failed(message),
+        };
+        let is_reading = matches!(action, "read" | "list");
+        Self::new(if is_reading { ErrorKind::Failed } else { ErrorKind::Unwritable }, message).hint(hint)
     }
 }
 
@@ -105,13 +107,31 @@ impl std::error::Error for Error {}
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode as Code;
+        use rusqlite::{Error as Sql, ErrorCode as Code};
         let message = format!("database error: {cause}");
         match cause.sqlite_error_code() {
             Some(Code::DatabaseBusy | Code::DatabaseLocked) => {
                 Self::new(ErrorKind::Busy, message).hint("try again in a moment")
             }
-            Some(Code::DiskFull) => Self::failed(message).hint("free some disk space, then try again"),
+            Some(Code::DiskFull) => {
+                Self::new(ErrorKind::Unwritable, message).hint("free some disk space, then try again")
+            }
+            Some(Code::ReadOnly | Code::CannotOpen | Code::SystemIoFailure) => {
+                Self::new(ErrorKind::Unwritable, message)
+                    .hint("free some disk space or make dreamkeep's data folder writable, then try again")
+            }
+            Some(Code::DatabaseCorrupt | Code::NotADatabase) => Self::damaged(cause.to_string()),
+            // What we wrote always reads back.
+            None if matches!(
+                cause,
+                Sql::InvalidColumnType(..)
+                    | Sql::FromSqlConversionFailure(..)
+                    | Sql::IntegralValueOutOfRange(..)
+                    | Sql::Utf8Error(..)
+            ) =>
+            {
+                Self::damaged(format!("a row of a database is garbled: {cause}"))
+            }
             _ => Self::failed(message),
         }
     }

@@ -1,4 +1,24 @@
-//! Small helpers for cutting text by characters.
+//! Small helpers for text: cutting it by characters, comparing it and counting in it.
+
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// `text` with its accents composed. macOS tools save them decomposed, and people type them composed.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// `text` as it is, composed and decomposed, each once.
+pub(crate) fn spellings(text: &str) -> Vec<String> {
+    let mut all = vec![text.to_owned()];
+    for spelling in [text.nfc().collect(), text.nfd().collect()] {
+        if !all.contains(&spelling) {
+            all.push(spelling);
+        }
+    }
+    all
+}
 
 /// `text` with each run of white space or control characters made one space.
 pub(crate) fn one_line(text: &str) -> String {

@@ -4,16 +4,19 @@
 
 use std::collections::HashSet;
 
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 use crate::text::one_line;
 use crate::{database, digest};
 
-const FILE: &str = "purged.db";
-const SCHEMA: &str = "CREATE TABLE tombstones (hash INTEGER PRIMARY KEY);";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "purged.db",
+    holds: "what was purged, and must not be imported again",
+    tables: "CREATE TABLE tombstones (hash INTEGER PRIMARY KEY);",
+    migrations: &[],
+};
 
 /// The hash of one purged thing. A `scope` is a project's id, or empty for the global notes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -95,17 +98,17 @@ impl Mark {
 }
 
 /// There is no file until the first purge, and then no look-up costs anything.
-pub(crate) struct Tombstones(Option<Connection>);
+pub(crate) struct Tombstones(Option<database::Database>);
 
 impl Tombstones {
     /// A writer opens them once it holds its lock. A purge adds to them before it takes that lock, or under it.
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        Ok(Self(places.data.join(FILE).exists().then(|| database::open(places, FILE, SCHEMA)).transpose()?))
+        Ok(Self(SCHEMA.path(places).exists().then(|| database::open(places, &SCHEMA)).transpose()?))
     }
 
     pub(crate) fn add(places: &Places, marks: impl IntoIterator<Item = Mark>) -> Result<()> {
-        let mut db = database::open(places, FILE, SCHEMA)?;
-        let transaction = database::begin_write(&mut db)?;
+        let db = database::open(places, &SCHEMA)?;
+        let transaction = database::begin_write(&db)?;
         for Mark(hash) in marks {
             transaction.prepare_cached("INSERT OR IGNORE INTO tombstones VALUES (?)")?.execute([hash])?;
         }
@@ -114,7 +117,7 @@ impl Tombstones {
 
     /// A number that a purge changes.
     pub(crate) fn stamp(places: &Places) -> u64 {
-        database::stamp(places, FILE)
+        database::stamp(places, &SCHEMA)
     }
 
     pub(crate) fn exist(&self) -> bool {

@@ -198,12 +198,15 @@ pub enum Command {
     /// Take dreamkeep out of every agent, and list the data that remains
     #[command(after_help = "Example:\n  dreamkeep uninstall --dry-run")]
     Uninstall(super::setup::Consent),
-    /// Check the installation, and say how to mend each fault
+    /// Check the installation, repair damaged data, and say how to mend each other fault
     #[command(after_help = "Examples:\n  dreamkeep doctor\n  dreamkeep doctor --reread codex")]
     Doctor {
         /// First read this agent's transcripts again from their start, as after an upgrade
         #[arg(long, value_name = "AGENT", value_parser = named::<Agent>())]
         reread: Option<Agent>,
+        /// Name damaged data, and leave it as it is
+        #[arg(long, conflicts_with = "reread")]
+        dry_run: bool,
     },
     /// See and steer the memory in a browser
     #[command(after_help = "Examples:\n  dreamkeep ui\n  dreamkeep ui --port 7078 --no-open")]

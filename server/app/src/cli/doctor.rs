@@ -10,11 +10,11 @@ use serde_json::json;
 use super::output::Output;
 use crate::doctor::{self, Check, Verdict};
 
-pub fn run(memory: &Memory, reread: Option<Agent>, output: &Output) -> Result<ExitCode> {
+pub fn run(memory: &Memory, reread: Option<Agent>, dry_run: bool, output: &Output) -> Result<ExitCode> {
     if let Some(agent) = reread {
         memory.reread(agent, &output.progress)?;
     }
-    let checks = doctor::examine(memory, &output.progress);
+    let checks = doctor::examine(memory, !dry_run, &output.progress);
     let count = |verdict| checks.iter().filter(|check| check.verdict == verdict).count();
     let (faults, warnings) = (count(Verdict::Fault), count(Verdict::Warning));
     let rows: String = checks.iter().map(row).collect();

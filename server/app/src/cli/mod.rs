@@ -114,7 +114,7 @@ fn execute(command: Command, memory: &Memory, output: &Output) -> Result<ExitCod
         Command::Hook(_) => {}
         Command::Setup(arguments) => return setup::run(memory, &arguments, output),
         Command::Uninstall(consent) => return setup::uninstall(memory, consent, output),
-        Command::Doctor { reread } => return doctor::run(memory, reread, output),
+        Command::Doctor { reread, dry_run } => return doctor::run(memory, reread, dry_run, output),
         Command::Ui { port, no_open } => crate::web::serve(memory, port.unwrap_or(0), !no_open, |url| {
             output.print(&json!({ "url": url }), url, &[]).map(|()| output.say("Press Ctrl-C to stop.\n"))
         })?,

@@ -1,6 +1,7 @@
 //! Checks an installation. Each finding that is not fine comes with the step that mends it.
 
 mod daemon;
+mod data;
 mod memory;
 mod models;
 mod readers;
@@ -29,14 +30,20 @@ pub struct Check {
 }
 
 /// A part that cannot even be examined is a fault, and the others are still checked.
-pub fn examine(memory: &Memory, progress: &dyn Progress) -> Vec<Check> {
+/// With `repairs`, damaged data is repaired first, so that the later checks see the result.
+pub fn examine(memory: &Memory, repairs: bool, progress: &dyn Progress) -> Vec<Check> {
     let mut checks = wiring::examine(memory.places()).unwrap_or_else(|error| vec![Check::failed("setup", error)]);
     checks.extend(daemon::examine(memory.places()));
+    match memory.check_data(repairs) {
+        Ok(damages) => checks.extend(data::examine(&damages)),
+        Err(error) => checks.push(Check::failed("data", error)),
+    }
     match memory.health(progress) {
         Ok(health) => {
             checks.extend(health.readers.iter().flat_map(readers::examine));
             checks.extend(models::examine(memory.places(), &health));
             checks.extend(memory::examine(&health));
+            checks.extend(data::files(&health));
             checks.extend(rivals::examine(memory.places(), &health));
         }
         Err(error) => checks.push(Check::failed("memory", error)),

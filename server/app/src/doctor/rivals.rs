@@ -35,7 +35,7 @@ fn check((tool, stop): Rival, health: &Health) -> Check {
 }
 
 fn claude(places: &Places, health: &Health) -> Option<Rival> {
-    let (project, folder) = (Path::new(&health.status.checkout).join(".claude"), Path::new(&health.status.memory_dir));
+    let project = Path::new(&health.status.checkout).join(".claude");
     // In Claude Code's order of precedence.
     let files = [
         places.claude_managed.join("managed-settings.json"),
@@ -46,9 +46,7 @@ fn claude(places: &Places, health: &Health) -> Option<Rival> {
     let first = |key: &str| {
         files.iter().map(|file| (file, read_settings(file)[key].take())).find(|(_, value)| !value.is_null())
     };
-    let relocated = first("autoMemoryDirectory").and_then(|(_, path)| Some(places.expand_home(path.as_str()?)));
-    let is_its_folder = folder.starts_with(&places.claude) || relocated.as_deref() == Some(folder);
-    let (file, _) = first("autoDreamEnabled").filter(|(_, is_on)| *is_on == true && is_its_folder)?;
+    let (file, _) = first("autoDreamEnabled").filter(|(_, is_on)| *is_on == true && health.is_loaded_by_claude)?;
     Some(("Claude Code's auto-dream".into(), format!("set `autoDreamEnabled` to false in {}", file.display())))
 }
 

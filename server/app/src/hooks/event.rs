@@ -25,8 +25,11 @@ impl Event {
                 return Ok(Self(object));
             }
             if count == 0 {
-                return Err(Error::invalid("standard input holds no JSON object")
-                    .hint("agents run this command; `dreamkeep setup` wires it"));
+                let most = MOST_BYTES >> 20;
+                return Err(Error::invalid(format!(
+                    "standard input holds no JSON object of at most {most} MiB and 128 levels"
+                ))
+                .hint("agents run this command; `dreamkeep setup` wires it"));
             }
         }
     }
@@ -57,14 +60,11 @@ impl Event {
     }
 
     /// `None` for an event at which the agent takes no text.
-    pub(super) fn occasion(&self, agent: Agent) -> Option<Occasion> {
-        let is_plugin = matches!(agent, Agent::OpenCode | Agent::OpenClaw);
+    pub(super) fn occasion(&self) -> Option<Occasion> {
         Some(match (self.name(), self.text("source")) {
             ("SessionStart", "compact") => Occasion::Start(Opening::Compacted),
             ("SessionStart", "resume") => Occasion::Start(Opening::Resumed),
             ("SessionStart", _) => Occasion::Start(Opening::New),
-            // The others follow it with a SessionStart.
-            ("PostCompact", _) if is_plugin => Occasion::Start(Opening::Compacted),
             ("UserPromptSubmit" | "BeforeAgent", _) => Occasion::Prompt(self.text("prompt").to_owned()),
             // Gemini's BeforeTool can only block or rewrite a call. Its AfterTool adds text to the result.
             ("PreToolUse" | "AfterTool", _) => {

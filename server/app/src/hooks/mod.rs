@@ -71,7 +71,7 @@ fn answer(agent: Agent, open: impl FnOnce(&Path) -> Result<Memory> + Send + 'sta
     let chosen = std::env::var("DREAMKEEP_HOOK_MS").ok().and_then(|millis| millis.parse::<u32>().ok());
     let deadline = Instant::now() + chosen.map_or(PATIENCE, |millis| Duration::from_millis(millis.into()));
     let event = by(deadline, || Event::read(std::io::stdin()))?;
-    let recalled = event.occasion(agent).map_or(Ok(()), |occasion| {
+    let recalled = event.occasion().map_or(Ok(()), |occasion| {
         let (folder, conversation) = (event.folder(), event.conversation(agent));
         let injection = by(deadline, move || open(&folder)?.recall(&conversation, &occasion))?;
         injection.map_or(Ok(()), |injection| deliver(&event, &injection))

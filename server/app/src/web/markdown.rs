@@ -1,5 +1,6 @@
 //! Markdown as a flat list of steps, from which the page builds elements. No HTML is ever made of a user's text.
 
+use dreamkeep_core::limits;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -13,6 +14,9 @@ pub fn steps(text: &str) -> Value {
     let mut options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     // Frontmatter would read as a rule and a heading.
     options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, text.starts_with("---"));
+    if text.len() > limits::PARSED_BYTES {
+        return leaf("pre", text).to_vec().into();
+    }
     for event in Parser::new_ext(text, options) {
         match event {
             Event::Start(tag) => {

@@ -1,19 +1,24 @@
 //! `data/capture.db`: how far each conversation has been logged. An entry that was undone or deleted stays gone.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 
 use crate::database;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 use crate::sessions::Session;
 
-const SCHEMA: &str = "CREATE TABLE cursors (session TEXT PRIMARY KEY, next_number INTEGER NOT NULL) WITHOUT ROWID;";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "capture.db",
+    holds: "how far conversations are logged",
+    tables: "CREATE TABLE cursors (session TEXT PRIMARY KEY, next_number INTEGER NOT NULL) WITHOUT ROWID;",
+    migrations: &[],
+};
 
-pub(crate) struct Cursors(Connection);
+pub(crate) struct Cursors(database::Database);
 
 impl Cursors {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let connection = database::open(places, "capture.db", SCHEMA)?;
+        let connection = database::open(places, &SCHEMA)?;
         // A cursor that a power cut loses costs nothing: the anchor in the log keeps the entry from being repeated.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self(connection))

@@ -7,6 +7,7 @@ mod stretch;
 use chrono::TimeDelta;
 
 pub(crate) use cursors::Cursors;
+pub(crate) use cursors::SCHEMA;
 pub(crate) use entry::{Entry, SUMMARY_INSTRUCTIONS};
 pub(crate) use stretch::Stretch;
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::clock::Time;
 use crate::error::Result;
 use crate::notes::TurnSpan;
+use crate::search::topic::topic_words;
 use crate::sessions::{Activity, Archive, Session, Speaker, Turn};
 use crate::text::{clip, head, one_line};
-use crate::topic::topic_words;
 
 /// What is kept of a prompt or a reply. More is a pasted file.
 const MESSAGE_CHARS: usize = 4000;

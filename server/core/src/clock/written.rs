@@ -86,7 +86,7 @@ fn year_first(cursor: &mut Cursor) -> Option<Written> {
     if cursor.sign('w').is_some() {
         return Some(Written::Week { year, week: cursor.digits(1, 2)? });
     }
-    let month = cursor.digits(1, 2)?;
+    let month = cursor.digits(1, 2).or_else(|| cursor.pick(MONTHS)).or_else(|| cursor.pick(SHORT_MONTHS))?;
     match cursor.attempt(|cursor| cursor.sign(sign).and_then(|()| cursor.digits(1, 2))) {
         Some(day) => Some(Written::Day { year: Some(year), month, day }),
         None => (sign != '.').then_some(Written::Month { year, month }),
@@ -100,7 +100,7 @@ fn year_last(cursor: &mut Cursor) -> Option<Written> {
     cursor.sign(sign)?;
     let year = year(cursor)?;
     // Whoever writes dots puts the day first.
-    Some(if sign == '.' || first > 12 || first == second {
+    Some(if (sign == '.' && second <= 12) || first > 12 || first == second {
         Written::Day { year: Some(year), month: second, day: first }
     } else if second > 12 {
         Written::Day { year: Some(year), month: first, day: second }

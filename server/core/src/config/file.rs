@@ -10,7 +10,7 @@ use super::Settings;
 use crate::disk::{self, Lock};
 use crate::encoding::{self, Encoding};
 use crate::error::{Error, ErrorKind, Result};
-use crate::project::Places;
+use crate::places::Places;
 
 const PRIVATE_TERMS: &str = "team.private_terms";
 
@@ -26,7 +26,8 @@ pub(crate) struct SettingsFile {
 impl SettingsFile {
     pub(crate) fn read(places: &Places, project_root: &Path) -> Result<Self> {
         let path = places.config.join("config.toml");
-        let (text, encoding) = encoding::decode(&disk::read_if_present(&path)?.unwrap_or_default());
+        let (text, encoding) =
+            encoding::decode(&disk::read_at_most(&path, crate::limits::SETTINGS_BYTES)?.unwrap_or_default());
         let mut file = Self { path, text, encoding, project_key: project_root.to_string_lossy().into_owned() };
         let table = file.table()?;
         let mut spellings = table["projects"].as_object().into_iter().flat_map(Map::keys);
@@ -83,7 +84,7 @@ impl SettingsFile {
         check: impl Fn(&Settings) -> Result<()>,
     ) -> Result<()> {
         let value = value.map(|text| parse_value(key, text, check)).transpose()?;
-        let _lock = Lock::on_file(&places.data.join("config.lock"), Duration::from_secs(10))?
+        let _lock = Lock::on_file(&places.lock("config"), Duration::from_secs(10))?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is changing the settings").hint("try again"))?;
         let mut file = Self::read(places, project_root)?;
         let mut document: DocumentMut = file.text.parse().map_err(|cause| file.broken(&cause))?;

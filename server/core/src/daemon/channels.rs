@@ -8,7 +8,7 @@ use dreamkeep_embed::http::{self, Client};
 use super::Notice;
 use crate::child;
 use crate::config::NotifySettings;
-use crate::project::Places;
+use crate::places::Places;
 use crate::text::{clip, one_line};
 
 const PATIENCE: Duration = Duration::from_secs(10);

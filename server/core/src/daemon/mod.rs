@@ -32,8 +32,9 @@ use crate::config::{Settings, SettingsFile};
 use crate::disk::{self, Lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{self, Memory, Talk};
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::{Places, Registry};
+use crate::project::Registry;
 use crate::upkeep::daemon_store::Store;
 use crate::upkeep::presence;
 use crate::{database, sessions};
@@ -134,6 +135,10 @@ impl Daemon {
     /// Acts where something has changed or come due. Says whether a backlog is left that could go on at once.
     /// No failure ends it: each is kept for `daemon status`, and the rest goes on.
     pub fn tick(&mut self, progress: &dyn Progress) -> bool {
+        if let Err(error) = database::check_format(&self.shared.places) {
+            self.publish(described(error).into_iter().collect());
+            return false;
+        }
         let mut problems = Vec::new();
         let mut note = |outcome: Result<()>| problems.extend(outcome.err().and_then(described));
         note(user_settings(&self.shared.places).map(|settings| self.settings = settings));
@@ -173,7 +178,7 @@ impl Daemon {
 
     fn find_projects(&mut self) -> Result<()> {
         let Shared { places, clock, .. } = &self.shared;
-        let stamp = Some(database::stamp(places, "projects.db"));
+        let stamp = Some(database::stamp(places, &crate::project::SCHEMA));
         if stamp != self.stamps[1] {
             for project in Registry::open(places)?.projects()? {
                 if self.wards.get(&project.id).is_none_or(|ward| ward.project.root != project.root) {

@@ -6,7 +6,7 @@ use super::{Notice, is_alive};
 use crate::clock::Time;
 use crate::disk;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 use crate::upkeep::presence::status_file;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -264,7 +264,7 @@ impl Ward {
     }
 
     fn stamps(&self, shared: &Shared, talk: Talk) -> Stamps {
-        Stamps { files: self.footprint.stamp(), talk, dreams: database::stamp(&shared.places, "dreams.db") }
+        Stamps { files: self.footprint.stamp(), talk, dreams: database::stamp(&shared.places, &crate::dream::SCHEMA) }
     }
 
     fn worktrees(&self) -> Vec<Worktree> {

@@ -10,8 +10,8 @@ use super::snapshot::{Shown, Snapshot};
 use crate::clock::{self, Time};
 use crate::error::{Error, Result};
 use crate::search::overlap;
+use crate::search::topic::topic_words;
 use crate::text::{clip, has_any_phrase, one_line};
-use crate::topic::topic_words;
 
 /// The share of a new sentence's words that must come from the quotes or the old text. It leaves room for
 /// rewording, and none for a claim that rides on an unrelated quote.

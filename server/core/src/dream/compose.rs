@@ -8,8 +8,8 @@ use crate::clock::{self, Time};
 use crate::error::{Error, Result};
 use crate::notes::{self, Frontmatter, LINE_CHARS, NoteType};
 use crate::redact::redact;
+use crate::search::topic::topic_words;
 use crate::text::{clip, one_line};
-use crate::topic::topic_words;
 
 /// They decide when a note is shown, or whether it can be changed.
 const PROTECTED_KEYS: [&str; 4] = ["pinned", "pin", "when", "supersedes"];

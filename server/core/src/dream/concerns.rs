@@ -7,9 +7,9 @@ use super::evidence::{Proof, Voice};
 use super::literals::invented;
 use super::prose::{Words, sentences, share_in};
 use super::{Proposal, ProposalOp};
+use crate::search::topic::topic_words;
 use crate::search::{overlap, tells_of_change};
 use crate::text::{clip, has_any_phrase, one_line};
-use crate::topic::topic_words;
 
 /// A sentence is kept where this share of its words is.
 const KEPT: f32 = 0.5;

@@ -1,6 +1,6 @@
 //! The consolidating phase of the rules tier: exact duplicates and relative dates.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::NaiveDate;
 
@@ -27,16 +27,20 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
         linked.extend(note.supersedes.iter().cloned());
         // "Yesterday" means another day in each copy, and a folder can be a note's only context.
         let dated = clock::make_absolute(&text[note.body_start..], &|_| clock::day_of(note.date));
-        if !dated.trim().is_empty() {
+        if !dated.trim().is_empty() && note.unreadable_date.is_none() {
             let undated = ["modified", "updated", "created", "originSessionId"]
                 .into_iter()
                 .fold(text[..note.body_start].to_owned(), |block, key| Frontmatter::parse(&block).with(key, None));
             let content = format!("{undated}\n{}", dated.trim()).replace("\r\n", "\n");
-            twins.entry((folder.to_owned(), blake3::hash(content.as_bytes()).to_hex())).or_default().push(path.clone());
+            twins
+                .entry((folder.to_owned(), blake3::hash(crate::text::composed(&content).as_bytes()).to_hex()))
+                .or_default()
+                .push(path.clone());
         }
     }
 
     let listed: HashSet<String> = plan.catalog.pointers().map(|(path, _)| path.to_owned()).collect();
+    let mut merged_into = HashMap::new();
     for mut paths in twins.into_values().filter(|paths| paths.len() > 1) {
         paths.sort_by_key(|path| (!linked.contains(path), !listed.contains(path), plan.notes[path].date, path.len()));
         let kept = paths.remove(0);
@@ -47,13 +51,13 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
             }
             plan.files.remove(&copy)?;
             plan.notes.remove(&copy);
-            for line in
-                plan.catalog.pages.iter_mut().flat_map(|page| &mut page.lines).filter(|line| line.path() == Some(&copy))
-            {
-                let redirected = line.pointer.as_ref().map(|pointer| pointer.redirect(line.text(), &kept));
-                line.set(&redirected.unwrap_or_default());
-            }
             plan.explain(Op::Merge, &copy, &format!("says exactly what {kept} says"));
+            merged_into.insert(copy, kept.clone());
+        }
+    }
+    for line in plan.catalog.pages.iter_mut().flat_map(|page| &mut page.lines) {
+        if let Some((pointer, kept)) = line.pointer.as_ref().zip(line.path().and_then(|path| merged_into.get(path))) {
+            line.set(&pointer.redirect(line.text(), kept));
         }
     }
     Ok(())
@@ -69,6 +73,10 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         let (block, body) = text.split_at(body_start);
         let is_absolute = |text: &str| clock::make_absolute(text, &|_| day) == text;
         if (is_absolute(body) && is_absolute(&description)) || !plan.may_edit(&path) {
+            continue;
+        }
+        if let Some(error) = plan.notes[&path].unreadable_date.clone() {
+            plan.reject(&path, &format!("its relative dates are left, since {error}"));
             continue;
         }
         // Of the frontmatter only the description is prose, and only a plain one-line value is safe to edit.
@@ -99,6 +107,9 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         let whole = clock::make_absolute(&before, &|_| index_day).into_owned();
         for (at, _) in before.lines().zip(whole.lines()).enumerate().filter(|(_, (old, new))| old != new) {
             let line = plan.catalog.pages[page].lines[at].clone();
+            if line.path().and_then(|path| plan.notes.get(path)).is_some_and(|note| note.unreadable_date.is_some()) {
+                continue;
+            }
             let day = hook_day(plan, line.pointer.as_ref(), index_day);
             let start = line.pointer.as_ref().map_or(0, |pointer| pointer.hook_start);
             let dated = resolve_part(plan, &path, line.text(), start..line.text().len(), day)?;

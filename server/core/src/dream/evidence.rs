@@ -10,8 +10,8 @@ use super::prose::{sentences, share_in, words_of};
 use crate::clock::Time;
 use crate::error::{Error, Result};
 use crate::notes::{Anchor, Fences, TurnSpan, log};
+use crate::search::topic::topic_words;
 use crate::text::{clip, has_any_phrase, one_line};
-use crate::topic::topic_words;
 
 /// A shorter quote stands almost anywhere, and proves nothing.
 const QUOTE_BYTES: Range<usize> = 6..2_000;

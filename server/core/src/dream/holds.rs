@@ -10,7 +10,7 @@ use super::questions::Questions;
 use super::snapshot::{self, Shown, Snapshot};
 use crate::error::Result;
 use crate::notes::Changeset;
-use crate::topic::topic_words;
+use crate::search::topic::topic_words;
 
 /// So many notes may always go, and more where they are at most a quarter of all.
 const FREE_LOSSES: usize = 2;

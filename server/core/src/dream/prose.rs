@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::search::content_words;
+use crate::search::topic::is_chatter;
 use crate::text::one_line;
-use crate::topic::is_chatter;
 
 pub(super) type Words = BTreeSet<String>;
 

@@ -171,6 +171,7 @@ pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
     let orphans: Vec<String> = plan.notes.keys().filter(is_orphan).cloned().collect();
     let index = plan.catalog.pages[0].path.clone();
     let op = if plan.files.exists(&index) { Op::Edit } else { Op::Create };
+    let mut lines = Vec::new();
     for path in orphans {
         let Some(document) = plan.files.read(&path)?.filter(|document| !document.text.trim().is_empty()) else {
             continue;
@@ -178,10 +179,11 @@ pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
         let note = notes::Note::parse(&path, document);
         let line = Pointer::line(&redact(&note.title), &path, &redact(&note.hook(document)));
         if plan.decide(&path, &["list"]) {
-            plan.catalog.add(&line);
+            lines.push(line);
             plan.explain(op, &index, &format!("added a pointer to {path}, which had none"));
         }
     }
+    plan.catalog.add(&Vec::from_iter(lines.iter().map(String::as_str)));
     Ok(())
 }
 

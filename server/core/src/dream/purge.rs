@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::params;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::database;
 use crate::disk::Lock;
 use crate::error::Result;
 use crate::notes::Shelf;
-use crate::project::Places;
+use crate::places::Places;
 use crate::text::any_string;
 
 /// Outlasts a dream without a model.
@@ -33,7 +33,7 @@ impl State {
     /// With `is_whole`, this folder's records go altogether.
     pub(crate) fn purge(&self, is_whole: bool, is_named: IsNamed, is_named_elsewhere: IsNamed) -> Result<()> {
         let db = &self.db;
-        let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(db)?;
         for table in ["dreams", "drafts", "sightings"].into_iter().filter(|_| is_whole) {
             db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [&self.folder])?;
         }

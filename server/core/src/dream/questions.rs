@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use super::prose::Words;
 use crate::error::{IoContext, Result};
 use crate::notes::Shelf;
-use crate::project::Places;
-use crate::topic::topic_words;
+use crate::places::Places;
+use crate::search::topic::topic_words;
 use crate::{digest, disk};
 
 /// A few thousand questions. Past this, the older half goes.

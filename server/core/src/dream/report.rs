@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::{Gates, Quote, TeamDoubt, WorkItem};
 use crate::clock::Time;
 use crate::config::DreamSettings;
-use crate::encoding;
 use crate::model::Spend;
 use crate::notes::{FileChange, Shelf};
 use crate::redact::redact;
@@ -156,7 +155,7 @@ pub struct Failure {
 pub(crate) fn diff(shelf: &Shelf, changes: &[FileChange]) -> String {
     let of_change = |change: &FileChange| {
         let before = change.before.as_ref().map(|before| before.text.as_str());
-        let after = change.after.as_ref().map(|after| encoding::decode(after).0);
+        let after = change.after.as_ref().map(|_| change.text_after());
         file_diff(&shelf.label(&change.path), before, after.as_deref())
     };
     changes.iter().map(of_change).collect()

@@ -18,8 +18,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Intent, OperationKind};
 use crate::model::{self, Tools};
 use crate::notes::{Changeset, Document, FileKind, GLOBAL_PREFIX, Shelf, Shelves};
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::{Places, Project};
+use crate::project::Project;
 use crate::sessions::{Archive, Session};
 
 /// A background dream waits until the folder has been left alone for this long.
@@ -302,7 +303,7 @@ impl Dreamer<'_> {
 
 pub(super) fn lock_on(places: &Places, shelf: &Shelf, what: &str, patience: Duration) -> Result<Option<Lock>> {
     let name = format!("{what}-{}", digest::short_id(&[shelf.key.as_bytes()], 12));
-    Lock::on_file(&places.data.join("locks").join(name), patience)
+    Lock::on_file(&places.lock(&name), patience)
 }
 
 pub(super) fn busy() -> Error {

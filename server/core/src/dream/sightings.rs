@@ -2,7 +2,7 @@
 //!
 //! A later edit elsewhere in the file moves the file's date, and "yesterday" must not move with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use chrono::NaiveDate;
 use rusqlite::params;
@@ -11,7 +11,7 @@ use super::State;
 use crate::clock;
 use crate::error::Result;
 use crate::notes::{Document, Note};
-use crate::{database, digest};
+use crate::{database, digest, limits};
 
 /// The first days of one file's lines.
 #[derive(Debug, Default)]
@@ -29,21 +29,24 @@ impl State {
     pub(crate) fn observe(&self, path: &str, document: &Document, today: NaiveDate) -> Result<()> {
         let day = clock::day_of(Note::parse(path, document).date).min(today);
         let is_relative = |line: &&str| clock::make_absolute(line.trim_start(), &|_| day) != line.trim_start();
-        let lines: Vec<i64> = document.text.lines().filter(is_relative).map(line_key).collect();
+        let text = if document.text.len() > limits::PARSED_BYTES { "" } else { &document.text };
+        let lines: HashSet<i64> =
+            HashSet::<&str>::from_iter(text.lines()).into_iter().filter(is_relative).map(line_key).collect();
         let known = self.sightings(path)?.0;
+        if lines.len() == known.len() && lines.iter().all(|line| known.contains_key(line)) {
+            return Ok(());
+        }
+        let transaction = database::begin_write(&self.db)?;
         for line in lines.iter().filter(|line| !known.contains_key(line)) {
-            self.db.execute(
-                "INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)",
-                params![self.folder, path, line, day.to_string()],
-            )?;
+            let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)")?;
+            insert.execute(params![self.folder, path, line, day.to_string()])?;
         }
         for line in known.keys().filter(|line| !lines.contains(line)) {
-            self.db.execute(
-                "DELETE FROM sightings WHERE folder = ? AND path = ? AND line = ?",
-                params![self.folder, path, line],
-            )?;
+            let mut delete =
+                transaction.prepare_cached("DELETE FROM sightings WHERE folder = ? AND path = ? AND line = ?")?;
+            delete.execute(params![self.folder, path, line])?;
         }
-        Ok(())
+        Ok(transaction.commit()?)
     }
 
     pub(super) fn sightings(&self, path: &str) -> Result<Sightings> {

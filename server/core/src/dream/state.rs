@@ -1,6 +1,6 @@
 //! `data/dreams.db`: past dreams, and what is known of each memory folder.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 
 use super::marks::Marks;
 use super::{DreamReport, Failure, Status};
@@ -8,19 +8,24 @@ use crate::clock::{self, Time};
 use crate::database;
 use crate::error::{Error, Result};
 use crate::notes::{FileKind, GLOBAL_PREFIX, Shelf};
-use crate::project::Places;
+use crate::places::Places;
 
-const SCHEMA: &str = "
-    CREATE TABLE folders (folder TEXT PRIMARY KEY, first_use INTEGER NOT NULL, trusted INTEGER NOT NULL);
-    CREATE TABLE dreams (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, time INTEGER NOT NULL,
-                         status TEXT NOT NULL, report TEXT NOT NULL, marks TEXT NOT NULL, told INTEGER NOT NULL);
-    CREATE INDEX dreams_by_folder ON dreams (folder, number);
-    CREATE TABLE sightings (folder TEXT NOT NULL, path TEXT NOT NULL, line INTEGER NOT NULL, day TEXT NOT NULL,
-                            PRIMARY KEY (folder, path, line));
-    CREATE TABLE retractions (folder TEXT NOT NULL, operation TEXT NOT NULL, ids TEXT NOT NULL);
-    CREATE TABLE drafts (folder TEXT NOT NULL, name TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (folder, name));
-    CREATE TABLE judged (folder TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (folder, key));
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "dreams.db",
+    holds: "the reports and drafts of dreams",
+    tables: "
+        CREATE TABLE folders (folder TEXT PRIMARY KEY, first_use INTEGER NOT NULL, trusted INTEGER NOT NULL);
+        CREATE TABLE dreams (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, time INTEGER NOT NULL,
+                             status TEXT NOT NULL, report TEXT NOT NULL, marks TEXT NOT NULL, told INTEGER NOT NULL);
+        CREATE INDEX dreams_by_folder ON dreams (folder, number);
+        CREATE TABLE sightings (folder TEXT NOT NULL, path TEXT NOT NULL, line INTEGER NOT NULL, day TEXT NOT NULL,
+                                PRIMARY KEY (folder, path, line));
+        CREATE TABLE retractions (folder TEXT NOT NULL, operation TEXT NOT NULL, ids TEXT NOT NULL);
+        CREATE TABLE drafts (folder TEXT NOT NULL, name TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (folder, name));
+        CREATE TABLE judged (folder TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (folder, key));
+    ",
+    migrations: &[],
+};
 
 /// A dream that changed something or was discarded.
 pub(super) struct Marked {
@@ -33,7 +38,7 @@ pub(super) struct Marked {
 
 /// The dream's records of one memory folder.
 pub(crate) struct State {
-    pub(super) db: Connection,
+    pub(super) db: database::Database,
     pub(super) folder: String,
     pub(super) first_use: Time,
     /// Whether an automatic dream may change the folder: it began with us, or a person has dreamt in it.
@@ -45,7 +50,7 @@ pub(crate) struct State {
 impl State {
     /// Also records the folder's first use, and whether it held notes before we came.
     pub(crate) fn open(places: &Places, shelf: &Shelf, now: Time) -> Result<Self> {
-        let db = database::open(places, "dreams.db", SCHEMA)?;
+        let db = database::open(places, &SCHEMA)?;
         let known = || {
             db.query_row("SELECT first_use, trusted FROM folders WHERE folder = ?", [&shelf.key], |row| row.try_into())
         };

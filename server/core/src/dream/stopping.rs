@@ -51,6 +51,6 @@ impl Dreamer<'_> {
     }
 
     fn stop_request(&self, id: &str) -> PathBuf {
-        self.places.data.join("locks").join(format!("stop-{id}"))
+        self.places.lock(&format!("stop-{id}"))
     }
 }

@@ -13,7 +13,8 @@ use super::{Checkout, Drift, Renamed};
 use crate::disk;
 use crate::error::Result;
 use crate::notes::{Document, Note, NoteType, Shelf};
-use crate::project::{Places, Project, Worktree};
+use crate::places::Places;
+use crate::project::{Project, Worktree};
 
 /// A large tree is searched again for a missing symbol after this long, since an edit anywhere may bring it back.
 const SEARCH_HOLDS_SECONDS: u64 = 600;

@@ -24,6 +24,7 @@ pub(crate) use answers::Patience;
 pub(crate) use check::Checker;
 use checkout::Checkout;
 pub use finding::{Drift, Renamed};
+pub(crate) use record::SCHEMA;
 pub(crate) use record::{Sighting, Writer, purge_citations};
 
 /// The project-relative files and folders that `markdown` cites, each once, in order.

@@ -2,18 +2,23 @@
 
 use std::path::PathBuf;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use crate::database;
 use crate::error::Result;
 use crate::notes::Shelf;
-use crate::project::Places;
+use crate::places::Places;
 
-const SCHEMA: &str = "
-    CREATE TABLE citations (project TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL, is_whole INTEGER NOT NULL,
-                            record TEXT NOT NULL, PRIMARY KEY (project, folder, path));
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "citations.db",
+    holds: "what notes cited when they were written",
+    tables: "
+        CREATE TABLE citations (project TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL, is_whole INTEGER NOT NULL,
+                                record TEXT NOT NULL, PRIMARY KEY (project, folder, path));
+    ",
+    migrations: &[],
+};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -60,13 +65,13 @@ pub(super) struct CitedSymbol {
 }
 
 pub(super) struct Records {
-    db: Connection,
+    db: database::Database,
     project: String,
 }
 
 impl Records {
     pub(super) fn open(places: &Places, project: &str) -> Result<Self> {
-        let db = database::open(places, "citations.db", SCHEMA)?;
+        let db = database::open(places, &SCHEMA)?;
         // A record that a power cut loses is made again at the next sight of its note.
         db.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self { db, project: project.to_owned() })
@@ -87,7 +92,7 @@ impl Records {
 
     /// Saves each record under its folder's key and its path. One whose origin is known outranks a mere sighting.
     pub(super) fn put(&mut self, records: &[(&Shelf, &str, Record)]) -> Result<()> {
-        let transaction = database::begin_write(&mut self.db)?;
+        let transaction = database::begin_write(&self.db)?;
         for (shelf, path, record) in records {
             transaction
                 .prepare_cached(
@@ -110,8 +115,8 @@ impl Records {
 
 /// Erases the records of the notes that `is_purged` names by their project, their folder's key and their path.
 pub(crate) fn purge_citations(places: &Places, is_purged: impl Fn(&str, &str, &str) -> bool) -> Result<()> {
-    let Records { mut db, .. } = Records::open(places, "")?;
-    let transaction = database::begin_write(&mut db)?;
+    let Records { db, .. } = Records::open(places, "")?;
+    let transaction = database::begin_write(&db)?;
     let all: Vec<(String, String, String)> =
         database::rows(&transaction, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
     for (project, folder, path) in all.iter().filter(|(project, folder, path)| is_purged(project, folder, path)) {

@@ -1,6 +1,6 @@
 //! Drops the copies of files that old operations hold.
 
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::params;
 
 use super::History;
 use crate::clock::Time;
@@ -23,7 +23,7 @@ impl History {
     ) -> Result<(usize, u64)> {
         let db = &self.journal.db;
         let (size_before, mut expired) = (database::size(db)?, std::collections::HashSet::<String>::new());
-        let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(db)?;
         for shelf in shelves {
             expired.extend(database::rows(
                 db,

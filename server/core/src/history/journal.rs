@@ -2,25 +2,31 @@
 
 use std::time::{Duration, SystemTime};
 
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use rusqlite::{OptionalExtension, params};
 
 use super::{Intent, Operation};
 use crate::clock::{self, Time};
 use crate::error::{Error, Result};
 use crate::notes::{Document, FileChange, Shelf};
-use crate::project::Places;
+use crate::places::Places;
 use crate::{database, disk, limits};
 
-const SCHEMA: &str = "
-    CREATE TABLE operations (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, project TEXT NOT NULL,
-                             time INTEGER NOT NULL, kind TEXT NOT NULL, undoes TEXT, state TEXT NOT NULL, author TEXT);
-    CREATE INDEX operations_by_state ON operations (folder, state);
-    CREATE INDEX operations_by_target ON operations (undoes) WHERE undoes IS NOT NULL;
-    CREATE TABLE changes (operation TEXT NOT NULL, place INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
-                          before_modified INTEGER, after_modified INTEGER, PRIMARY KEY (operation, place));
-    CREATE TABLE images (hash BLOB PRIMARY KEY, zstd BLOB NOT NULL);
-    CREATE TABLE notices (folder TEXT NOT NULL, text TEXT NOT NULL);
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "history.db",
+    holds: "the history of changes, for undo",
+    tables: "
+        CREATE TABLE operations (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, project TEXT NOT NULL,
+                                 time INTEGER NOT NULL, kind TEXT NOT NULL, undoes TEXT, state TEXT NOT NULL, author TEXT);
+        CREATE INDEX operations_by_state ON operations (folder, state);
+        CREATE INDEX operations_by_target ON operations (undoes) WHERE undoes IS NOT NULL;
+        CREATE TABLE changes (operation TEXT NOT NULL, place INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
+                              before_modified INTEGER, after_modified INTEGER, before_mode INTEGER, after_mode INTEGER,
+                              PRIMARY KEY (operation, place));
+        CREATE TABLE images (hash BLOB PRIMARY KEY, zstd BLOB NOT NULL);
+        CREATE TABLE notices (folder TEXT NOT NULL, text TEXT NOT NULL);
+    ",
+    migrations: &[],
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
@@ -40,18 +46,18 @@ impl State {
 }
 
 pub(super) struct Journal {
-    pub(super) db: Connection,
+    pub(super) db: database::Database,
     pub(super) project: String,
     pub(super) author: Option<String>,
 }
 
 impl Journal {
     pub(super) fn open(places: &Places, project: &str) -> Result<Self> {
-        Ok(Self { db: database::open(places, "history.db", SCHEMA)?, project: project.to_owned(), author: None })
+        Ok(Self { db: database::open(places, &SCHEMA)?, project: project.to_owned(), author: None })
     }
 
     pub(super) fn begin(&self, shelf: &Shelf, intent: &Intent, time: Time, changes: &[FileChange]) -> Result<()> {
-        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(&self.db)?;
         let kind = serde_json::json!(intent.kind);
         self.db.execute(
             "INSERT INTO operations (id, folder, project, time, kind, undoes, state, author) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -63,21 +69,23 @@ impl Journal {
                 kind.as_str(),
                 intent.undoes,
                 State::Applying.as_str(),
- self.author
+                self.author
             ],
         )?;
         for (place, change) in (0..).zip(changes) {
             let before = change.before.as_ref().map(|before| self.store(&before.bytes)).transpose()?;
             let after = change.after.as_ref().map(|after| self.store(after)).transpose()?;
             let before_modified = change.before.as_ref().map(|before| disk::nanoseconds(before.modified));
-            self.db.prepare_cached("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(params![
+            self.db.prepare_cached("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
                 intent.id,
                 place,
                 change.path,
                 before,
                 after,
                 before_modified,
-                change.modified.map(disk::nanoseconds)
+                change.modified.map(disk::nanoseconds),
+                change.before.as_ref().and_then(|before| before.mode),
+                change.mode
             ])?;
         }
         Ok(transaction.commit()?)
@@ -90,7 +98,7 @@ impl Journal {
 
     /// Forgets an operation that never took effect.
     pub(super) fn discard(&self, id: &str) -> Result<()> {
-        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(&self.db)?;
         self.db.execute("DELETE FROM changes WHERE operation = ?", [id])?;
         self.db.execute("DELETE FROM operations WHERE id = ?", [id])?;
         Ok(transaction.commit()?)
@@ -163,16 +171,20 @@ impl Journal {
     }
 
     pub(super) fn changes(&self, id: &str) -> Result<Vec<FileChange>> {
-        type Row = (String, Option<Vec<u8>>, Option<Vec<u8>>, Option<i64>, Option<i64>);
-        let sql = "SELECT path, before, after, before_modified, after_modified FROM changes WHERE operation = ? ORDER BY place";
+        type Row = (String, Option<Vec<u8>>, Option<Vec<u8>>, Option<i64>, Option<i64>, Option<u32>, Option<u32>);
+        let sql = "SELECT path, before, after, before_modified, after_modified, before_mode, after_mode
+                   FROM changes WHERE operation = ? ORDER BY place";
         let rows: Vec<Row> = database::rows(&self.db, sql, [id], |row| row.try_into())?;
-        let change = |(path, before, after, before_modified, after_modified): Row| {
+        let change = |(path, before, after, before_modified, after_modified, before_mode, mode): Row| {
             let before = before.map(|hash| self.load(id, &hash)).transpose()?;
             Ok(FileChange {
                 path,
-                before: before.map(|bytes| Document::new(bytes, system_time(before_modified.unwrap_or_default()))),
+                before: before.map(|bytes| {
+                    Document::new(bytes, system_time(before_modified.unwrap_or_default())).with_mode(before_mode)
+                }),
                 after: after.map(|hash| self.load(id, &hash)).transpose()?,
                 modified: after_modified.map(system_time),
+                mode,
             })
         };
         rows.into_iter().map(change).collect()
@@ -217,14 +229,17 @@ impl Journal {
             .prepare_cached("SELECT zstd FROM images WHERE hash = ?")?
             .query_row([hash], |row| row.get(0))
             .optional()?;
-        packed
-            .and_then(|packed| zstd::bulk::decompress(&packed, 2 * limits::MARKDOWN_BYTES).ok())
-            .filter(|bytes| blake3::hash(bytes).as_bytes() == hash)
-            .ok_or_else(|| {
-                Error::failed(format!("the history's copy of a file in operation {id} is damaged"))
-                    .hint("restore history.db from a backup")
-            })
+        packed.and_then(|packed| unpack(hash, &packed)).ok_or_else(|| {
+            Error::failed(format!("the history's copy of a file in operation {id} is damaged"))
+                .hint("run `dreamkeep doctor`; only a backup of history.db brings that copy back")
+        })
     }
+}
+
+/// The bytes of an image, unless it is damaged.
+pub(super) fn unpack(hash: &[u8], packed: &[u8]) -> Option<Vec<u8>> {
+    let bytes = zstd::bulk::decompress(packed, 2 * limits::MARKDOWN_BYTES).ok()?;
+    (blake3::hash(&bytes).as_bytes() == hash).then_some(bytes)
 }
 
 pub(super) fn system_time(nanoseconds: i64) -> SystemTime {

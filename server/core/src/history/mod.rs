@@ -1,4 +1,4 @@
-//! The only writer of Markdown: lock, journal, apply, undo.
+//! The only writer of memory folders: lock, journal, apply, undo.
 //!
 //! An operation's before and after images reach the journal before any file is touched, so a process
 //! that dies midway leaves enough for the next one to finish its work.
@@ -8,6 +8,8 @@ mod folder_lock;
 mod imports;
 mod journal;
 mod purge;
+mod recovery;
+mod repair;
 mod swap;
 mod undo;
 
@@ -18,12 +20,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::{Clock, Time};
 use crate::error::{Error, ErrorKind, Result};
-use crate::notes::{Changeset, Document, FileChange, Shelf};
-use crate::project::Places;
+use crate::notes::{Changeset, FileChange, Shelf};
+use crate::places::Places;
 use crate::{digest, disk};
 use folder_lock::FolderLock;
+pub(crate) use journal::SCHEMA;
 use journal::{Journal, State};
 pub(crate) use purge::Sift;
+pub(crate) use repair::{inspect, mend};
 use swap::Swap;
 
 /// How long a writer waits for the others.
@@ -108,6 +112,7 @@ impl History {
         intent: &Intent,
         plan: impl FnMut(&mut Changeset) -> Result<T>,
     ) -> Result<(T, Option<Operation>)> {
+        shelf.check_reachable()?;
         disk::create_private_dir(&shelf.dir)?;
         self.transact_under(&self.lock(shelf)?, shelf, intent, plan)
     }
@@ -140,17 +145,6 @@ impl History {
         Err(busy(format!("another program keeps changing files in {}", shelf.dir.display())))
     }
 
-    /// Finishes what a dead process left half done. A live writer holds the lock, and is not waited for.
-    pub(crate) fn recover(&self, shelf: &Shelf) -> Result<()> {
-        if !self.journal.unfinished(shelf)?.is_empty()
-            && shelf.dir.is_dir()
-            && let Some(_lock) = FolderLock::take(&shelf.dir, Duration::ZERO)?
-        {
-            self.finish_interrupted(shelf)?;
-        }
-        Ok(())
-    }
-
     /// The operations on `shelves`, newest first.
     pub(crate) fn log(&self, shelves: &[&Shelf], limit: usize) -> Result<Vec<Operation>> {
         self.journal.operations(shelves, limit)
@@ -177,71 +171,41 @@ impl History {
 
     /// Applies journalled changes. `false` means that an outside edit got in the way, and nothing stays changed.
     fn apply(&self, shelf: &Shelf, id: &str, changes: &[FileChange]) -> Result<bool> {
+        let unsettled = |error: Error| {
+            let first = error.hint.as_ref().map(|hint| format!("{hint}; ")).unwrap_or_default();
+            error.hint(format!("{first}the next command finishes or reverses this change"))
+        };
         for (done, change) in changes.iter().enumerate() {
             let outcome = self.swap(shelf, id, change).forward();
             if !matches!(outcome, Ok(true)) {
-                self.journal.set_state(id, State::Reversing)?;
-                self.reverse(shelf, id, &changes[..done])?;
+                // A swap can fail after it has taken place.
+                let touched = done + usize::from(outcome.is_err());
+                self.journal.set_state(id, State::Reversing).map_err(unsettled)?;
+                self.reverse(shelf, id, &changes[..touched]).map_err(unsettled)?;
                 return outcome;
             }
         }
-        self.journal.set_state(id, State::Applied)?;
+        self.journal.set_state(id, State::Applied).map_err(unsettled)?;
         Ok(true)
     }
 
-    fn reverse(&self, shelf: &Shelf, id: &str, changes: &[FileChange]) -> Result<()> {
-        for change in changes.iter().rev() {
-            let swap = self.swap(shelf, id, change);
-            if !swap.backward()? && !holds(shelf, change, change.before.as_ref().map(|before| &before.bytes)) {
-                self.report(shelf, id, change)?;
-            }
-        }
-        self.journal.discard(id)
+    fn swap<'a>(&self, shelf: &Shelf, id: &'a str, change: &'a FileChange) -> Swap<'a> {
+        let path = shelf.dir.join(shelf.locate(&change.path).as_ref().unwrap_or(&change.path));
+        Swap { path, operation: id, change, displaced: self.displaced_of(shelf) }
     }
 
-    fn finish_interrupted(&self, shelf: &Shelf) -> Result<()> {
-        for (id, state) in self.journal.unfinished(shelf)? {
-            let changes = self.journal.changes(&id)?;
-            changes.iter().try_for_each(|change| self.swap(shelf, &id, change).clear_leftover())?;
-            if state == State::Reversing {
-                self.reverse(shelf, &id, &changes)?;
-                continue;
-            }
-            for change in &changes {
-                if !holds(shelf, change, change.after.as_ref()) && !self.swap(shelf, &id, change).forward()? {
-                    self.report(shelf, &id, change)?;
-                }
-            }
-            self.journal.set_state(&id, State::Applied)?;
-        }
-        Ok(())
+    fn displaced_of(&self, shelf: &Shelf) -> PathBuf {
+        self.displaced.join(digest::short_id(&[shelf.key.as_bytes()], 12))
     }
 
-    /// Tells of a file that matches neither image, and keeps what the operation meant it to hold.
-    fn report(&self, shelf: &Shelf, id: &str, change: &FileChange) -> Result<()> {
-        let mut notice = format!(
-            "Operation {id} was interrupted, and `{}` was changed by someone else meanwhile, so it was left alone.",
-            shelf.label(&change.path)
-        );
-        if let Some(after) = &change.after {
-            notice +=
-                &format!(" The operation's version is in {}.", self.swap(shelf, id, change).keep(after)?.display());
-        }
-        tracing::warn!("{notice}");
-        self.journal.add_notice(shelf, &notice)
-    }
-
-    fn swap<'a>(&'a self, shelf: &'a Shelf, id: &'a str, change: &'a FileChange) -> Swap<'a> {
-        Swap { folder: &shelf.dir, operation: id, change, displaced: &self.displaced }
+    /// The folder of the bytes that were displaced from `shelf`, if there are any.
+    pub(crate) fn displaced_folder(&self, shelf: &Shelf) -> Option<PathBuf> {
+        Some(self.displaced_of(shelf)).filter(|folder| disk::size(folder) > 0)
     }
 }
 
 fn busy(message: String) -> Error {
     Error::new(ErrorKind::Busy, message).hint("nothing was changed; try again")
-}
-
-fn holds(shelf: &Shelf, change: &FileChange, image: Option<&Vec<u8>>) -> bool {
-    Document::read(&shelf.dir.join(&change.path)).is_ok_and(|now| now.as_ref().map(|now| &now.bytes) == image)
 }
 
 #[cfg(test)]

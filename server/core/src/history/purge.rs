@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::params;
 
 use super::expiry::UNUSED_IMAGES;
 use super::journal::system_time;
@@ -49,12 +49,6 @@ impl History {
         Ok(())
     }
 
-    /// Whether another folder than `shelf` has had a file at `path`.
-    pub(crate) fn is_known_elsewhere(&self, shelf: &Shelf, path: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM changes JOIN operations ON id = operation WHERE folder != ? AND path = ?";
-        Ok(self.journal.db.prepare_cached(sql)?.exists([&shelf.key, path])?)
-    }
-
     /// Has `edit` sift the files of `shelf`, sifts their copies, and drops the notices that are `is_named`.
     /// [`Self::finish_purge`] must follow.
     pub(crate) fn purge(
@@ -70,7 +64,7 @@ impl History {
             self.transact_under(lock, shelf, &Intent::new(OperationKind::Purge), edit)?;
         }
         let db = &self.journal.db;
-        let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(db)?;
         let sql = "SELECT operation, place, path, before, after, kind = 'purge'
                    FROM changes JOIN operations ON id = operation WHERE folder = ?";
         let changes: Vec<(String, i64, String, Hash, Hash, bool)> =

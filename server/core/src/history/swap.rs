@@ -10,33 +10,46 @@ use crate::notes::FileChange;
 use crate::{digest, disk};
 
 pub(super) struct Swap<'a> {
-    pub folder: &'a Path,
+    /// The file itself, where the change's path is a link to it.
+    pub path: PathBuf,
     pub operation: &'a str,
     pub change: &'a FileChange,
     /// Where bytes go that would otherwise be lost.
-    pub displaced: &'a Path,
+    pub displaced: PathBuf,
 }
 
 impl Swap<'_> {
     /// Makes the change. `false` where the file does not hold its before image.
     pub(super) fn forward(&self) -> Result<bool> {
-        self.replace(self.before(), self.change.after.as_deref(), self.change.modified)
+        self.replace(self.before(), self.change.after.as_deref(), self.change.modified, self.change.mode)
     }
 
     /// Takes the change back. `false` where the file does not hold its after image.
     pub(super) fn backward(&self) -> Result<bool> {
-        self.replace(
-            self.change.after.as_deref(),
-            self.before(),
-            self.change.before.as_ref().map(|before| before.modified),
-        )
+        let before = self.change.before.as_ref();
+        let (modified, mode) = (before.map(|before| before.modified), before.and_then(|before| before.mode));
+        self.replace(self.change.after.as_deref(), self.before(), modified, mode)
     }
 
-    /// Removes the working file, keeping its bytes unless they are (the start of) one of the images.
+    /// After a kill: puts back a save that crossed ours and was swapped out a moment before.
+    pub(super) fn put_back_crossing_edit(&self) -> Result<()> {
+        let spare = self.spare();
+        if disk::read_if_present(&spare)?.is_none_or(|bytes| self.is_ours(&bytes)) {
+            return Ok(());
+        }
+        match disk::read_if_present(&self.path)? {
+            None => create(&spare, &self.path).map(drop).at("write", &self.path),
+            // Where files cannot be exchanged, none was.
+            Some(now) if self.is_image(&now) => exchange(&spare, &self.path).or(Ok(())),
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// Removes the working file, keeping its bytes unless they are ours.
     pub(super) fn clear_leftover(&self) -> Result<()> {
         let spare = self.spare();
         let Some(bytes) = disk::read_if_present(&spare)? else { return Ok(()) };
-        if ![self.before(), self.change.after.as_deref()].into_iter().flatten().any(|image| image.starts_with(&bytes)) {
+        if !self.is_ours(&bytes) {
             let kept = self.keep(&bytes)?;
             tracing::warn!("an edit to {} crossed ours, and is kept in {}", self.change.path, kept.display());
         }
@@ -44,22 +57,28 @@ impl Swap<'_> {
     }
 
     pub(super) fn keep(&self, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self.displaced.join(format!("{}-{}", digest::revision(bytes), self.change.path.replace('/', "_")));
+        let path = self.displaced.join(digest::revision(bytes)).join(&self.change.path);
         disk::write_private(&path, bytes).map(|()| path)
     }
 
-    fn replace(&self, expected: Option<&[u8]>, new: Option<&[u8]>, modified: Option<SystemTime>) -> Result<bool> {
-        let (path, spare) = (self.folder.join(&self.change.path), self.spare());
-        let parent = path.parent().unwrap_or(self.folder);
+    fn replace(
+        &self,
+        expected: Option<&[u8]>,
+        new: Option<&[u8]>,
+        modified: Option<SystemTime>,
+        mode: Option<u32>,
+    ) -> Result<bool> {
+        let (path, spare) = (&self.path, self.spare());
+        let parent = path.parent().unwrap_or(path);
         let attempt = || {
             if let Some(bytes) = new {
                 disk::create_private_dir(parent)?;
-                stage(&spare, bytes, &path, modified).at("write", &path)?;
+                stage(&spare, bytes, path, modified, mode).at("write", path)?;
             }
-            if disk::read_if_present(&path)?.as_deref() != expected {
+            if disk::read_if_present(path)?.as_deref() != expected {
                 return Ok(false);
             }
-            take_place(&path, &spare, expected, new.is_some()).at("write", &path)
+            take_place(path, &spare, expected, new.is_some()).at("write", path)
         };
         let outcome = attempt();
         self.clear_leftover()?;
@@ -68,12 +87,25 @@ impl Swap<'_> {
         outcome
     }
 
+    fn images(&self) -> impl Iterator<Item = &[u8]> {
+        self.before().into_iter().chain(self.change.after.as_deref())
+    }
+
+    fn is_image(&self, bytes: &[u8]) -> bool {
+        self.images().any(|image| image == bytes)
+    }
+
+    /// A kill can leave the start of an image.
+    fn is_ours(&self, bytes: &[u8]) -> bool {
+        self.images().any(|image| image.starts_with(bytes))
+    }
+
     fn before(&self) -> Option<&[u8]> {
         self.change.before.as_ref().map(|before| before.bytes.as_slice())
     }
 
     fn spare(&self) -> PathBuf {
-        self.folder.join(&self.change.path).with_file_name(format!(
+        self.path.with_file_name(format!(
             ".dreamkeep-{}-{}.tmp",
             self.operation,
             digest::revision(self.change.path.as_bytes())
@@ -81,11 +113,15 @@ impl Swap<'_> {
     }
 }
 
-fn stage(spare: &Path, bytes: &[u8], original: &Path, modified: Option<SystemTime>) -> io::Result<()> {
+fn stage(
+    spare: &Path,
+    bytes: &[u8],
+    original: &Path,
+    modified: Option<SystemTime>,
+    mode: Option<u32>,
+) -> io::Result<()> {
     let mut file = File::create(spare)?;
-    if let Ok(metadata) = original.metadata() {
-        file.set_permissions(metadata.permissions())?;
-    }
+    disk::inherit(&file, original, mode)?;
     file.write_all(bytes)?;
     if let Some(time) = modified {
         file.set_modified(time)?;
@@ -98,11 +134,16 @@ fn stage(spare: &Path, bytes: &[u8], original: &Path, modified: Option<SystemTim
 fn take_place(path: &Path, spare: &Path, expected: Option<&[u8]>, has_new: bool) -> io::Result<bool> {
     let Some(expected) = expected else { return if has_new { create(spare, path) } else { Ok(true) } };
     if !has_new {
-        fs::rename(path, spare)?;
+        match fs::rename(path, spare) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+            moved => moved?,
+        }
         return if fs::read(spare)? == expected { Ok(true) } else { create(spare, path).map(|_| false) };
     }
-    if exchange(spare, path).is_err() {
-        return fs::rename(spare, path).map(|()| true);
+    match exchange(spare, path) {
+        Ok(()) => {}
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+        Err(_) => return fs::rename(spare, path).map(|()| true),
     }
     if fs::read(spare)? == expected { Ok(true) } else { exchange(spare, path).map(|()| false) }
 }

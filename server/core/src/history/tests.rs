@@ -61,7 +61,7 @@ fn an_interrupted_operation_is_finished_and_can_be_undone() {
     for steps in 0..=2 {
         let folder = folder();
         let id = folder.interrupt(steps);
-        folder.history.recover(&folder.shelf).unwrap();
+        folder.history.recover(&folder.shelf, Duration::ZERO).unwrap();
         assert_eq!(folder.read("MEMORY.md").unwrap(), "- [a.md](a.md)\n");
         assert_eq!(folder.read("a.md").unwrap(), "text");
         folder.history.undo(&folder.shelf, &id, None).unwrap();
@@ -74,12 +74,35 @@ fn recovery_leaves_and_reports_a_file_that_matches_neither_image() {
     let folder = folder();
     folder.interrupt(1);
     folder.save("MEMORY.md", "mine\n");
-    folder.history.recover(&folder.shelf).unwrap();
-    assert_eq!(folder.read("MEMORY.md").unwrap(), "mine\n");
+    folder.history.recover(&folder.shelf, Duration::ZERO).unwrap();
+    assert_eq!((folder.read("MEMORY.md").unwrap(), folder.read("a.md")), ("mine\n".into(), None));
+    assert!(folder.history.log(&[&folder.shelf], 9).unwrap().is_empty());
     assert!(
         folder.history.notices(&folder.shelf, true).unwrap()[0].contains("`MEMORY.md` was changed by someone else")
     );
     assert!(folder.history.notices(&folder.shelf, true).unwrap().is_empty());
+}
+
+#[test]
+fn recovery_finishes_an_operation_whose_index_was_edited_after_it() {
+    let folder = folder();
+    let id = folder.interrupt(2);
+    folder.save("MEMORY.md", "- [a.md](a.md)\nmine\n");
+    folder.history.recover(&folder.shelf, Duration::ZERO).unwrap();
+    assert_eq!(folder.read("a.md").unwrap(), "text");
+    folder.history.undo(&folder.shelf, &id, None).unwrap();
+    assert_eq!((folder.read("MEMORY.md").unwrap(), folder.read("a.md")), ("mine\n".into(), None));
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+#[test]
+fn a_save_that_was_swapped_out_at_the_moment_of_a_kill_is_put_back() {
+    let folder = folder();
+    let id = folder.interrupt(2);
+    folder.save(&format!(".dreamkeep-{id}-{}.tmp", digest::revision(b"MEMORY.md")), "mine\n");
+    folder.history.recover(&folder.shelf, Duration::ZERO).unwrap();
+    assert_eq!(folder.read("MEMORY.md").unwrap(), "mine\n");
+    assert_eq!(fs::read_dir(&folder.shelf.dir).unwrap().count(), 1);
 }
 
 #[test]

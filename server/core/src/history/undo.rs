@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::{History, Intent, Operation, OperationKind};
-use crate::encoding;
 use crate::error::{Error, Result};
 use crate::notes::{Catalog, Changeset, FileChange, FileKind, Line, Page, Shelf, log};
 
@@ -63,11 +62,7 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
             is_exact = false;
             reverse_lines(changeset, change, only_note)?;
         } else if now == change.after {
-            changeset.put(
-                &change.path,
-                before.map(|before| before.bytes.clone()),
-                before.map(|before| before.modified),
-            )?;
+            changeset.restore(&change.path, before)?;
         } else if now.as_ref() != before.map(|before| &before.bytes) && !reverse_append(changeset, change)? {
             let label = changeset.shelf.label(&change.path);
             return Err(Error::conflict(format!("cannot undo {id}: `{label}` was changed afterwards, and that change would be lost"))
@@ -101,19 +96,17 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
 
 /// Logs keep growing, so an entry is taken out from among later ones. False where `change` is no such thing.
 fn reverse_append(changeset: &mut Changeset, change: &FileChange) -> Result<bool> {
-    let before = change.before.as_ref().map_or("", |before| &before.text);
-    let after = encoding::decode(change.after.as_deref().unwrap_or_default()).0;
-    Ok(FileKind::of(&change.path) == FileKind::Log && log::take_back(changeset, &change.path, before, &after)?)
+    Ok(FileKind::of(&change.path) == FileKind::Log
+        && log::take_back(changeset, &change.path, change.text_before(), &change.text_after())?)
 }
 
 /// Takes back the lines that `change` added and removed, and leaves every other line as it is now.
 fn reverse_lines(changeset: &mut Changeset, change: &FileChange, only_note: Option<&str>) -> Result<()> {
-    let before = Page::parse("", change.before.as_ref().map_or("", |before| &before.text));
-    let after = Page::parse("", &encoding::decode(change.after.as_deref().unwrap_or_default()).0);
+    let (before, after) = (Page::parse("", change.text_before()), Page::parse("", &change.text_after()));
     let mut now = Page::parse("", &changeset.text(&change.path)?);
     let (old, new): (Vec<&str>, Vec<&str>) =
         (before.lines.iter().map(Line::text).collect(), after.lines.iter().map(Line::text).collect());
-    let is_wanted = |line: &Line| only_note.is_none_or(|note| line.path() == Some(note));
+    let is_wanted = |line: &Line| only_note.is_none_or(|note| line.points_at(note));
     let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
     let edits = || steps.iter().filter(|step| step.tag() != similar::DiffTag::Equal);
 

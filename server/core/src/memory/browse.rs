@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::draft::missing;
+use super::compose::missing;
 use super::refresh::BRIEFLY;
 use super::{Memory, Scope, SessionSummary, Visit};
 use crate::clock::Time;
@@ -14,7 +14,6 @@ use crate::error::{Error, Result};
 use crate::history::Operation;
 use crate::notes::{Document, FileKind, Frontmatter, Note, NoteType, Shelf, TEAM_PREFIX};
 use crate::progress::Progress;
-use crate::redact::redact;
 use crate::search::{Source, Store};
 use crate::team;
 use crate::text::clip;
@@ -76,17 +75,21 @@ pub struct NoteDetails {
 impl Memory {
     /// Every note of the project, the global ones and the team's.
     pub fn note_cards(&self) -> Result<NoteCards> {
+        self.despite_faults(|memory| memory.try_note_cards())
+    }
+
+    fn try_note_cards(&self) -> Result<NoteCards> {
         let visit = Visit::reading(self)?;
         let (mut notes, mut warnings) = (Vec::new(), Vec::new());
         for shelf in visit.shelves.iter() {
             for file in shelf.list(&mut warnings).iter().filter(|file| file.kind == FileKind::Note) {
                 match Document::read(&shelf.dir.join(&file.path)) {
-                    Ok(document) => notes.extend(document.map(|it| card(shelf, &file.path, &shown(&it)))),
+                    Ok(document) => notes.extend(document.map(|it| card(shelf, &file.path, &it.redacted()))),
                     Err(error) => warnings.push(error.message),
                 }
             }
         }
-        notes.extend(visit.team_documents().iter().map(|(label, it)| visit.team_card(label, &shown(it))));
+        notes.extend(visit.team_documents().iter().map(|(label, it)| visit.team_card(label, &it.redacted())));
         notes.sort_by_key(|note| Reverse((note.pinned, note.time)));
         visit.notify(warnings);
         Ok(NoteCards { notes, notices: visit.take_notices() })
@@ -104,13 +107,17 @@ impl Memory {
     }
 
     pub fn note(&self, label: &str, progress: &dyn Progress) -> Result<NoteDetails> {
+        self.despite_faults(|memory| memory.try_note(label, progress))
+    }
+
+    fn try_note(&self, label: &str, progress: &dyn Progress) -> Result<NoteDetails> {
         let visit = Visit::reading(self)?;
         if label.starts_with(TEAM_PREFIX) {
             return visit.team_details(label);
         }
         let (shelf, path) = visit.note_at(label)?;
         let stored = shelf.read(&path)?.ok_or_else(|| missing(shelf, &path).hint("it may have been forgotten"))?;
-        let (label, document) = (shelf.label(&path), shown(&stored));
+        let (label, document) = (shelf.label(&path), stored.redacted());
         let note = Note::parse(&path, &document);
         let (archive, _) = visit.import(BRIEFLY, progress)?;
         let origin = visit.origin(&archive, &note, &document.text, progress)?;
@@ -146,7 +153,7 @@ impl Visit<'_> {
         let gone = || Error::not_found(format!("there is no team note `{label}`")).hint("it may have been withdrawn");
         let file = self.team_files().into_iter().find(|file| file.label == label).ok_or_else(gone)?;
         let stored = Document::read(&file.location)?.ok_or_else(gone)?;
-        let document = shown(&stored);
+        let document = stored.redacted();
         let note = Note::parse(label, &document);
         self.note_rival_edits(|rival| rival == label);
         Ok(NoteDetails {
@@ -168,10 +175,6 @@ impl Visit<'_> {
 
 fn body(document: &Document, start: usize) -> String {
     document.text[start..].trim_start_matches(['\r', '\n']).to_owned()
-}
-
-fn shown(document: &Document) -> Document {
-    Document::new(redact(&document.text).as_bytes().to_vec(), document.modified)
 }
 
 fn card(shelf: &Shelf, path: &str, document: &Document) -> NoteCard {

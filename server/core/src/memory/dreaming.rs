@@ -190,7 +190,11 @@ impl Visit<'_> {
     /// Keeps a search for the recall check, where it clearly found a note. A dream's own searches do not count.
     pub(super) fn record_question(&self, query: &str, hits: &[Ranked]) {
         let is_note = |hit: &&Ranked| hit.corpus == 0 && !hit.weak && hit.passage.source == Source::Note;
-        let best = hits.iter().take(FOUND_WITHIN).find(is_note).filter(|_| self.memory.access.other_projects);
+        let best = hits
+            .iter()
+            .take(FOUND_WITHIN)
+            .find(is_note)
+            .filter(|_| self.memory.access.other_projects && !self.memory.places.is_read_only);
         if let Some(Ok((shelf, path))) = best.map(|hit| self.shelves.locate(&hit.passage.path))
             && let Err(error) = Questions::of(&self.memory.places, shelf).add(query, &path)
         {

@@ -9,8 +9,7 @@ use crate::dream::{Record, Voice};
 use crate::error::{Error, ErrorKind, Result};
 use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan};
 use crate::progress::Unwatched;
-use crate::redact::redact;
-use crate::search::{self, Source};
+use crate::search::Source;
 use crate::sessions::{self, Archive, Session, Speaker, TurnKind};
 use crate::{inspect, text};
 
@@ -30,10 +29,10 @@ impl Visit<'_> {
             source.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-').strip_suffix(':').unwrap_or(source);
         match self.find(path, &Unwatched) {
             Ok(target) => {
-                let entry = Some(id).filter(|id| search::is_entry_id(id));
+                let entry = Some(id).filter(|id| notes::is_entry_id(id));
                 self.markdown_records(archive, &target.label, &target.document, entry)
             }
-            Err(error) if search::is_entry_id(id) => Err(error),
+            Err(error) if notes::is_entry_id(id) => Err(error),
             Err(_) => self.file_record(path).map(|record| vec![record]),
         }
     }
@@ -45,7 +44,7 @@ impl Visit<'_> {
         document: &Document,
         entry: Option<&str>,
     ) -> Result<Vec<Record>> {
-        let shown = Document::new(redact(&document.text).as_bytes().to_vec(), document.modified);
+        let shown = document.redacted();
         let (text, note) = (shown.text.as_str(), Note::parse(label, &shown));
         let is_index = self.shelves.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Index);
         if is_index || notes::log::is_digest(label) {
@@ -72,7 +71,7 @@ impl Visit<'_> {
         let is_ours = self.shelves.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log);
         let mut records = Vec::new();
         for part in notes::entries(text, note.body_start) {
-            let (name, text) = (search::entry_id(label, &part), &text[part.span.clone()]);
+            let (name, text) = (notes::entry_id(label, &part), &text[part.span.clone()]);
             if entry.is_none_or(|entry| entry == name) {
                 records.push(Record {
                     time: part.time(notes::day_in_name(label)).unwrap_or(note.date),

@@ -10,8 +10,7 @@ use crate::drift::Patience;
 use crate::error::{Error, Result};
 use crate::notes::{self, Document, FileKind, Note};
 use crate::progress::Progress;
-use crate::redact::redact;
-use crate::search::{self, MarkdownFile, Source, Store};
+use crate::search::{MarkdownFile, Source, Store};
 use crate::text::{clip, head};
 use crate::{sessions, team};
 
@@ -92,9 +91,13 @@ impl Target {
 
 impl Memory {
     pub fn expand(&self, request: &Expand, progress: &dyn Progress) -> Result<Expansion> {
+        self.despite_faults(|memory| memory.try_expand(request, progress))
+    }
+
+    fn try_expand(&self, request: &Expand, progress: &dyn Progress) -> Result<Expansion> {
         let visit = Visit::reading(self)?;
         let id = request.id.trim();
-        if let Some((entry, project)) = id.split_once('@').filter(|(entry, _)| search::is_entry_id(split_part(entry).0))
+        if let Some((entry, project)) = id.split_once('@').filter(|(entry, _)| notes::is_entry_id(split_part(entry).0))
         {
             visit.check_other_projects()?;
             let project =
@@ -125,7 +128,7 @@ impl Visit<'_> {
     /// What an entry's id or a file's path names.
     pub(super) fn find(&self, id: &str, progress: &dyn Progress) -> Result<Target> {
         let (entry, part) = split_part(id);
-        if !search::is_entry_id(entry) {
+        if !notes::is_entry_id(entry) {
             let in_memory = self
                 .shelves
                 .locate(id)
@@ -153,14 +156,14 @@ impl Visit<'_> {
     }
 
     fn expand_markdown(&self, target: &Target, request: &Expand, progress: &dyn Progress) -> Result<Expansion> {
-        let shown = Document::new(redact(&target.document.text).as_bytes().to_vec(), target.document.modified);
+        let shown = target.document.redacted();
         let (text, note) = (shown.text.as_str(), Note::parse(&target.label, &shown));
         let entries = notes::entries(text, note.body_start);
         let place = match &target.entry {
             Some((id, _)) => Some(
                 entries
                     .iter()
-                    .position(|entry| search::entry_id(&target.label, entry) == *id)
+                    .position(|entry| notes::entry_id(&target.label, entry) == *id)
                     .ok_or_else(|| unknown(id))?,
             ),
             None => None,

@@ -85,6 +85,10 @@ impl Matches {
 
 impl Memory {
     pub fn grep(&self, request: &Grep, progress: &dyn Progress) -> Result<Matches> {
+        self.despite_faults(|memory| memory.try_grep(request, progress))
+    }
+
+    fn try_grep(&self, request: &Grep, progress: &dyn Progress) -> Result<Matches> {
         limits::check_query("pattern", &request.pattern)?;
         let limit = super::checked_limit(request.limit, DEFAULT_LIMIT, MOST_MATCHES)?;
         let visit = Visit::reading(self)?;

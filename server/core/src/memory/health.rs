@@ -1,13 +1,16 @@
 //! The facts that a check of the installation rests on.
 
+use std::path::PathBuf;
+
 use super::refresh::BRIEFLY;
 use super::{Memory, Status, Visit};
 use crate::config::Settings;
 use crate::dream::DreamState;
 use crate::error::Result;
-use crate::notes::{INDEX_BYTES, INDEX_LINES};
+use crate::notes::{INDEX_BYTES, INDEX_LINES, ListedFile, Note, Shelf, resolve_links};
 use crate::progress::Progress;
 use crate::sessions::{Agent, Archive, Coverage};
+use crate::upkeep::repair::{self, Damage};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -19,6 +22,12 @@ pub struct Health {
     /// Whether `MEMORY.md` is longer than what agents load of it.
     pub is_index_over_caps: bool,
     pub dream: DreamState,
+    /// Whether the memory folder is the one whose index Claude Code loads by itself.
+    pub is_loaded_by_claude: bool,
+    /// Each Markdown file that is not read as its author meant it, with the remedy.
+    pub flawed_files: Vec<String>,
+    /// The folders of files that were kept when they might have been lost, and that only a person removes.
+    pub kept_copies: Vec<PathBuf>,
 }
 
 impl Memory {
@@ -29,9 +38,21 @@ impl Memory {
             dream: self.dream_status(progress)?,
             readers: Archive::open(&self.places)?.coverage()?,
             is_index_over_caps: status.index_lines > INDEX_LINES || status.index_bytes > INDEX_BYTES,
+            is_loaded_by_claude: (visit.project.folder_that_claude_loads(&self.places))
+                .is_some_and(|folder| resolve_links(&folder) == visit.shelves.main.dir),
+            flawed_files: visit.shelves.iter().flat_map(flaws_in).collect(),
+            kept_copies: (repair::copies(&self.places).into_iter())
+                .chain(visit.shelves.iter().filter_map(|shelf| visit.history.displaced_folder(shelf)))
+                .collect(),
             settings: visit.settings,
             status,
         })
+    }
+
+    /// Reads all of `data/` through, and names what is damaged. With `repair`, it keeps a copy of each such file and
+    /// then replaces it with all that could be read of it.
+    pub fn check_data(&self, repair: bool) -> Result<Vec<Damage>> {
+        repair::check(&self.places, repair.then(|| self.clock.now()))
     }
 
     /// Reads `agent`'s transcripts again from their start, for the records that an older release skipped.
@@ -40,4 +61,12 @@ impl Memory {
         Archive::open(&self.places)?.rewind(agent)?;
         visit.import(None, progress).map(drop)
     }
+}
+
+fn flaws_in(shelf: &Shelf) -> Vec<String> {
+    let flaw = |file: ListedFile| match shelf.read(&file.path) {
+        Ok(document) => Note::flaw(&shelf.label(&file.path), &document?),
+        Err(error) => Some(error.message),
+    };
+    shelf.list(&mut Vec::new()).into_iter().filter_map(flaw).collect()
 }

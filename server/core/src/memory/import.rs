@@ -1,15 +1,13 @@
-//! Merges another machine's export into this memory, as one operation, and undoes that.
+//! Merges another machine's export into this memory, as one operation.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::refresh::exclusion;
-use super::{Memory, Operations, Visit};
-use crate::error::{Error, IoContext, Result};
-use crate::history::{History, Intent, Operation, OperationKind};
+use super::{Memory, Visit};
+use crate::error::{Error, Result};
+use crate::history::{Intent, OperationKind};
 use crate::notes::Shelf;
 use crate::progress::Progress;
 use crate::project::{Project, Repository};
@@ -61,6 +59,7 @@ impl Memory {
         let neighbours = visit.neighbours(&archive)?;
         let id = Intent::new(OperationKind::Import).id;
         let (receipt, report) = (Receipt::of(&self.places, &id), Imported::default());
+        let work = receipt.begin()?;
         let mut import =
             Import { visit: &visit, export: &export, archive, id, receipt, progress, operations: 0, report };
 
@@ -87,7 +86,8 @@ impl Memory {
             import.notes(&visit, &visit.shelves.global, GLOBAL)?;
             import.sessions(UNPLACED, None)?;
         }
-        import.finish()
+        let imported = import.finish()?;
+        work.finish().map(|()| imported)
     }
 }
 
@@ -112,8 +112,11 @@ impl Import<'_> {
                 let merged = merge(changes, &wanted, &outdated)?;
                 let edited: Vec<String> = changes.paths().into_iter().filter(|path| changes.is_edited(path)).collect();
                 if !edited.is_empty() && !std::mem::replace(&mut is_noted, true) {
-                    self.receipt
-                        .add(&Part::Notes { project: target.project.id.clone(), operation: intent.id.clone() })?;
+                    self.receipt.add(&Part::Notes {
+                        project: target.project.id.clone(),
+                        folder: shelf.key.clone(),
+                        operation: intent.id.clone(),
+                    })?;
                 }
                 Ok((merged, edited))
             })?;
@@ -137,7 +140,7 @@ impl Import<'_> {
         for (done, path) in (0..).zip(&files) {
             self.progress.check()?;
             self.progress.report("importing sessions", done, files.len() as u64);
-            let read = File::open(path).at("read", path).and_then(|file| Transcript::read(BufReader::new(file)));
+            let read = Transcript::read(path);
             let warn = |error: Error| self.visit.notify([format!("skipped {}: {}", path.display(), error.message)]);
             let Ok(mut transcript) = read.map_err(warn) else { continue };
             let directory = transcript.directory();
@@ -161,7 +164,11 @@ impl Import<'_> {
     fn finish(self) -> Result<Imported> {
         let has_changed = self.operations + self.report.tally.sessions > 0;
         if has_changed && !self.is_listed()? {
-            self.receipt.add(&Part::Notes { project: self.visit.project.id.clone(), operation: self.id.clone() })?;
+            self.receipt.add(&Part::Notes {
+                project: self.visit.project.id.clone(),
+                folder: self.visit.shelves.main.key.clone(),
+                operation: self.id.clone(),
+            })?;
             let intent = Intent { id: self.id.clone(), ..Intent::new(OperationKind::Import) };
             self.visit.history.list(&self.visit.shelves.main, &intent)?;
         }
@@ -200,46 +207,5 @@ impl Visit<'_> {
             }
         }
         Ok(None)
-    }
-
-    /// Undoes the import that the operation `id` is a part of. `None` where it is no import's.
-    pub(super) fn undo_import(&self, id: &str) -> Result<Option<Operations>> {
-        let receipt = Receipt::of(&self.memory.places, id);
-        let (parts, projects, mut operations) = (receipt.parts()?, self.registry.projects()?, Vec::new());
-        if parts.is_empty() {
-            return Ok(None);
-        }
-        // A later edit can refuse the undo, so every folder is tried before any is changed.
-        let mut done = Vec::new();
-        for part in parts.iter().rev() {
-            let Part::Notes { project, operation: id } = part else { continue };
-            let Some(project) = projects.iter().find(|known| known.id == *project) else { continue };
-            let other = (project.id != self.project.id).then(|| self.memory.neighbour(project.clone()));
-            let Visit { shelves, history, .. } = Visit::reading(other.as_ref().unwrap_or(self.memory))?;
-            for shelf in shelves.iter() {
-                let Some(operation) = history.operation(shelf, id)?.filter(|it| !it.undone) else { continue };
-                if !operation.paths.is_empty() {
-                    history.check_undo(shelf, id)?;
-                }
-                done.push((project, shelf.clone(), operation));
-            }
-        }
-        for (project, shelf, Operation { id, paths, .. }) in &done {
-            let history = History::open(&self.memory.places, self.memory.clock, &project.id)?;
-            if paths.is_empty() {
-                operations
-                    .extend(history.list(shelf, &Intent { undoes: Some(id), ..Intent::new(OperationKind::Undo) })?);
-            } else {
-                operations.push(history.undo(shelf, id, None)?);
-            }
-        }
-        let archive = Archive::open(&self.memory.places)?;
-        for part in &parts {
-            if let Part::Turns(addition) = part {
-                archive.take_out(addition)?;
-            }
-        }
-        receipt.discard()?;
-        Ok(Some(Operations { operations, notices: self.take_notices() }))
     }
 }

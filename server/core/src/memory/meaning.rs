@@ -123,7 +123,7 @@ impl Visit<'_> {
         let history = backlog.set_aside_history();
         let effort = Effort { threads: all_threads(), deadline: Some(Instant::now() + BRIEFLY) };
         let left = match backlog.work(model, vectors, archive, effort, progress) {
-            Err(error) if matches!(error.kind, ErrorKind::Failed | ErrorKind::NotFound) => {
+            Err(error) if matches!(error.kind, ErrorKind::Failed | ErrorKind::NotFound | ErrorKind::Unwritable) => {
                 self.notify([format!("New text is found by keyword only: {}", error.message)]);
                 backlog.len()
             }

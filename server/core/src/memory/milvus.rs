@@ -14,7 +14,7 @@ use crate::notes::{self, FileKind, Note, Shelf};
 use crate::parallel::all_threads;
 use crate::progress::{Progress, Unwatched};
 use crate::redact::redact;
-use crate::search::{self, Filter, Source};
+use crate::search::{Filter, Source};
 use crate::team::{Author, Cache, Collection, Leak, Patience, Synced, Syncer, TeamNote, Wanted};
 
 const UNHURRIED: Patience =
@@ -176,7 +176,7 @@ impl Visit<'_> {
         let patience = if occasion == Occasion::Share { hurried } else { UNHURRIED };
         let collection = self.collection(Some(&models.team_name()), patience)?;
         let (lock, patience) = (format!("team-{}", self.project.id), Duration::from_secs(30));
-        let _lock = Lock::on_file(&places.data.join("locks").join(lock), patience)?
+        let _lock = Lock::on_file(&places.lock(&lock), patience)?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is syncing").hint("try again"))?;
         let mut warnings = Vec::new();
         let files = if occasion == Occasion::Asked { self.team.notes(&mut warnings) } else { Vec::new() };
@@ -219,7 +219,7 @@ impl Visit<'_> {
             for entry in notes::entries(text, log.body_start) {
                 let turns = notes::Anchor::find(&text[entry.span.clone()]).and_then(notes::Anchor::turns);
                 let is_forgotten = turns.is_some_and(|turns| retracted.touches(&turns))
-                    || forgotten.contains(&search::entry_id(&file.path, &entry));
+                    || forgotten.contains(&notes::entry_id(&file.path, &entry));
                 if !is_forgotten {
                     let time = entry.time(notes::day_in_name(&file.path)).unwrap_or(log.date);
                     match TeamNote::from_log(&file.path, text, &entry, time, &author, &guard) {

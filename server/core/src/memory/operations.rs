@@ -19,6 +19,10 @@ pub struct Operations {
 impl Memory {
     /// The latest `limit` operations, or all of them.
     pub fn log(&self, limit: Option<usize>) -> Result<Operations> {
+        self.despite_faults(|memory| memory.try_log(limit))
+    }
+
+    fn try_log(&self, limit: Option<usize>) -> Result<Operations> {
         let visit = Visit::reading(self)?;
         let operations = visit.history.log(&visit.shelves.iter().collect::<Vec<_>>(), limit.unwrap_or(usize::MAX))?;
         for shelf in visit.shelves.iter() {

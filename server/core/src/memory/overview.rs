@@ -71,6 +71,10 @@ pub struct NoteSummary {
 impl Memory {
     /// The first page is each `MEMORY.md` within the caps. Later pages give the rest, and the sub-indexes.
     pub fn read_index(&self, cursor: Option<&str>, progress: &dyn Progress) -> Result<IndexPage> {
+        self.despite_faults(|memory| memory.try_read_index(cursor, progress))
+    }
+
+    fn try_read_index(&self, cursor: Option<&str>, progress: &dyn Progress) -> Result<IndexPage> {
         let visit = Visit::reading(self)?;
         let (first, rest) = visit.index_lines();
         let mut page = IndexPage::default();
@@ -122,7 +126,7 @@ impl Memory {
                 })
                 .collect();
             page.pending = pending;
-            if self.guest().is_none() {
+            if self.guest().is_none() && !self.places.is_read_only {
                 visit.note_attention(&[first, rest].concat())?;
             }
         }
@@ -131,6 +135,10 @@ impl Memory {
 
     /// The index files and notes in order of path, from place `start` on.
     pub fn notes(&self, start: usize, limit: usize) -> Result<Vec<NoteSummary>> {
+        self.despite_faults(|memory| memory.try_notes(start, limit))
+    }
+
+    fn try_notes(&self, start: usize, limit: usize) -> Result<Vec<NoteSummary>> {
         let visit = Visit::reading(self)?;
         let files = visit
             .shelves

@@ -1,6 +1,6 @@
 //! Pinning a note, which changes neither its words nor its date.
 
-use super::draft::missing;
+use super::compose::missing;
 use super::write::saved;
 use super::{Memory, Saved, Visit};
 use crate::clock;

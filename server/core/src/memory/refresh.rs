@@ -7,7 +7,7 @@ use super::{Memory, Mode, Status, Visit};
 use crate::capture::Cause;
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::notes::Document;
+use crate::notes::{Document, Note};
 use crate::parallel::all_threads;
 use crate::progress::Progress;
 use crate::search::{self, Corpus, Effort, MarkdownFile, Snapshot, Source, Store};
@@ -15,6 +15,8 @@ use crate::sessions::{Archive, ImportOptions, Session};
 
 /// How long a read may spend on importing, and again on indexing, before it leaves the rest pending.
 pub(super) const BRIEFLY: Option<Duration> = Some(Duration::from_millis(1500));
+
+pub(super) const SESSIONS_INDEX: &str = "sessions";
 
 /// How long the background embeds before it looks for newer text.
 const EMBEDDING_ROUND: Duration = Duration::from_secs(20);
@@ -66,6 +68,9 @@ impl Visit<'_> {
             return Ok((Archive::empty()?, 0));
         }
         let places = &self.memory.places;
+        if places.is_read_only {
+            return Ok((Archive::open(places)?, 0));
+        }
         let excluded = exclusion(places, &self.settings)?;
         let mut archive = Archive::open(places)?;
         let report = archive.import(
@@ -98,7 +103,7 @@ impl Visit<'_> {
         let store = |name: &str| Store::new(&self.memory.places, &self.project.id, name);
         // Processes that were given different memory folders must not fight over one index.
         let folder = digest::short_id(&[self.shelves.main.key.as_bytes()], 8);
-        let sessions = if self.memory.sees_sessions() { "sessions" } else { "no-sessions" };
+        let sessions = if self.memory.sees_sessions() { SESSIONS_INDEX } else { "no-sessions" };
         Stores { markdown: store(&format!("markdown-{folder}{}", self.memory.view())), sessions: store(sessions) }
     }
 
@@ -108,11 +113,13 @@ impl Visit<'_> {
         files: &[MarkdownFile],
         progress: &dyn Progress,
     ) -> Result<Snapshot> {
-        let mut notes = Vec::new();
+        let (mut notes, records) = (Vec::new(), !self.memory.places.is_read_only);
         let mut on_read = |file: &MarkdownFile, document: Result<&Document>| {
-            notes.extend(matches!(file.source, Source::Note | Source::Team).then(|| file.label.clone()));
-            let is_own_note = file.source == Source::Note && file.location.starts_with(&self.shelves.main.dir);
+            notes.extend((records && matches!(file.source, Source::Note | Source::Team)).then(|| file.label.clone()));
+            let is_own_note =
+                records && file.source == Source::Note && file.location.starts_with(&self.shelves.main.dir);
             let seen = document.and_then(|document| {
+                self.notify(Note::flaw(&file.label, document).filter(|_| file.source == Source::Note));
                 if is_own_note { self.dreams.observe(&file.label, document, self.memory.clock.today()) } else { Ok(()) }
             });
             self.notify(seen.err().map(|error| error.message));

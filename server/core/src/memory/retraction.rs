@@ -7,7 +7,7 @@ use crate::dream::Retracted;
 use crate::error::Result;
 use crate::notes::{self, Note, Shelf};
 use crate::progress::Unwatched;
-use crate::{search, sessions};
+use crate::sessions;
 
 impl Visit<'_> {
     /// The sources of the notes that were forgotten and not restored. It only reads, so a hook may ask.
@@ -25,7 +25,7 @@ impl Visit<'_> {
         for (id, turn) in note.sources.iter().filter_map(|source| sessions::parse_id(source)) {
             origins.extend(archive.session(id)?.map(|session| (session, turn)));
         }
-        let entries = note.sources.iter().filter(|id| search::is_entry_id(id)).cloned().collect();
+        let entries = note.sources.iter().filter(|id| notes::is_entry_id(id)).cloned().collect();
         let mut sources = Retracted { turns: Vec::new(), entries };
         for (session, turn) in origins {
             sources.turns.extend(turn.map(|turn| exchange(&archive, &session, turn)).transpose()?);

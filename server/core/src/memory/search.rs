@@ -13,6 +13,7 @@ use crate::notes::GLOBAL_PREFIX;
 use crate::progress::Progress;
 use crate::search::{self, Aids, Filter, MarkdownFile, Query, Ranked, Source, Store};
 use crate::sessions::{Agent, Speaker};
+use crate::text::composed;
 
 const DEFAULT_LIMIT: usize = 5;
 const MOST_HITS: usize = 1000;
@@ -101,6 +102,10 @@ pub struct Hits {
 
 impl Memory {
     pub fn search(&self, request: &Search, progress: &dyn Progress) -> Result<Hits> {
+        self.despite_faults(|memory| memory.try_search(request, progress))
+    }
+
+    fn try_search(&self, request: &Search, progress: &dyn Progress) -> Result<Hits> {
         limits::check_query("query", request.query.trim())?;
         let limit = super::checked_limit(request.limit, DEFAULT_LIMIT, MOST_HITS)?;
         let visit = Visit::reading(self)?;
@@ -175,13 +180,14 @@ impl Memory {
 }
 
 fn restrict_to_path(filter: &mut Filter, path: &str, files: &[Vec<MarkdownFile>]) -> Result<()> {
-    let path = path.trim_start_matches("./").trim_end_matches('/');
+    let path = &*composed(path.trim_start_matches("./").trim_end_matches('/'));
     let glob = globset::Glob::new(path)
         .map_err(|cause| Error::invalid(cause.to_string()).hint("give a path such as logs/2026/07"))?
         .compile_matcher();
     let is_under = |file: &&MarkdownFile| {
-        std::path::Path::new(&file.label).ancestors().chain([&*file.location]).any(|path| glob.is_match(path))
-            || file.label == path
+        let label = composed(&file.label);
+        std::path::Path::new(&*label).ancestors().chain([&*file.location]).any(|path| glob.is_match(path))
+            || label == path
             || file.location.starts_with(path)
     };
     let mut matching = files.iter().flatten().filter(is_under).map(|file| file.label.as_str()).peekable();

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::draft::missing;
+use super::compose::missing;
 use super::team::TeamFile;
 use super::{Memory, Visit};
 use crate::error::{Error, Result};

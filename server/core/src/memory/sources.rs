@@ -7,10 +7,13 @@ use super::{Memory, Visit};
 use crate::error::{Error, Result};
 use crate::notes::{self, Catalog, Changeset, FileKind, ListedFile, Shelf};
 use crate::search::{MarkdownFile, Source, Store};
+use crate::text::composed;
 use crate::{digest, disk};
 
 /// Where memsearch keeps its daily logs.
 const MEMSEARCH: &str = ".memsearch/memory";
+/// How the names of the cached lists of folders with rule files start.
+pub(super) const RULE_FOLDERS: &str = "rule-folders";
 
 impl Memory {
     /// Adds Markdown folders or files to what this project searches.
@@ -144,7 +147,7 @@ impl Visit<'_> {
 
     fn nested_rules_list(&self) -> PathBuf {
         let checkout = digest::short_id(&[self.project.checkout.as_os_str().as_encoded_bytes()], 8);
-        Store::folder(&self.memory.places, &self.project.id).join(format!("rule-folders-{checkout}.json"))
+        Store::folder(&self.memory.places, &self.project.id).join(format!("{RULE_FOLDERS}-{checkout}.json"))
     }
 
     fn rule_files(&self) -> Vec<PathBuf> {
@@ -162,13 +165,16 @@ impl Visit<'_> {
         self.notify(warnings);
         // An index that cannot be read is reported when it is indexed itself.
         let catalog = Catalog::load(&mut Changeset::new(shelf)).ok();
-        let hooks: HashMap<&str, &str> =
-            catalog.iter().flat_map(Catalog::pointers).map(|(path, pointer)| (path, pointer.hook.as_str())).collect();
+        let hooks: HashMap<_, &str> = catalog
+            .iter()
+            .flat_map(Catalog::pointers)
+            .map(|(path, pointer)| (composed(path), pointer.hook.as_str()))
+            .collect();
         let file = |file: ListedFile| MarkdownFile {
             label: shelf.label(&file.path),
             location: shelf.dir.join(&file.path),
             source: if file.kind == FileKind::Log { Source::Log } else { Source::Note },
-            hook: hooks.get(file.path.as_str()).copied().unwrap_or_default().to_owned(),
+            hook: hooks.get(&*composed(&file.path)).copied().unwrap_or_default().to_owned(),
             metadata: file.metadata,
         };
         listed.into_iter().map(file).collect()

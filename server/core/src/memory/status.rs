@@ -46,6 +46,10 @@ pub struct Status {
 
 impl Memory {
     pub fn status(&self, progress: &dyn Progress) -> Result<Status> {
+        self.despite_faults(|memory| memory.try_status(progress))
+    }
+
+    fn try_status(&self, progress: &dyn Progress) -> Result<Status> {
         let visit = Visit::reading(self)?;
         visit.status(visit.settings.search.mode, BRIEFLY, progress)
     }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::{Hit, IndexEntry, Visit};
 use crate::notes::{Document, FileKind, Note, Pointer, TEAM_CAUTION, TEAM_PREFIX};
-use crate::redact::redact;
 use crate::search::{MarkdownFile, Source};
 use crate::team::{self, TeamNote};
 use crate::text::counted;
@@ -96,7 +95,7 @@ impl Visit<'_> {
     /// An index line for each team note, newest first. They are made here, since a file of them would conflict.
     pub(super) fn team_index(&self) -> Vec<(String, IndexEntry)> {
         let line = |(path, document): (String, Document)| {
-            let shown = Document::new(redact(&document.text).as_bytes().to_vec(), document.modified);
+            let shown = document.redacted();
             let note = Note::parse(&path, &shown);
             let (hook, author) = (note.hook(&shown), team::author_of(&shown.text));
             let by = author.as_ref().map(|author| format!(" (by {author})")).unwrap_or_default();

@@ -62,6 +62,10 @@ pub struct Transcript {
 impl Memory {
     /// A page of the conversation that `id` is part of or came from: `numbers`, or else the turns around it.
     pub fn transcript(&self, id: &str, numbers: Option<(u32, u32)>, progress: &dyn Progress) -> Result<Transcript> {
+        self.despite_faults(|memory| memory.try_transcript(id, numbers, progress))
+    }
+
+    fn try_transcript(&self, id: &str, numbers: Option<(u32, u32)>, progress: &dyn Progress) -> Result<Transcript> {
         let visit = Visit::reading(self)?;
         let (archive, _) = visit.import(BRIEFLY, progress)?;
         let (session, target) = visit.conversation_of(&archive, id, progress)?;

@@ -62,18 +62,27 @@ impl<'a> Visit<'a> {
 
         let author = memory.guest().map(|guest| guest.name.clone());
         let (history, mut notices) = (History::open(places, memory.clock, &project.id)?.by(author), file.warnings());
+        notices.extend(places.fallback.as_ref().map(|fallback| fallback.notice.clone()));
+        if chosen.is_none() && memory.guest.is_none() {
+            notices.extend(crate::project::unreadable_relocations(places));
+        }
         for shelf in shelves.iter().filter(|_| memory.access.writes) {
             // A folder that cannot be repaired can still be read.
             notices.extend(
                 history
-                    .recover(shelf)
+                    .recover(shelf, std::time::Duration::ZERO)
                     .err()
                     .map(|error| format!("an interrupted change is not finished yet: {}", error.message)),
             );
         }
         let dreams = State::open(places, &shelves.main, memory.clock.now())?;
         let team = Folder::of(places, &project.checkout);
-        Ok(Self { memory, project, registry, settings, shelves, team, history, dreams, notices: notices.into() })
+        let visit =
+            Self { memory, project, registry, settings, shelves, team, history, dreams, notices: notices.into() };
+        if memory.access.writes && memory.guest.is_none() {
+            visit.reverse_interrupted_imports();
+        }
+        Ok(visit)
     }
 
     pub(super) fn notify(&self, notices: impl IntoIterator<Item = String>) {

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::draft::{Draft, check_pin, missing};
+use super::compose::{Composer, check_pin, missing};
 use super::{Memory, Scope, Visit};
 use crate::error::{Error, Result};
 use crate::history::{Intent, OperationKind};
+use crate::notes::is_entry_id;
 use crate::notes::{self, Catalog, Document, FileKind, Frontmatter, Note, NoteType, Pointer, Shelf};
 use crate::progress::Unwatched;
 use crate::redact::redact;
-use crate::search::is_entry_id;
 use crate::sessions::Archive;
 use crate::text::clip;
 use crate::{digest, limits, sessions};
@@ -73,16 +73,20 @@ impl Memory {
         let visit = Visit::writing(self)?;
         let (shelf, existing) = visit.destination(request)?;
         let supersedes = request.supersedes.as_deref().map(|id| visit.superseded(id)).transpose()?;
-        let draft =
-            Draft { request, supersedes, author: self.guest().map(|guest| guest.name.clone()), now: self.clock.now() };
+        let composer = Composer {
+            request,
+            supersedes,
+            author: self.guest().map(|guest| guest.name.clone()),
+            now: self.clock.now(),
+        };
         visit.observe(shelf, existing.as_deref())?;
 
         let ((path, text, similar), operation) =
             visit.history.transact(shelf, &Intent::new(OperationKind::Write), |changes| {
                 let mut catalog = Catalog::load(changes)?;
                 let (path, similar) = match &existing {
-                    Some(path) => (draft.update(changes, path)?, Vec::new()),
-                    None => draft.create(changes, &catalog)?,
+                    Some(path) => (composer.update(changes, path)?, Vec::new()),
+                    None => composer.create(changes, &catalog)?,
                 };
                 let document = changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))?;
                 let note = Note::parse(&path, &document);
@@ -201,7 +205,7 @@ impl Visit<'_> {
 pub(super) fn saved(visit: &Visit, shelf: &Shelf, path: &str, document: &Document, operation: Option<String>) -> Saved {
     let (label, text) = (shelf.label(path), redact(&document.text));
     let first = notes::entries(&text, Frontmatter::parse(&text).body_start).into_iter().next();
-    let id = first.map_or(label.clone(), |entry| crate::search::entry_id(&label, &entry));
+    let id = first.map_or(label.clone(), |entry| crate::notes::entry_id(&label, &entry));
     Saved {
         id,
         path: label,

@@ -11,15 +11,19 @@ use crate::clock::{self, Time};
 use crate::config::DreamSettings;
 use crate::database;
 use crate::error::{Error, Result};
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::Places;
 
-const FILE: &str = "spend.db";
-const SCHEMA: &str = "
-    CREATE TABLE runs (number INTEGER PRIMARY KEY, day TEXT NOT NULL, purpose TEXT NOT NULL, model TEXT NOT NULL,
-                       tokens INTEGER NOT NULL, millis INTEGER NOT NULL);
-    CREATE INDEX runs_by_day ON runs (day);
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "spend.db",
+    holds: "what models have spent",
+    tables: "
+        CREATE TABLE runs (number INTEGER PRIMARY KEY, day TEXT NOT NULL, purpose TEXT NOT NULL, model TEXT NOT NULL,
+                           tokens INTEGER NOT NULL, millis INTEGER NOT NULL);
+        CREATE INDEX runs_by_day ON runs (day);
+    ",
+    migrations: &[],
+};
 /// How often a wait looks at the clock and for a cancellation.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 /// No count that a model reports can overflow the sums.
@@ -35,10 +39,10 @@ pub struct Spend {
 }
 
 pub fn spent(places: &Places, now: Time) -> Result<Spend> {
-    if !places.data.join(FILE).exists() {
+    if !SCHEMA.path(places).exists() {
         return Ok(Spend::default());
     }
-    spent_beside(&database::open(places, FILE, SCHEMA)?, &clock::day_of(now).to_string(), 0)
+    spent_beside(&*database::open(places, &SCHEMA)?, &clock::day_of(now).to_string(), 0)
 }
 
 fn spent_beside(db: &Connection, day: &str, run: i64) -> Result<Spend> {
@@ -58,7 +62,7 @@ pub(crate) struct Meter {
 }
 
 struct Account {
-    db: Connection,
+    db: database::Database,
     tokens: u64,
     /// What other runs have spent, as of the last charge.
     others: Spend,
@@ -67,7 +71,7 @@ struct Account {
 impl Meter {
     /// Fails as `Refused` where the day's budget is used up.
     pub(crate) fn open(places: &Places, limits: &DreamSettings, spec: &Spec, purpose: &str, now: Time) -> Result<Self> {
-        let (db, day) = (database::open(places, FILE, SCHEMA)?, clock::day_of(now).to_string());
+        let (db, day) = (database::open(places, &SCHEMA)?, clock::day_of(now).to_string());
         let account = Account { others: spent_beside(&db, &day, 0)?, db, tokens: 0 };
         let mut meter = Self { limits: limits.clone(), day, run: 0, started: Instant::now(), account: account.into() };
         meter.check(100, 1)?;

@@ -3,6 +3,7 @@
 use super::{Changeset, Fences, FileKind, INDEX, Pointer, Shelf};
 use crate::encoding;
 use crate::error::Result;
+use crate::text::composed;
 
 /// One line of an index file.
 #[derive(Debug, Clone)]
@@ -39,6 +40,10 @@ impl Line {
         self.pointer.as_ref()?.path.as_deref()
     }
 
+    pub(crate) fn points_at(&self, path: &str) -> bool {
+        self.path().is_some_and(|own| composed(own) == composed(path))
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         self.raw.trim().is_empty()
     }
@@ -70,11 +75,7 @@ impl Page {
             in_comment = (in_comment || raw.trim_start().starts_with("<!--")) && !raw.contains("-->");
             Line { raw: raw.to_owned(), pointer, is_code }
         };
-        Self {
-            path: path.to_owned(),
-            lines: text.split_inclusive('\n').map(line).collect(),
-            line_end: encoding::line_end(text),
-        }
+        Self { path: path.to_owned(), lines: lines_of(text).map(line).collect(), line_end: encoding::line_end(text) }
     }
 
     pub(crate) fn text(&self) -> String {
@@ -90,7 +91,7 @@ impl Page {
     }
 
     pub(crate) fn insert(&mut self, at: usize, text: &str) {
-        if let Some(above) = self.lines[..at].last_mut().filter(|above| !above.raw.ends_with('\n')) {
+        if let Some(above) = self.lines[..at].last_mut().filter(|above| !above.raw.ends_with(['\r', '\n'])) {
             above.raw.push_str(self.line_end);
         }
         self.lines.insert(
@@ -99,15 +100,28 @@ impl Page {
         );
     }
 
-    /// Adds a pointer at the end, or at the top where a fence or comment left open would swallow it.
-    fn add_pointer(&mut self, text: &str) {
+    /// Adds pointers at the end, or at the top where a fence or comment left open would swallow them.
+    fn add_pointers(&mut self, texts: &[&str]) {
         let is_swallowed = |page: &Self| {
-            Self::parse("", &format!("{}\n{text}", page.text())).lines.pop().is_some_and(|last| last.pointer.is_none())
+            let probed = Self::parse("", &format!("{}\n- [a](a.md)", page.text()));
+            probed.lines.last().is_some_and(|last| last.pointer.is_none())
         };
         let has_open_block =
             self.lines.iter().any(|line| line.is_code || line.raw.contains("<!--")) && is_swallowed(self);
-        self.insert(if has_open_block { 0 } else { self.lines.len() }, text);
+        let below = self.lines.split_off(if has_open_block { 0 } else { self.lines.len() });
+        texts.iter().for_each(|text| self.push(text));
+        self.lines.extend(below);
     }
+}
+
+/// The lines with their ends. As in Markdown, a lone CR ends one too.
+fn lines_of(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = text.find(['\r', '\n']).map_or(text.len(), |at| at + 1 + usize::from(text[at..].starts_with("\r\n")));
+        let line;
+        (line, text) = text.split_at(end);
+        Some(line).filter(|line| !line.is_empty())
+    })
 }
 
 /// The index of one folder: `MEMORY.md` first, then its sub-indexes.
@@ -154,21 +168,21 @@ impl Catalog {
     /// Makes `line` the pointer to `path`, in `MEMORY.md` itself and in the place that it had there.
     pub(crate) fn set(&mut self, path: &str, line: &str) {
         for sub_index in &mut self.pages[1..] {
-            sub_index.lines.retain(|old| old.path() != Some(path));
+            sub_index.lines.retain(|old| !old.points_at(path));
         }
-        match self.pages[0].lines.iter_mut().find(|old| old.path() == Some(path)) {
+        match self.pages[0].lines.iter_mut().find(|old| old.points_at(path)) {
             Some(old) => old.set(line),
-            None => self.add(line),
+            None => self.add(&[line]),
         }
     }
 
-    pub(crate) fn add(&mut self, line: &str) {
-        self.pages[0].add_pointer(line);
+    pub(crate) fn add(&mut self, lines: &[&str]) {
+        self.pages[0].add_pointers(lines);
     }
 
     pub(crate) fn remove(&mut self, path: &str) {
         for page in &mut self.pages {
-            page.lines.retain(|line| line.path() != Some(path));
+            page.lines.retain(|line| !line.points_at(path));
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use super::{Document, FileKind, Shelf};
 use crate::error::{Error, Result};
+use crate::text::spellings;
 
 /// One file's part in an operation. `None` is a file that does not exist.
 #[derive(Debug, Clone)]
@@ -14,6 +15,19 @@ pub(crate) struct FileChange {
     pub after: Option<Vec<u8>>,
     /// The modification time to leave on the file, where it is not "now".
     pub modified: Option<SystemTime>,
+    /// The permissions to give it, where it is made anew and they are not the usual ones.
+    pub mode: Option<u32>,
+}
+
+impl FileChange {
+    /// Empty for a file that does not exist.
+    pub(crate) fn text_before(&self) -> &str {
+        self.before.as_ref().map_or("", |before| &before.text)
+    }
+
+    pub(crate) fn text_after(&self) -> String {
+        Document::new(self.after.clone().unwrap_or_default(), SystemTime::UNIX_EPOCH).text
+    }
 }
 
 struct Slot {
@@ -46,8 +60,10 @@ impl<'a> Changeset<'a> {
     pub(crate) fn exists(&self, path: &str) -> bool {
         match self.slots.get(path) {
             Some(slot) => slot.now.is_some(),
-            None => !self.shelf.dir.join(path).symlink_metadata().is_err_and(|cause| {
-                matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
+            None => spellings(path).iter().any(|path| {
+                !self.shelf.dir.join(path).symlink_metadata().is_err_and(|cause| {
+                    matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
+                })
             }),
         }
     }
@@ -66,7 +82,8 @@ impl<'a> Changeset<'a> {
     pub(crate) fn free_path(&self, stem: &str) -> String {
         let mut path = format!("{stem}.md");
         for number in 2.. {
-            if !self.exists(&path) {
+            // The two are one file on most Macs and on Windows.
+            if !self.exists(&path) && !self.exists(&format!("{}.MD", &path[..path.len() - 3])) {
                 break;
             }
             path = format!("{stem}-{number}.md");
@@ -110,12 +127,20 @@ impl<'a> Changeset<'a> {
         Ok(())
     }
 
+    /// Makes `path` what it once was, or removes it.
+    pub(crate) fn restore(&mut self, path: &str, earlier: Option<&Document>) -> Result<()> {
+        let slot = self.slot(path)?;
+        (slot.now, slot.modified) = (earlier.cloned(), earlier.map(|earlier| earlier.modified));
+        Ok(())
+    }
+
     /// What differs from the disk, in an order that never leaves a pointer to a missing file:
     /// topic files, sub-indexes, the index, and last the removals.
     pub(crate) fn into_changes(self) -> Vec<FileChange> {
         let change = |(path, slot): (String, Slot)| FileChange {
             path,
             before: slot.before,
+            mode: slot.now.as_ref().and_then(|now| now.mode),
             after: slot.now.map(|now| now.bytes),
             modified: slot.modified,
         };

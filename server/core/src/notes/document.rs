@@ -7,15 +7,19 @@ use std::time::SystemTime;
 
 use crate::encoding::{self, Encoding};
 use crate::error::{Error, IoContext, Result};
-use crate::{digest, limits};
+use crate::redact::redact;
+use crate::{digest, disk, limits};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Document {
     pub bytes: Vec<u8>,
-    /// The decoded bytes, with their own line ends.
+    /// The decoded bytes, with their own line ends. Only where all are a lone CR, it has LF for them.
     pub text: String,
     pub modified: SystemTime,
+    /// Its permissions, where it was read from a system that has them.
+    pub mode: Option<u32>,
     encoding: Encoding,
+    ends_lines_in_cr: bool,
 }
 
 impl Document {
@@ -40,15 +44,28 @@ impl Document {
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         match File::open(path).and_then(|file| file.take(limits::MARKDOWN_BYTES as u64).read_to_end(&mut bytes)) {
             Err(cause) if cause.kind() == Io::NotFound => Ok(None),
-            other => other
-                .at("read", path)
-                .map(|_| Some(Self::new(bytes, metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)))),
+            Err(cause) => Err(Error::io("read", path, &cause)),
+            Ok(_) => {
+                let document = Self::new(bytes, metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH));
+                Ok(Some(document.with_mode(disk::mode_of(&metadata))))
+            }
         }
     }
 
     pub(crate) fn new(bytes: Vec<u8>, modified: SystemTime) -> Self {
         let (text, encoding) = encoding::decode(&bytes);
-        Self { bytes, text, modified, encoding }
+        let ends_lines_in_cr = !text.contains('\n') && text.contains('\r');
+        let text = if ends_lines_in_cr { text.replace('\r', "\n") } else { text };
+        Self { bytes, text, modified, mode: None, encoding, ends_lines_in_cr }
+    }
+
+    pub(crate) fn with_mode(self, mode: Option<u32>) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// The file as it may be shown or indexed.
+    pub(crate) fn redacted(&self) -> Self {
+        Self::new(redact(&self.text).as_bytes().to_vec(), self.modified)
     }
 
     pub(crate) fn revision(&self) -> String {
@@ -62,6 +79,9 @@ impl Document {
 
     /// `text`, stored as this file is.
     pub(crate) fn encode(&self, text: &str) -> Vec<u8> {
+        if self.ends_lines_in_cr {
+            return self.encoding.encode(&text.replace("\r\n", "\n").replace('\n', "\r"));
+        }
         self.encoding.encode(text)
     }
 }

@@ -5,11 +5,15 @@ use std::ops::Range;
 use chrono::{NaiveDate, NaiveTime};
 
 use crate::clock::{self, Time};
+use crate::redact::redact;
+use crate::{digest, limits};
+
+const ID_LENGTH: usize = 9;
 
 /// A section of a file, or all of a file that has no headings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Entry {
-    /// Empty for text above the first heading.
+    /// Redacted, so that a file and its redacted text give the same ids. Empty for text above the first heading.
     pub heading: String,
     /// How many entries above it have the same heading.
     pub repeat: usize,
@@ -39,6 +43,17 @@ impl Entry {
             None => headings.find_map(|heading| clock::parse_moment(heading).ok()),
         }
     }
+}
+
+/// An id made of the path and the heading, so that it survives a rebuild and edits elsewhere in the file.
+/// Notes and digests store such ids, so how they are made is part of the data format.
+pub(crate) fn entry_id(label: &str, entry: &Entry) -> String {
+    let repeat = entry.repeat.to_string();
+    format!("m{}", digest::short_id(&[label.as_bytes(), entry.heading.as_bytes(), repeat.as_bytes()], ID_LENGTH))
+}
+
+pub(crate) fn is_entry_id(text: &str) -> bool {
+    text.strip_prefix('m').is_some_and(|rest| digest::is_short_id(rest, ID_LENGTH))
 }
 
 fn clock_time(word: &str) -> Option<NaiveTime> {
@@ -100,12 +115,12 @@ pub(crate) fn entries(text: &str, body_start: usize) -> Vec<Entry> {
         let span = end..end + line.trim_end_matches(['\r', '\n']).len();
         end += line.len();
         let is_code = fences.is_code(line);
-        if let Some((level, title)) = heading(line).filter(|_| !is_code) {
+        if let Some((level, title)) = heading(line).filter(|_| !is_code && entries.len() < limits::ENTRIES) {
             if is_bare_heading && outline.last().is_some_and(|(above, _)| *above < level) {
                 entries.pop();
             }
             outline.retain(|(above, _)| *above < level);
-            let title = crate::text::clip(title, 200);
+            let title = crate::text::clip(&redact(title), 200);
             entries.push(Entry {
                 heading: title.clone(),
                 repeat: 0,
@@ -140,6 +155,14 @@ pub(crate) fn entries(text: &str, body_start: usize) -> Vec<Entry> {
 #[cfg(test)]
 mod tests {
     use super::entries;
+
+    #[test]
+    fn a_secret_in_a_heading_gives_the_same_ids_before_and_after_redaction() {
+        let text = "## Set password=hunter2Xq9z\none\n## Set password=tr0ub4dorZ7\ntwo\n";
+        let ids = |text: &str| Vec::from_iter(entries(text, 0).iter().map(|entry| super::entry_id("a.md", entry)));
+        assert_ne!(super::redact(text), text);
+        assert_eq!(ids(text), ids(&super::redact(text)));
+    }
 
     #[test]
     fn splits_at_headings_outside_code() {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::heading;
 use crate::encoding;
 
 /// A longer value is taken as plain text, which bounds the YAML parser's work.
@@ -24,6 +25,8 @@ pub(crate) struct Frontmatter<'a> {
     text: &'a str,
     /// Those at the top and those under `metadata:`, where Claude Code moves some.
     fields: Vec<Field<'a>>,
+    /// What stands above the block.
+    pub title: Option<&'a str>,
     /// Where the closing `---` starts.
     closing: Option<usize>,
     /// Where the text after the block starts: 0 when there is no block.
@@ -32,7 +35,7 @@ pub(crate) struct Frontmatter<'a> {
 
 impl<'a> Frontmatter<'a> {
     pub(crate) fn parse(text: &'a str) -> Self {
-        Self::find(text).unwrap_or(Self { text, fields: Vec::new(), closing: None, body_start: 0 })
+        Self::find(text).unwrap_or(Self { text, fields: Vec::new(), title: None, closing: None, body_start: 0 })
     }
 
     fn find(text: &'a str) -> Option<Self> {
@@ -41,22 +44,27 @@ impl<'a> Frontmatter<'a> {
             offset += line.len();
             (offset - line.len()..offset, line.trim_end())
         });
-        // People leave blank lines or a title above the block.
-        let mut opening = lines.find(|(_, line)| !line.is_empty())?;
-        let is_titled = opening.1.starts_with("# ");
-        if is_titled {
-            opening = lines.find(|(_, line)| !line.is_empty())?;
-        }
-        if opening.1 != "---" {
-            return None;
+        // People leave blank lines, a comment or a title above the block, and joining files leaves byte order marks.
+        let mut next =
+            || lines.by_ref().map(|(_, line)| line.trim_start_matches('\u{FEFF}')).find(|line| !line.is_empty());
+        let (mut title, mut is_on_top) = (None, true);
+        loop {
+            match next()? {
+                "---" => break,
+                line if line.starts_with("<!--") && line.ends_with("-->") => {}
+                _ if title.is_some() => return None,
+                line => title = Some(heading(line).map(|(_, text)| text).or(is_title(line).then_some(line))?),
+            }
+            is_on_top = false;
         }
         let (mut fields, mut in_metadata) = (Vec::<Field>::new(), false);
         for (span, line) in lines {
             if line == "---" || line == "..." {
-                let is_ours = fields.iter().any(|field| matches!(field.key, "name" | "description" | "type"));
-                return (is_ours || !is_titled).then_some(Self {
+                let is_meant = is_on_top || fields.iter().any(|field| is_known(field.key));
+                return is_meant.then_some(Self {
                     text,
                     fields,
+                    title,
                     closing: Some(span.start),
                     body_start: span.end,
                 });
@@ -134,6 +142,16 @@ impl<'a> Frontmatter<'a> {
     }
 }
 
+fn is_title(line: &str) -> bool {
+    line.len() <= 120 && !line.ends_with(['.', ':']) && !line.starts_with(['`', '~', '-', '>', ' ', '\t'])
+}
+
+/// Whether a block that is not on top is frontmatter for having `key`. Prose may well say "When: Monday".
+fn is_known(key: &str) -> bool {
+    ["name", "description", "pinned"].iter().any(|known| key.eq_ignore_ascii_case(known))
+        || ["type", "title", "modified", "updated", "created", "date", "pin", "supersedes", "when"].contains(&key)
+}
+
 fn key_of(line: &str) -> Option<&str> {
     let (key, rest) = line.split_once(':')?;
     let is_name = key.starts_with(char::is_alphabetic) && key.len() < 64 && key.split(' ').count() < 4;
@@ -162,10 +180,17 @@ mod tests {
 
     #[test]
     fn finds_a_block_under_blank_lines_or_a_title_but_not_between_rules() {
-        for text in ["\n\n---\nname: a\n---\n", "# Title\n\n---\nname: a\n---\n"] {
-            assert_eq!(Frontmatter::parse(text).get("name").unwrap(), "a");
+        for top in ["\n\n", "# Title\n\n", "## Title\n", "A title\n\n", "<!-- c -->\n# Title\n", "\n\u{FEFF}"] {
+            for key in ["name", "Name", "pinned", "title"] {
+                assert_eq!(Frontmatter::parse(&format!("{top}---\n{key}: a\n---\n")).get(key).unwrap(), "a");
+            }
         }
-        for text in ["---\nSome prose.\n---\n", "# Title\n---\nWarning: hot\n---\n", "---\nname: never closed\n"] {
+        for text in [
+            "---\nSome prose.\n---\n",
+            "# Title\n---\nWarning: hot\n---\n",
+            "---\nname: never closed\n",
+            "It looks so:\n---\nname: a\n---\n",
+        ] {
             assert_eq!(Frontmatter::parse(text).body_start, 0, "{text}");
         }
     }

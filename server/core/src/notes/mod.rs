@@ -20,7 +20,7 @@ pub(crate) use anchor::{Anchor, TurnSpan};
 pub(crate) use catalog::{Catalog, Line, Page};
 pub(crate) use changeset::{Changeset, FileChange};
 pub(crate) use document::Document;
-pub(crate) use entries::{Entry, Fences, day_in_name, entries, heading};
+pub(crate) use entries::{Entry, Fences, day_in_name, entries, entry_id, heading, is_entry_id};
 pub(crate) use frontmatter::Frontmatter;
 pub use note::NoteType;
 pub(crate) use note::{Note, file_name_for, summary_line};

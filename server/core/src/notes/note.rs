@@ -40,6 +40,8 @@ pub(crate) struct Note {
     pub kind: Option<NoteType>,
     /// The date in its frontmatter.
     pub stated_date: Option<Time>,
+    /// Why that date cannot be used, and how to write it.
+    pub unreadable_date: Option<String>,
     /// That date, else the file's modification time.
     pub date: Time,
     pub pinned: bool,
@@ -58,12 +60,19 @@ impl Note {
         let heading = || {
             let first_lines = [document.text.as_str(), &document.text[block.body_start..]]
                 .map(|text| text.trim_start().lines().next());
-            first_lines.into_iter().find_map(|line| Some(one_line(line?.strip_prefix("# ")?)))
+            let first = first_lines.into_iter().find_map(|line| line?.strip_prefix("# "));
+            block.title.or(first).map(one_line)
         };
         let file_stem = || std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let stated_date = ["modified", "updated", "created", "date"]
-            .into_iter()
-            .find_map(|key| clock::parse_moment(&block.plain(key)?).ok());
+        let written =
+            ["modified", "updated", "created", "date"].into_iter().find_map(|key| Some((key, block.plain(key)?)));
+        let (stated_date, unreadable_date) = match written.map(|(key, value)| (key, clock::parse_moment(&value))) {
+            Some((key, Err(error))) => (
+                None,
+                Some(format!("under `{key}`, {}; {}", error.message, error.hint.as_deref().unwrap_or("correct it"))),
+            ),
+            read => (read.and_then(|(_, date)| date.ok()), None),
+        };
         let is_set =
             |key| block.plain(key).is_some_and(|value| matches!(value.to_lowercase().as_str(), "true" | "yes"));
         Self {
@@ -73,6 +82,7 @@ impl Note {
                 .plain("type")
                 .and_then(|name| NoteType::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.as_str()))),
             stated_date,
+            unreadable_date,
             date: stated_date.unwrap_or_else(|| document.modified.into()),
             pinned: is_set("pinned") || is_set("pin"),
             supersedes: block.list("supersedes"),
@@ -80,6 +90,16 @@ impl Note {
             sources: block.list("sources"),
             body_start: block.body_start,
         }
+    }
+
+    /// What keeps the file from being read as its author meant it, and what to do about it.
+    pub(crate) fn flaw(path: &str, document: &Document) -> Option<String> {
+        let flaw = if document.text.contains('\0') || !document.is_editable() {
+            "it holds bytes that are not text, or mixes two encodings; save it as UTF-8".to_owned()
+        } else {
+            format!("{}. Until then the file's own time dates it", Self::parse(path, document).unreadable_date?)
+        };
+        Some(format!("`{path}`: {flaw}"))
     }
 
     /// What the note's pointer should say.

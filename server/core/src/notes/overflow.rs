@@ -133,12 +133,12 @@ impl Catalog {
 
     /// Gives each sub-index that lacks one a line in `MEMORY.md`, and names those.
     pub(crate) fn link_sub_indexes(&mut self) -> Vec<String> {
-        let is_linked =
-            |path: &str| self.pages.iter().flat_map(|page| &page.lines).any(|line| line.path() == Some(path));
+        let linked: std::collections::HashSet<&str> =
+            self.pages.iter().flat_map(|page| &page.lines).filter_map(super::Line::path).collect();
         let unlinked: Vec<String> =
-            self.pages[1..].iter().map(|page| page.path.clone()).filter(|path| !is_linked(path)).collect();
+            self.pages[1..].iter().map(|page| page.path.clone()).filter(|path| !linked.contains(&**path)).collect();
         for path in &unlinked {
-            self.add(&Pointer::line("More notes", path, "older pointers that did not fit here"));
+            self.add(&[&Pointer::line("More notes", path, "older pointers that did not fit here")]);
         }
         unlinked
     }

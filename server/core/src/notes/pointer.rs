@@ -103,7 +103,7 @@ pub(crate) fn linked_paths(markdown: &str) -> Vec<String> {
         Event::Start(Tag::Link { dest_url, .. }) => local_path(&dest_url),
         _ => None,
     };
-    Parser::new(markdown).filter_map(path).collect()
+    Parser::new(crate::limits::parsed_part(markdown)).filter_map(path).collect()
 }
 
 /// Escapes what would end a link, and leaves other scripts readable.

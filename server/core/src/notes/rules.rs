@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Document, Fences};
-use crate::project::{Places, Project};
+use crate::places::Places;
+use crate::project::Project;
 
 const NAMES: [&str; 6] =
     ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"];
@@ -69,8 +70,8 @@ impl Finder<'_> {
         let Some(document) = (depth < IMPORT_DEPTH).then(|| Document::read(&real).ok()).flatten().flatten() else {
             return;
         };
-        for import in imports(&document.text) {
-            let target = real.with_file_name("").join(self.places.expand_home(import));
+        for import in imports(&document.text).into_iter().flat_map(crate::text::spellings) {
+            let target = real.with_file_name("").join(self.places.expand_home(&import));
             if is_prose(&target) {
                 self.visit(&target, within, depth + 1);
             }

@@ -3,11 +3,11 @@
 use std::fs::{self, Metadata};
 use std::path::{Component, Path, PathBuf};
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::Document;
 use crate::error::{Error, Result};
-use crate::project::{MemoryFolders, Places};
+use crate::places::Places;
+use crate::project::MemoryFolders;
+use crate::{limits, text};
 
 pub(crate) const INDEX: &str = "MEMORY.md";
 pub(crate) const GLOBAL_PREFIX: &str = "global:";
@@ -90,7 +90,10 @@ impl Shelf {
         while let Some(folder) = folders.pop() {
             let entries = match fs::read_dir(self.dir.join(&folder)) {
                 Ok(entries) => entries,
-                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => continue,
+                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                    warnings.extend(self.check_reachable().err().map(|error| error.message));
+                    continue;
+                }
                 Err(cause) => {
                     warnings.push(Error::io("list", &self.dir.join(&folder), &cause).message);
                     continue;
@@ -107,9 +110,20 @@ impl Shelf {
                 if metadata.is_dir() {
                     folders.push(path + "/");
                 } else if metadata.is_file() && is_markdown(&name) {
+                    let is_misnamed = path.eq_ignore_ascii_case(INDEX)
+                        && !path.starts_with("MEMORY")
+                        && !self.dir.join(path.to_uppercase()).exists();
+                    if is_misnamed {
+                        let label = self.label(&path);
+                        warnings.push(format!("agents do not load `{label}`; rename it {INDEX} if it is the index"));
+                    }
                     files.push(ListedFile { kind: FileKind::of(&path), path, metadata });
                 } else if metadata.is_symlink() && is_markdown(&name) {
                     warnings.extend(self.locate(&path).err().map(|refusal| format!("skipped: {}", refusal.message)));
+                } else if metadata.is_symlink()
+                    && dunce::canonicalize(entry.path()).is_ok_and(|real| real.is_dir() && !real.starts_with(&self.dir))
+                {
+                    warnings.push(format!("skipped: `{path}` is a link that leads outside the memory folder"));
                 }
             }
         }
@@ -123,6 +137,9 @@ impl Shelf {
             Error::refused(format!("`{path}` {why}"))
                 .hint("use a path relative to the memory folder, as search results give it")
         };
+        if path.len() > limits::PATH_BYTES {
+            return Err(refused(&format!("is longer than {} bytes", limits::PATH_BYTES)));
+        }
         let is_plain = |part: Component| matches!(part, Component::Normal(_) | Component::CurDir);
         if !Path::new(&path.replace('\\', "/")).components().all(is_plain)
             || path.contains('\0')
@@ -130,17 +147,32 @@ impl Shelf {
         {
             return Err(refused("is outside the memory folder"));
         }
-        // macOS tools save accents decomposed, and people type them composed.
-        let spellings = [path.to_owned(), path.nfc().collect(), path.nfd().collect()].map(|path| self.dir.join(path));
+        let spellings: Vec<PathBuf> = text::spellings(path).iter().map(|path| self.dir.join(path)).collect();
         let full = spellings.iter().find(|full| full.symlink_metadata().is_ok()).unwrap_or(&spellings[0]);
         let real = resolve_links(full);
         let inside = real.strip_prefix(&self.dir).ok().filter(|_| !real.ancestors().any(Path::is_symlink));
-        let Some(inside) = inside else { return Err(refused("is a link that leads outside the memory folder")) };
+        let Some(inside) = inside else {
+            self.check_reachable()?;
+            return Err(refused("is a link that leads outside the memory folder")
+                .hint("move the file into the memory folder, or make the whole folder a link"));
+        };
         let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
         if parts.iter().any(|part| part.starts_with('.')) || !parts.last().is_some_and(|name| is_markdown(name)) {
             return Err(refused("is not a Markdown file of the memory"));
         }
         Ok(parts.join("/"))
+    }
+
+    /// Refuses a folder behind a link that leads nowhere, as to a drive that is not mounted.
+    pub(crate) fn check_reachable(&self) -> Result<()> {
+        // The links that lead somewhere were resolved.
+        match self.dir.ancestors().find_map(|link| Some((link, link.read_link().ok()?))) {
+            Some((link, target)) if !link.exists() => {
+                Err(Error::not_found(format!("{} is a link to {}, which is missing", link.display(), target.display()))
+                    .hint("bring that folder back, or remove the link"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn read(&self, path: &str) -> Result<Option<Document>> {

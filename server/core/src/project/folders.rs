@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::registry::text;
-use super::{Places, Project, Registry};
-use crate::encoding;
+use super::{Project, Registry};
 use crate::error::Result;
+use crate::places::Places;
+use crate::{disk, encoding, limits};
 
 /// Claude Code cuts a longer folder name and adds a hash of its own.
 const CLAUDE_NAME_LIMIT: usize = 200;
+const RELOCATION: &str = "autoMemoryDirectory";
 
 /// Where a project's notes are.
 #[derive(Debug, Clone)]
@@ -108,6 +110,16 @@ impl Project {
     }
 }
 
+/// Says which of Claude Code's settings files would move the memory folder, if it could be read.
+pub(crate) fn unreadable_relocations(places: &Places) -> Vec<String> {
+    let flaw = |file: &PathBuf| {
+        let text = read_settings(file).filter(|text| text.contains(RELOCATION))?;
+        let cause = serde_json::from_str::<serde::de::IgnoredAny>(&text).err()?;
+        Some(format!("`{RELOCATION}` is not followed, since {} is not valid JSON: {cause}", file.display()))
+    };
+    trusted_claude_settings(places).iter().filter_map(flaw).collect()
+}
+
 fn holds_something(folder: &Path) -> bool {
     folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
 }
@@ -140,7 +152,7 @@ fn claude_folder_name(directory: &Path) -> String {
 /// `autoMemoryDirectory`, from managed and user settings only: a cloned repository must not pick a path.
 fn relocated_claude_folder(places: &Places) -> Option<PathBuf> {
     trusted_claude_settings(places).iter().find_map(|file| {
-        let folder = places.expand_home(claude_setting(file, "autoMemoryDirectory")?.as_str()?);
+        let folder = places.expand_home(claude_setting(file, RELOCATION)?.as_str()?);
         folder.is_absolute().then_some(folder)
     })
 }
@@ -150,8 +162,11 @@ fn trusted_claude_settings(places: &Places) -> [PathBuf; 2] {
 }
 
 fn claude_setting(file: &Path, key: &str) -> Option<serde_json::Value> {
-    let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
-    serde_json::from_str::<serde_json::Value>(&encoding::decode(&bytes).0).ok()?.get(key).cloned()
+    serde_json::from_str::<serde_json::Value>(&read_settings(file)?).ok()?.get(key).cloned()
+}
+
+fn read_settings(file: &Path) -> Option<String> {
+    Some(encoding::decode(&disk::read_at_most(file, limits::SETTINGS_BYTES).ok()??).0)
 }
 
 #[cfg(test)]

@@ -2,16 +2,15 @@
 
 mod folders;
 mod git;
-mod places;
 mod registry;
 mod worktree;
 
 use std::path::PathBuf;
 
-pub(crate) use folders::MemoryFolders;
+pub(crate) use folders::{MemoryFolders, unreadable_relocations};
 pub(crate) use git::Repository;
-pub use places::Places;
 pub(crate) use registry::Registry;
+pub(crate) use registry::SCHEMA;
 pub(crate) use worktree::Worktree;
 
 /// One body of memory: a repository with all its worktrees, or a plain folder.

@@ -2,33 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{OptionalExtension, params};
 
+use super::Project;
 use super::git::{Repository, normalize_remote};
-use super::{Places, Project};
 use crate::error::{Error, Result};
+use crate::places::Places;
 use crate::{database, digest, disk};
 
-const SCHEMA: &str = "
-    CREATE TABLE projects (id TEXT PRIMARY KEY, root TEXT NOT NULL UNIQUE, remote TEXT, birthmark TEXT,
-                           first_commit TEXT, memory_dir TEXT);
-    CREATE TABLE directories (path TEXT PRIMARY KEY, project TEXT NOT NULL, is_checkout INTEGER NOT NULL);
-    CREATE INDEX directories_by_project ON directories (project);
-    CREATE TABLE links (glob TEXT PRIMARY KEY, project TEXT NOT NULL);
-    CREATE TABLE claude_folders (path TEXT PRIMARY KEY, project TEXT NOT NULL);
-    CREATE TABLE sources (project TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (project, path));
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "projects.db",
+    holds: "which folders and sessions belong to which project",
+    tables: "
+        CREATE TABLE projects (id TEXT PRIMARY KEY, root TEXT NOT NULL UNIQUE, remote TEXT, birthmark TEXT,
+                               first_commit TEXT, memory_dir TEXT);
+        CREATE TABLE directories (path TEXT PRIMARY KEY, project TEXT NOT NULL, is_checkout INTEGER NOT NULL);
+        CREATE INDEX directories_by_project ON directories (project);
+        CREATE TABLE links (glob TEXT PRIMARY KEY, project TEXT NOT NULL);
+        CREATE TABLE claude_folders (path TEXT PRIMARY KEY, project TEXT NOT NULL);
+        CREATE TABLE sources (project TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (project, path));
+    ",
+    migrations: &[],
+};
 
 /// `data/projects.db`.
 pub(crate) struct Registry {
-    pub(super) db: Connection,
+    pub(super) db: database::Database,
 }
 
 impl Registry {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let db = database::open(places, "projects.db", SCHEMA)?;
+        let db = database::open(places, &SCHEMA)?;
         // Placing a folder records it. On a copy, a reader gets the answers that a writer would.
-        Ok(Self { db: if places.is_read_only { database::scratch_copy(&db, SCHEMA)? } else { db } })
+        Ok(Self { db: if places.is_read_only { database::scratch_copy(&db, &SCHEMA)? } else { db } })
     }
 
     /// The project of an existing folder, recorded if it is new.
@@ -71,7 +77,7 @@ impl Registry {
 
         let birthmark = birthmark(root);
         let first_commit = repository.filter(|_| remote.is_none()).and_then(Repository::first_commit);
-        let transaction = rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Immediate)?;
+        let transaction = database::begin_write(&self.db)?;
         if let Some((id, _)) = lookup()? {
             return Ok(id);
         }

@@ -5,13 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use globset::Glob;
 use serde_json::Value;
 
-use super::{Hint, Ledger, shell};
+use super::{Hint, Ledger};
 use crate::clock;
+use crate::notes::entry_id;
 use crate::notes::{self, Document, FileKind, Frontmatter, Note, Shelves};
 use crate::project::Project;
 use crate::redact::redact;
-use crate::search::entry_id;
 use crate::sessions::{PATH_KEYS, is_patcher, patched_paths};
+use crate::shell;
 use crate::text::{clip, head};
 
 const MOST_RULES: usize = 3;

@@ -12,7 +12,8 @@ use super::Conversation;
 use crate::clock::Time;
 use crate::error::{IoContext, Result};
 use crate::notes::TurnSpan;
-use crate::project::{Places, Project};
+use crate::places::Places;
+use crate::project::Project;
 use crate::{digest, disk};
 
 /// The period that `status` sums up.

@@ -6,7 +6,6 @@ mod conditions;
 mod evidence;
 mod ledger;
 mod prompt;
-mod shell;
 mod start;
 
 use std::path::PathBuf;

@@ -85,3 +85,14 @@ static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
     let names = assignment::KEYWORDS.iter().map(|word| (*word, Detector::Name));
     Keywords::new(shapes.chain(names).chain([(private_key::KEYWORD, Detector::PrivateKey)]))
 });
+
+impl crate::Error {
+    /// The same error without any secret that it quotes from its input, and without the bulk of a huge input.
+    #[must_use]
+    pub fn redacted(self) -> Self {
+        /// Room for any wording of ours with a few long paths in it.
+        const SHOWN_CHARS: usize = 1_500;
+        let shown = |text: &str| crate::text::clip_middle(&redact(text), SHOWN_CHARS);
+        Self { message: shown(&self.message), hint: self.hint.as_deref().map(shown), ..self }
+    }
+}

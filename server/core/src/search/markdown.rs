@@ -15,7 +15,6 @@ use crate::redact::redact;
 use crate::{digest, disk};
 
 const SIZES: Sizes = Sizes { most: 900, least: 60 };
-const ID_LENGTH: usize = 9;
 /// File systems stamp files by a coarse clock, so a file this fresh can change again and look the same.
 const STAMP_GRAIN: Duration = Duration::from_millis(12);
 
@@ -71,7 +70,7 @@ pub(crate) fn update_markdown(
     {
         return Ok(snapshot);
     }
-    let mut writer = store.writer(Duration::from_secs(120))?.ok_or_else(|| {
+    let mut writer = store.writer(snapshot, Duration::from_secs(120))?.ok_or_else(|| {
         Error::new(ErrorKind::Busy, "another process keeps the search index locked").hint("try again")
     })?;
     writer.retain(|owner| wanted.contains_key(owner))?;
@@ -100,22 +99,12 @@ pub(crate) fn update_markdown(
     writer.commit()
 }
 
-/// An id made of the path and the heading, so that it survives a rebuild and edits elsewhere in the file.
-pub(crate) fn entry_id(label: &str, entry: &Entry) -> String {
-    let repeat = entry.repeat.to_string();
-    format!("m{}", digest::short_id(&[label.as_bytes(), entry.heading.as_bytes(), repeat.as_bytes()], ID_LENGTH))
-}
-
-pub(crate) fn is_entry_id(text: &str) -> bool {
-    text.strip_prefix('m').is_some_and(|rest| digest::is_short_id(rest, ID_LENGTH))
-}
-
 pub(super) fn add_file(
     file: &MarkdownFile,
     document: &Document,
     add: &mut dyn FnMut(&Indexed) -> Result<()>,
 ) -> Result<()> {
-    let document = Document::new(redact(&document.text).as_bytes().to_vec(), document.modified);
+    let document = document.redacted();
     let (text, note) = (document.text.as_str(), Note::parse(&file.label, &document));
     let day = notes::day_in_name(&file.label);
     let (mut line, mut counted_to) = (1, 0);
@@ -140,7 +129,7 @@ pub(super) fn add_file(
             line += text[counted_to..start].matches('\n').count();
             counted_to = start;
             let passage = Passage {
-                entry: entry_id(&file.label, entry),
+                entry: notes::entry_id(&file.label, entry),
                 part: part as u32,
                 source: file.source,
                 path: file.label.clone(),

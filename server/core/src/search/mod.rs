@@ -21,6 +21,7 @@ mod similarity;
 mod stems;
 mod store;
 mod terms;
+pub(crate) mod topic;
 mod transcripts;
 mod vectors;
 
@@ -28,7 +29,7 @@ pub(crate) use currency::tells_of_change;
 pub(crate) use embedding::{Backlog, Effort};
 pub(crate) use glance::passages_of;
 pub(crate) use language::is_mostly_english;
-pub(crate) use markdown::{MarkdownFile, entry_id, is_entry_id, update_markdown};
+pub(crate) use markdown::{MarkdownFile, update_markdown};
 pub(crate) use models::{Asking, Model, Models};
 pub(crate) use passage::Passage;
 pub use passage::Source;

@@ -9,8 +9,8 @@ use super::vectors::Vectors;
 use crate::config::EmbeddingSettings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::parallel::all_threads;
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::Places;
 
 /// Passages are cut to about this, and a longer input costs more than it adds.
 const MAX_TOKENS: usize = 256;

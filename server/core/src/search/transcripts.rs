@@ -38,11 +38,10 @@ pub(crate) fn update_sessions(
         if is_current || (time_left == Some(Duration::ZERO) && !is_first_batch) {
             return Ok((snapshot, behind));
         }
-        drop(snapshot);
         let prunes = std::mem::take(&mut is_first_batch);
         progress.check()?;
         progress.report("indexing sessions", sessions.len() as u64 - behind, sessions.len() as u64);
-        let Some(mut writer) = store.writer(time_left.unwrap_or(Duration::from_secs(1)))? else { continue };
+        let Some(mut writer) = store.writer(snapshot, time_left.unwrap_or(Duration::from_secs(1)))? else { continue };
 
         // Only once: a session that turns up later is a new one, which another process has indexed.
         writer.retain(|owner| !prunes || wanted.contains(owner))?;

@@ -16,7 +16,7 @@ use memmap2::Mmap;
 
 use crate::disk::{self, Lock};
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::project::Places;
+use crate::places::Places;
 
 const FOLDER: &str = "vectors-1";
 const MAGIC: &[u8; 4] = b"dkv1";

@@ -2,6 +2,8 @@
 
 mod activity;
 mod archive;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod grep;
 mod import;
 mod readers;
@@ -13,6 +15,7 @@ mod turn;
 pub(crate) use activity::{Activity, PATH_KEYS, is_patcher, patched_paths};
 pub(crate) use archive::{Addition, Archive, Erasure, Transcript};
 pub use archive::{Coverage, Directory};
+pub(crate) use archive::{SCHEMA, inspect, mend};
 pub(crate) use grep::GrepQuery;
 pub use grep::{GrepMatch, GrepPage};
 pub(crate) use import::ImportOptions;

@@ -2,8 +2,8 @@
 
 use super::{Agent, readers};
 use crate::error::Result;
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::Places;
 
 /// One transcript on disk.
 pub(crate) struct Sighting {

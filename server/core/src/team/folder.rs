@@ -8,7 +8,7 @@ use super::{Guard, Leak, TeamNote};
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::notes::{self, Document, FileKind, ListedFile, Shelf, TEAM_PREFIX};
-use crate::project::Places;
+use crate::places::Places;
 
 pub(crate) const FOLDER: &str = ".dreamkeep/team";
 

@@ -2,23 +2,27 @@
 
 use std::collections::HashSet;
 
-use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use rusqlite::{Transaction, params};
 
 use super::TeamNote;
 use super::note::hex_hash;
 use crate::database;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 
-const FILE: &str = "team.db";
-const SCHEMA: &str = "
-    CREATE TABLE shares (project TEXT NOT NULL, name TEXT NOT NULL, origin TEXT, text TEXT NOT NULL,
-                         version TEXT NOT NULL, PRIMARY KEY (project, name));
-    CREATE TABLE retired (project TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (project, version)) WITHOUT ROWID;
-    CREATE TABLE withdrawals (project TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (project, note));
-    CREATE TABLE log_entries (project TEXT NOT NULL, folder TEXT NOT NULL, version TEXT NOT NULL,
-                              PRIMARY KEY (project, version, folder)) WITHOUT ROWID;
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "team.db",
+    holds: "what was shared and withdrawn",
+    tables: "
+        CREATE TABLE shares (project TEXT NOT NULL, name TEXT NOT NULL, origin TEXT, text TEXT NOT NULL,
+                             version TEXT NOT NULL, PRIMARY KEY (project, name));
+        CREATE TABLE retired (project TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (project, version)) WITHOUT ROWID;
+        CREATE TABLE withdrawals (project TEXT NOT NULL, note TEXT NOT NULL, PRIMARY KEY (project, note));
+        CREATE TABLE log_entries (project TEXT NOT NULL, folder TEXT NOT NULL, version TEXT NOT NULL,
+                                  PRIMARY KEY (project, version, folder)) WITHOUT ROWID;
+    ",
+    migrations: &[],
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Share {
@@ -29,13 +33,13 @@ pub(crate) struct Share {
 }
 
 pub(crate) struct Ledger {
-    db: Connection,
+    db: database::Database,
     project: String,
 }
 
 impl Ledger {
     pub(crate) fn open(places: &Places, project: &str) -> Result<Self> {
-        let db = database::open(places, FILE, SCHEMA)?;
+        let db = database::open(places, &SCHEMA)?;
         // The text of a withdrawn note must not stay behind in a free page.
         db.pragma_update(None, "secure_delete", true)?;
         Ok(Self { db, project: project.to_owned() })
@@ -123,7 +127,7 @@ impl Ledger {
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?)
+        Ok(database::begin_write(&self.db)?)
     }
 
     fn column<T: FromIterator<String>>(&self, sql: &str, keys: impl rusqlite::Params) -> Result<T> {

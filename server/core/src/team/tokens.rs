@@ -1,17 +1,22 @@
 //! `data/tokens.db`: the named tokens of a shared server. Only their hashes are kept.
 
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Row, params};
 use serde::Serialize;
 
 use crate::clock::{self, Time};
 use crate::database;
 use crate::error::{Error, Result};
-use crate::project::Places;
+use crate::places::Places;
 
-const SCHEMA: &str = "
-    CREATE TABLE tokens (name TEXT PRIMARY KEY COLLATE NOCASE, hash BLOB NOT NULL UNIQUE, project TEXT NOT NULL,
-                         writes INTEGER NOT NULL, sessions INTEGER NOT NULL, rate INTEGER, created INTEGER NOT NULL);
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "tokens.db",
+    holds: "a shared server's tokens",
+    tables: "
+        CREATE TABLE tokens (name TEXT PRIMARY KEY COLLATE NOCASE, hash BLOB NOT NULL UNIQUE, project TEXT NOT NULL,
+                             writes INTEGER NOT NULL, sessions INTEGER NOT NULL, rate INTEGER, created INTEGER NOT NULL);
+    ",
+    migrations: &[],
+};
 const COLUMNS: &str = "name, project, writes, sessions, rate, created";
 const NAME_CHARS: usize = 48;
 
@@ -47,11 +52,11 @@ fn role<S: serde::Serializer>(writes: &bool, serializer: S) -> std::result::Resu
     serializer.serialize_str(role_name(*writes))
 }
 
-pub(crate) struct Tokens(Connection);
+pub(crate) struct Tokens(database::Database);
 
 impl Tokens {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        database::open(places, "tokens.db", SCHEMA).map(Self)
+        database::open(places, &SCHEMA).map(Self)
     }
 
     /// A secret is long and random, so a quick hash protects it as well as a slow one would.

@@ -10,8 +10,8 @@ use crate::dream::{ASKING, DreamReport, Status, Trigger};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::model::{Definition, Server, Tools};
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::Places;
 
 const PROGRAM: &str = "dreamkeep";
 /// The variables that decide which files a server reads, and what time it is there.

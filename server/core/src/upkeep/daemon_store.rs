@@ -1,32 +1,36 @@
 //! `data/daemon.db`: how far the daemon has come with each project, and its notices.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::database;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 
-pub(super) const FILE: &str = "daemon.db";
-const SCHEMA: &str = "
-    CREATE TABLE marks (project TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (project, name));
-    CREATE TABLE notices (id TEXT PRIMARY KEY, project TEXT NOT NULL, notice TEXT NOT NULL);
-    CREATE TABLE deliveries (notice TEXT NOT NULL, channel TEXT NOT NULL, attempts INTEGER NOT NULL,
-                             tried INTEGER NOT NULL, is_open INTEGER NOT NULL, PRIMARY KEY (notice, channel));
-    CREATE INDEX open_deliveries ON deliveries (notice) WHERE is_open;
-";
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "daemon.db",
+    holds: "the daemon's progress and notices",
+    tables: "
+        CREATE TABLE marks (project TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (project, name));
+        CREATE TABLE notices (id TEXT PRIMARY KEY, project TEXT NOT NULL, notice TEXT NOT NULL);
+        CREATE TABLE deliveries (notice TEXT NOT NULL, channel TEXT NOT NULL, attempts INTEGER NOT NULL,
+                                 tried INTEGER NOT NULL, is_open INTEGER NOT NULL, PRIMARY KEY (notice, channel));
+        CREATE INDEX open_deliveries ON deliveries (notice) WHERE is_open;
+    ",
+    migrations: &[],
+};
 
 /// Stands for the project of a mark that concerns them all.
 pub(crate) const EVERY_PROJECT: &str = "";
 
 pub(crate) struct Store {
-    pub db: Connection,
+    pub db: database::Database,
 }
 
 impl Store {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        Ok(Self { db: database::open(places, FILE, SCHEMA)? })
+        Ok(Self { db: database::open(places, &SCHEMA)? })
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, project: &str, name: &str) -> Result<Option<T>> {

@@ -8,9 +8,9 @@ use std::fmt::Write;
 use chrono::{Datelike, NaiveDate};
 
 use crate::error::Result;
+use crate::notes::entry_id;
 use crate::notes::{self, Changeset, Frontmatter, Shelf, log};
 use crate::redact::redact;
-use crate::search::entry_id;
 use crate::text::{clip, counted, one_line};
 use crate::{digest, drift};
 
@@ -59,7 +59,8 @@ pub(crate) enum Standing {
 pub(crate) fn months(shelf: &Shelf, cutoff: NaiveDate, warnings: &mut Vec<String>) -> Vec<Month> {
     let mut months = BTreeMap::<NaiveDate, Vec<Entry>>::new();
     for file in shelf.list(warnings) {
-        let day = notes::day_in_name(&file.path).filter(|day| *day < cutoff && file.path == log::path_of(*day));
+        let day = notes::day_in_name(&file.path)
+            .filter(|day| *day < cutoff && file.path.eq_ignore_ascii_case(&log::path_of(*day)));
         let Some(day) = day else { continue };
         let Ok(Some(document)) = shelf.read(&file.path).map_err(|error| warnings.push(error.message)) else { continue };
         let text = redact(&document.text);

@@ -1,7 +1,7 @@
 //! The folder that `export` writes and `import` reads.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::clock::Time;
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::notes::{Document, FileKind, ListedFile, Shelf};
-use crate::project::Places;
+use crate::places::Places;
 use crate::sessions::{Archive, Session};
 
 const FORMAT: u32 = 1;
@@ -118,7 +118,7 @@ impl Export {
 
     pub(crate) fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
-        let bytes = disk::read_if_present(&path)?.ok_or_else(|| {
+        let bytes = disk::read_at_most(&path, crate::limits::MARKDOWN_BYTES)?.ok_or_else(|| {
             Error::not_found(format!("{} holds no {MANIFEST}", folder.display()))
                 .hint("give a folder that `dreamkeep export` finished writing")
         })?;
@@ -152,10 +152,11 @@ impl Export {
     }
 
     pub(crate) fn session_files(&self, part: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.folder.join(part)).into_iter().flatten().flatten();
-        let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-        let mut paths: Vec<PathBuf> = files.map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+        let mut paths = disk::children(&self.folder.join(part));
+        paths.retain(|path| {
+            path.extension().is_some_and(|extension| extension == "jsonl")
+                && path.symlink_metadata().is_ok_and(|it| it.is_file())
+        });
         paths.sort();
         paths
     }

@@ -8,6 +8,7 @@ use crate::digest;
 use crate::error::Result;
 use crate::notes::{self, Catalog, Changeset, Document, FileKind, Note, Page, Pointer, log};
 use crate::redact::redact;
+use crate::text::composed;
 
 /// A note that both machines have, with different text.
 #[derive(Debug, Clone, Serialize)]
@@ -78,20 +79,23 @@ fn copy(changes: &mut Changeset, path: &str, document: &Document) -> Result<()> 
     changes.put(path, Some(document.bytes.clone()), Some(document.modified))
 }
 
-/// The same for two notes that differ only in their line ends, or in when they were saved.
+/// The same for two notes that differ only in their line ends and accents' spelling, or in when they were saved.
 fn essence(text: &str) -> u64 {
     let undated = notes::Frontmatter::parse(text).with("modified", None);
-    digest::hash64(&[undated.replace("\r\n", "\n").trim().as_bytes()])
+    digest::hash64(&[composed(&undated).replace("\r\n", "\n").trim().as_bytes()])
 }
 
 fn merge_log(changes: &mut Changeset, path: &str, theirs: &str) -> Result<()> {
     let texts = |log: &str| -> Vec<String> {
         notes::entries(log, 0).into_iter().map(|entry| log[entry.span].replace("\r\n", "\n")).collect()
     };
-    let ours = changes.text(path)?.replace("\r\n", "\n");
+    let ours = composed(&changes.text(path)?).replace("\r\n", "\n");
     let logged: HashSet<String> = texts(&ours).into_iter().collect();
     // Text that stands under no entry's heading becomes part of the entry above it.
-    let is_new = |entry: &String| !logged.contains(entry) && (entry.starts_with("##") || !ours.contains(entry));
+    let is_new = |entry: &String| {
+        let entry = &*composed(entry);
+        !logged.contains(entry) && (entry.starts_with("##") || !ours.contains(entry))
+    };
     texts(theirs).into_iter().filter(is_new).try_for_each(|entry| log::append(changes, path, &entry))
 }
 

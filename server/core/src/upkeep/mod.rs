@@ -8,6 +8,7 @@ pub(crate) mod merge;
 pub(crate) mod presence;
 pub(crate) mod purge;
 pub(crate) mod receipt;
+pub(crate) mod repair;
 mod retention;
 
 pub use retention::Pruned;

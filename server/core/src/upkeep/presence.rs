@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::disk::Lock;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 
 /// Outlasts the moment for which [`is_alive`] shares the lock.
 const PATIENCE: Duration = Duration::from_millis(300);

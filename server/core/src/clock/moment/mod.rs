@@ -1,11 +1,12 @@
 //! Parses a value that is a date or a time and nothing else: a frontmatter field, `--since` or `--until`.
 
+mod short_year;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 
 use super::calendar::Unit;
 use super::cursor::{Cursor, Folded};
@@ -67,7 +68,13 @@ fn stamp(text: &str) -> Result<Option<Stamp>> {
     if let Some(stamp) = machine_stamp(bare(text)) {
         return Ok(Some(stamp));
     }
-    let Some((date, time, zone)) = whole(text, fields) else { return Ok(None) };
+    // Word processors turn hyphens into dashes.
+    let plain = bare(text).replace(['‐', '‑', '–', '−'], "-");
+    let mut read = whole(&plain, fields).filter(|(date, ..)| !matches!(date, Written::Day { year: None, .. }));
+    if read.is_none() && plain.len() <= LONGEST_VALUE {
+        read = short_year::widened(&plain)?.and_then(|wide| whole(&wide, fields));
+    }
+    let Some((date, time, zone)) = read else { return Ok(None) };
     let day = match date {
         Written::Day { year: Some(year), month, day } => NaiveDate::from_ymd_opt(year, month, day)
             .ok_or_else(|| Error::invalid(format!("`{}` names a day that the calendar does not have", bare(text))))?,
@@ -89,14 +96,19 @@ fn stamp(text: &str) -> Result<Option<Stamp>> {
 
 /// RFC 3339, ISO 8601 without separators, and Unix time.
 fn machine_stamp(text: &str) -> Option<Stamp> {
-    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+    let (figures, fraction) =
+        text.trim_start_matches('@').split_once('.').unwrap_or((text.trim_start_matches('@'), ""));
+    if !figures.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         let time = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_str(text, "%Y%m%dT%H%M%S%#z"));
         return time.ok().map(|time| Stamp::Instant(time.to_utc()));
     }
-    match text.len() {
+    match figures.len() {
         8 => NaiveDate::parse_from_str(text, "%Y%m%d").ok().map(Stamp::Day),
-        10 => DateTime::from_timestamp(text.parse().ok()?, 0).map(Stamp::Instant),
+        10 => DateTime::from_timestamp(figures.parse().ok()?, 0).map(Stamp::Instant),
         13 => DateTime::from_timestamp_millis(text.parse().ok()?).map(Stamp::Instant),
+        14 => NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S")
+            .ok()
+            .map(|wall| Stamp::Instant(local_moment(wall.date(), wall.time()))),
         _ => None,
     }
 }

@@ -37,7 +37,7 @@ const LONGEST_LEAD: usize = 32;
 /// `day_of_line` gets the line that holds a phrase, and gives the day on which that line was written.
 /// A phrase that may be anything but one fixed date stays.
 pub fn make_absolute<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Cow<'a, str> {
-    if anchors(markdown).next().is_none() {
+    if markdown.len() > crate::limits::PARSED_BYTES || anchors(markdown).next().is_none() {
         return Cow::Borrowed(markdown);
     }
     let mut rewritten = String::new();

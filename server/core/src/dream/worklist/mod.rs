@@ -103,7 +103,8 @@ impl Library {
 
     /// The labels of the notes that `text` is likeliest to bear on.
     fn related(&self, text: &str) -> Vec<String> {
-        let sharing = self.sharing(&crate::topic::topic_words(text)).into_iter().filter(|(_, count)| *count >= 2);
+        let sharing =
+            self.sharing(&crate::search::topic::topic_words(text)).into_iter().filter(|(_, count)| *count >= 2);
         sharing.take(MOST_RELATED).map(|(note, _)| self.labels[note].clone()).collect()
     }
 

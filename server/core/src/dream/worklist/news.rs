@@ -7,9 +7,9 @@ use chrono::TimeDelta;
 use super::{Gatherer, MOST_OF_A_KIND, WorkItem, WorkKind};
 use crate::clock::Time;
 use crate::error::Result;
+use crate::notes::entry_id;
 use crate::notes::{self, Anchor, FileKind, Frontmatter, ListedFile, TurnSpan};
 use crate::redact::redact;
-use crate::search::entry_id;
 use crate::sessions::Speaker;
 use crate::text::{has_any_phrase, head};
 

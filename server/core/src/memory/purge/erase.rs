@@ -8,6 +8,8 @@ use crate::disk::Lock;
 use crate::dream::{self, Questions, Retracted};
 use crate::drift;
 use crate::error::{Error, ErrorKind, Result};
+use crate::memory::refresh::SESSIONS_INDEX;
+use crate::memory::sources::RULE_FOLDERS;
 use crate::memory::{Memory, Visit};
 use crate::notes::{Changeset, TurnSpan};
 use crate::progress::Progress;
@@ -30,7 +32,7 @@ impl Memory {
             return Ok(plan.summary.clone());
         }
         let busy = |what: &str| Error::new(ErrorKind::Busy, format!("another process is {what}")).hint("try again");
-        let lock = Lock::on_file(&self.places.data.join("locks").join("purge"), Duration::ZERO)?;
+        let lock = Lock::on_file(&self.places.lock("purge"), Duration::ZERO)?;
         let _purging = lock.ok_or_else(|| busy("purging"))?;
         if PurgePlan::unfinished(&self.places)?.is_some_and(|other| other.id != plan.id) {
             return Err(unfinished());
@@ -86,16 +88,20 @@ impl Visit<'_> {
             }));
         }
         self.history.finish_purge(&self.shelves.main, &plan.id)?;
-        self.notify(purge::clean_displaced(plan, places, &self.history)?);
+        purge::clean_displaced(plan, places, &self.history)?;
         self.erase_team_copies(plan, progress)?;
 
         let global = Names::new(plan.global_notes())?;
         let projects = if global.is_empty() { vec![self.project.clone()] } else { self.registry.projects()? };
         self.erase_records(plan, &names, &global, &projects)?;
         for project in &projects {
-            Store::purge(places, &project.id, !plan.sessions.is_empty() && project.id == self.project.id)?;
+            let keeps_sessions = plan.sessions.is_empty() || project.id != self.project.id;
+            Store::purge(places, &project.id, |name| {
+                name.starts_with(RULE_FOLDERS) || (keeps_sessions && name == SESSIONS_INDEX)
+            })?;
         }
         self.index_again(&archive, &projects, progress)?;
+        crate::upkeep::repair::drop_stand_ins(places)?;
         Vectors::drop_unused(places)
     }
 

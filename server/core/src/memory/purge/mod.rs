@@ -10,8 +10,8 @@ use crate::digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{Intent, OperationKind};
 use crate::notes::FileKind;
+use crate::notes::is_entry_id;
 use crate::progress::Progress;
-use crate::search::is_entry_id;
 use crate::sessions::{self, Archive, Session};
 use crate::team::{self, Author};
 use crate::tombstones::{Mark, Tombstones};
@@ -267,7 +267,9 @@ impl Visit<'_> {
             "files in the memory folder that are not Markdown",
             "backups, and the disk's free space",
         ];
-        [git].into_iter().chain(milvus.into_iter().chain(others).map(str::to_owned)).collect()
+        let copies = crate::upkeep::repair::copies(&self.memory.places).into_iter();
+        let copies = copies.map(|folder| format!("the copies of databases in {}: delete them", folder.display()));
+        [git].into_iter().chain(copies).chain(milvus.into_iter().chain(others).map(str::to_owned)).collect()
     }
 }
 

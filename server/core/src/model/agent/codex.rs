@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{Heard, Launch, Recipe, SERVER};
 use crate::error::{Error, Result};
 use crate::model::{billed, count, tokens_in};
-use crate::project::Places;
+use crate::places::Places;
 use crate::{disk, text};
 
 /// The user's settings are ignored, servers and hooks with them. These say how to reach the model, and are passed on.

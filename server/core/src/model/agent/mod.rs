@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{Allowance, Model, Question, Server, Tools, quoted, tokens_in};
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
-use crate::project::Places;
+use crate::places::Places;
 pub(super) use claude::Claude;
 pub(super) use codex::Codex;
 pub(super) use opencode::OpenCode;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::{Heard, Launch, Recipe, SERVER, process};
 use crate::error::Result;
 use crate::model::{billed, count, variable};
-use crate::project::Places;
+use crate::places::Places;
 use crate::text;
 
 const AGENT: &str = "dreamkeep-dream";

@@ -1,7 +1,5 @@
 //! Gathers documents in memory, new ones and those of older segments, and makes one segment of them.
 
-use std::path::Path;
-
 use super::postings::{self, DOC_BITS, Field, Term};
 use super::segment::{Columns, Listed, Parts, Segment};
 use super::{damaged, key};
@@ -86,8 +84,12 @@ impl Builder {
                 length = self.occurrences() - before;
             }
         }
-        self.occurrences
-            .extend(passage.supersedes.iter().map(|name| Term::new(Field::Replaces, name).0 << DOC_BITS | doc));
+        self.occurrences.extend(
+            passage
+                .supersedes
+                .iter()
+                .map(|name| Term::new(Field::Replaces, &crate::text::composed(name)).0 << DOC_BITS | doc),
+        );
         let documents = &mut self.documents;
         documents.owner.push(owner);
         documents.entry.push(key(&passage.entry));
@@ -132,7 +134,7 @@ impl Builder {
     }
 
     /// Writes what was gathered as a segment in `folder`, and starts afresh.
-    pub(super) fn write(&mut self, folder: &Path) -> Result<Listed> {
+    pub(super) fn finish(&mut self) -> (Listed, Vec<u8>) {
         self.occurrences.sort_unstable();
         let (mut terms, mut postings, mut posting_ends) = (Vec::new(), Vec::new(), Vec::new());
         for of_term in self.occurrences.chunk_by(|a, b| a >> DOC_BITS == b >> DOC_BITS) {
@@ -151,6 +153,6 @@ impl Builder {
             &std::mem::take(&mut self.documents);
         let columns = Columns { owner, entry, part, meaning, time, length, class };
         let (terms, postings, posting_ends) = (&terms, &postings, &posting_ends);
-        Parts { columns, terms, posting_ends, postings, passage_ends, passages }.write(folder, occurrences)
+        Parts { columns, terms, posting_ends, postings, passage_ends, passages }.pack(occurrences)
     }
 }

@@ -24,7 +24,7 @@ use super::passage::Passage;
 use crate::digest::hash64;
 use crate::disk::{self, Lock};
 use crate::error::{Error, ErrorKind, IoContext, Result};
-use crate::project::Places;
+use crate::places::Places;
 
 /// Raise it whenever terms, passages or the files change; the old folder is then simply not used.
 const FOLDER: &str = "index-1";
@@ -49,6 +49,8 @@ struct List {
 
 pub(crate) struct Store {
     dir: PathBuf,
+    /// False where nothing may be written. What is indexed then lasts for one call.
+    is_saved: bool,
 }
 
 impl Store {
@@ -58,7 +60,7 @@ impl Store {
     }
 
     pub(crate) fn new(places: &Places, project: &str, name: &str) -> Self {
-        Self { dir: Self::folder(places, project).join(name) }
+        Self { dir: Self::folder(places, project).join(name), is_saved: !places.is_read_only }
     }
 
     /// Runs `work`, and where a damaged index made it fail, empties `stores` and runs it again.
@@ -78,17 +80,16 @@ impl Store {
         work()
     }
 
-    /// Deletes all that is cached about a project, since segments keep removed passages. That includes the index of
-    /// its sessions only `with_sessions`.
-    pub(crate) fn purge(places: &Places, project: &str, with_sessions: bool) -> Result<()> {
+    /// Deletes what is cached about a project, since segments keep removed passages, but for the names that `stay`.
+    pub(crate) fn purge(places: &Places, project: &str, stays: impl Fn(&str) -> bool) -> Result<()> {
         for path in disk::children(&Self::folder(places, project)) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.ends_with(".lock") || name.starts_with("rule-folders") || (name == "sessions" && !with_sessions) {
+            if name.ends_with(".lock") || stays(&name) {
                 continue;
             }
             let busy =
                 || Error::new(ErrorKind::Busy, "another process keeps the search index locked").hint("try again");
-            let lock = || Self { dir: path.clone() }.lock(Duration::from_secs(120))?.ok_or_else(busy);
+            let lock = || Self { dir: path.clone(), is_saved: true }.lock(Duration::from_secs(120))?.ok_or_else(busy);
             let _lock = path.is_dir().then(lock).transpose()?;
             disk::remove_if_present(&path)?;
         }
@@ -99,7 +100,7 @@ impl Store {
     pub(super) fn meanings_in_use(places: &Places) -> HashSet<u64> {
         let mut meanings = HashSet::new();
         for dir in disk::children(&places.cache.join(FOLDER)).iter().flat_map(|project| disk::children(project)) {
-            for segment in (Self { dir }).snapshot().segments {
+            for segment in (Self { dir, is_saved: true }).snapshot().segments {
                 let keys = segment.columns().meaning;
                 meanings.extend(segment.live().map(|doc| keys[doc]));
             }
@@ -113,10 +114,15 @@ impl Store {
     }
 
     /// The right to write, with what is indexed at this moment. `None` where another writer outlasts `patience`.
-    pub(super) fn writer(&self, patience: Duration) -> Result<Option<Writer>> {
+    /// An index that is not saved goes on from the caller's `latest`.
+    pub(super) fn writer(&self, latest: Snapshot, patience: Duration) -> Result<Option<Writer>> {
+        if !self.is_saved {
+            return Ok(Some(Writer::new(None, latest)));
+        }
+        drop(latest);
         let Some(lock) = self.lock(patience)? else { return Ok(None) };
         let snapshot = self.open().or_else(|_| self.erase().map(|()| Snapshot::default()))?;
-        Ok(Some(Writer::new(self.dir.clone(), snapshot, lock)))
+        Ok(Some(Writer::new(Some((self.dir.clone(), lock)), snapshot)))
     }
 
     fn open(&self) -> Result<Snapshot> {
@@ -138,8 +144,9 @@ impl Store {
     }
 
     fn lock(&self, patience: Duration) -> Result<Option<Lock>> {
-        Lock::on_file(&self.dir.with_extension("lock"), patience)
-            .map_err(|error| Error { kind: ErrorKind::Cache, ..error })
+        Lock::on_file(&self.dir.with_extension("lock"), patience).map_err(|error| {
+            if error.kind == ErrorKind::Failed { Error { kind: ErrorKind::Cache, ..error } } else { error }
+        })
     }
 
     fn erase(&self) -> Result<()> {
@@ -204,7 +211,7 @@ impl Snapshot {
 
     /// The passages of the notes that say they supersede `name`.
     pub(crate) fn replacing(&self, name: &str) -> Result<Vec<Passage>> {
-        let term = Term::new(Field::Replaces, name);
+        let term = Term::new(Field::Replaces, &crate::text::composed(name));
         let segments = self.segments.iter().enumerate();
         let found = segments.flat_map(|(place, segment)| segment.holders(term).map(move |(doc, _)| (place, doc)));
         found.map(|(place, doc)| self.passage(Address::new(place, doc))).collect()

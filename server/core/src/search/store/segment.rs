@@ -8,14 +8,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::damaged;
 use super::postings::{Postings, Term};
 use crate::disk;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::search::passage::Class;
 
 /// Checking a file of this size takes no time.
@@ -91,7 +91,7 @@ impl<'a> Parts<'a> {
         bytes.is_empty().then_some(Self { columns, terms: hashes, posting_ends, postings, passage_ends, passages })
     }
 
-    pub(super) fn write(&self, folder: &Path, occurrences: usize) -> Result<Listed> {
+    pub(super) fn pack(&self, occurrences: usize) -> (Listed, Vec<u8>) {
         use bytemuck::cast_slice as bytes;
         let Columns { owner, entry, part, meaning, time, length, class } = self.columns;
         let sizes = [owner.len(), self.terms.len(), self.postings.len(), self.passages.len()];
@@ -110,13 +110,7 @@ impl<'a> Parts<'a> {
             self.passages,
         ];
         let file = sections.concat();
-        let listed = Listed { checksum: xxh3_64(&file), sizes, occurrences, modified: None, dead: Vec::new() };
-        let path = folder.join(listed.file_name());
-        // Touching a file gives the same segment again, and Windows cannot replace one that is mapped.
-        if disk::read_if_present(&path)?.as_ref() != Some(&file) {
-            disk::write_private(&path, &file)?;
-        }
-        Ok(listed)
+        (Listed { checksum: xxh3_64(&file), sizes, occurrences, modified: None, dead: Vec::new() }, file)
     }
 
     pub(super) fn postings_at(&self, place: usize) -> Postings<'a> {
@@ -140,6 +134,24 @@ pub(in crate::search) struct Segment {
 }
 
 impl Segment {
+    pub(super) fn save(folder: &Path, listed: Listed, bytes: &[u8]) -> Result<Self> {
+        let path = folder.join(listed.file_name());
+        // Touching a file gives the same segment again, and Windows cannot replace one that is mapped.
+        if disk::read_if_present(&path)?.as_deref() != Some(bytes) {
+            disk::write_private(&path, bytes)?;
+        }
+        Self::open(folder, listed)
+    }
+
+    pub(super) fn in_memory(listed: Listed, bytes: &[u8]) -> Result<Self> {
+        let mapped = MmapMut::map_anon(bytes.len()).and_then(|mut map| {
+            map.copy_from_slice(bytes);
+            map.make_read_only()
+        });
+        let map = mapped.map_err(|cause| Error::failed(format!("cannot hold the search index in memory: {cause}")))?;
+        Ok(Self { is_dead: vec![false; listed.sizes[0]], listed, map })
+    }
+
     pub(super) fn open(folder: &Path, mut listed: Listed) -> Result<Self> {
         let file = File::open(folder.join(listed.file_name())).map_err(|_| damaged())?;
         // SAFETY: dreamkeep never changes a segment, and every offset in it is checked before it is used.

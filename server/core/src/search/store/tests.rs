@@ -41,7 +41,7 @@ fn any_run_of_commits_holds_what_a_plain_count_of_the_files_gives() {
     };
     let mut most_segments = 0;
     for round in 0..40 {
-        let mut writer = store.writer(Duration::ZERO).unwrap().unwrap();
+        let mut writer = store.writer(Snapshot::default(), Duration::ZERO).unwrap().unwrap();
         for _ in 0..if round % 16 == 0 { 40 } else { 1 + random(3) } {
             let path = format!("{}.md", random(30));
             if random(5) == 0 {
@@ -72,7 +72,7 @@ fn any_run_of_commits_holds_what_a_plain_count_of_the_files_gives() {
 fn more_passages_than_a_segment_can_number_are_all_found() {
     let home = tempfile::tempdir().unwrap();
     let store = store(&home);
-    let mut writer = store.writer(Duration::ZERO).unwrap().unwrap();
+    let mut writer = store.writer(Snapshot::default(), Duration::ZERO).unwrap().unwrap();
     put(&mut writer, "a.md", &(0..65_540).map(|number| number.to_string()).collect::<Vec<_>>());
     writer.commit().unwrap();
     let snapshot = store.open().unwrap();
@@ -86,7 +86,7 @@ fn more_passages_than_a_segment_can_number_are_all_found() {
 fn damage_is_noticed_by_its_date_and_without_one_causes_no_panic_and_is_not_merged() {
     let home = tempfile::tempdir().unwrap();
     let store = store(&home);
-    let mut writer = store.writer(Duration::ZERO).unwrap().unwrap();
+    let mut writer = store.writer(Snapshot::default(), Duration::ZERO).unwrap().unwrap();
     put(&mut writer, "a.md", &["1 2 2".into(), format!("2{}", " ".repeat(70_000))]);
     writer.commit().unwrap();
     let path = store.dir.join(store.open().unwrap().segments[0].listed.file_name());
@@ -114,10 +114,10 @@ fn damage_is_noticed_by_its_date_and_without_one_causes_no_panic_and_is_not_merg
 fn a_commit_gives_its_own_view_whatever_the_next_writer_does() {
     let home = tempfile::tempdir().unwrap();
     let store = store(&home);
-    let mut writer = store.writer(Duration::ZERO).unwrap().unwrap();
+    let mut writer = store.writer(Snapshot::default(), Duration::ZERO).unwrap().unwrap();
     put(&mut writer, "a.md", &["1".into()]);
     let own = writer.commit().unwrap();
-    let mut writer = store.writer(Duration::ZERO).unwrap().unwrap();
+    let mut writer = store.writer(Snapshot::default(), Duration::ZERO).unwrap().unwrap();
     writer.retain(|_| false).unwrap();
     assert_eq!(holders(&writer.commit().unwrap(), "1"), []);
     assert_eq!(holders(&own, "1"), [("a.md".to_owned(), 0, 1)]);

@@ -13,7 +13,8 @@ use crate::error::Result;
 const TINY: usize = 5000;
 
 pub(in crate::search) struct Writer {
-    dir: PathBuf,
+    /// Its folder and the right to write there, unless it stays in memory.
+    place: Option<(PathBuf, Lock)>,
     pub manifest: Manifest,
     segments: Vec<Segment>,
     builder: Builder,
@@ -21,14 +22,13 @@ pub(in crate::search) struct Writer {
     added: HashSet<u64>,
     removed: HashSet<u64>,
     is_changed: bool,
-    _lock: Lock,
 }
 
 impl Writer {
-    pub(super) fn new(dir: PathBuf, snapshot: Snapshot, lock: Lock) -> Self {
+    pub(super) fn new(place: Option<(PathBuf, Lock)>, snapshot: Snapshot) -> Self {
         let Snapshot { segments, manifest } = snapshot;
         let (builder, added, removed) = Default::default();
-        Self { dir, manifest, segments, builder, added, removed, is_changed: false, _lock: lock }
+        Self { place, manifest, segments, builder, added, removed, is_changed: false }
     }
 
     pub(in crate::search) fn remove(&mut self, owner: u64) -> Result<()> {
@@ -74,12 +74,15 @@ impl Writer {
         }
         self.merge()?;
         self.flush()?;
+        let Some((dir, _)) = &self.place else {
+            return Ok(Snapshot { segments: self.segments, manifest: self.manifest });
+        };
         let segments = self.segments.iter().map(|segment| segment.listed.clone()).collect();
         let list = List { segments, manifest: std::mem::take(&mut self.manifest) };
-        disk::write_private(&self.dir.join(LIST), &serde_json::to_vec(&list).map_err(|_| damaged())?)?;
+        disk::write_private(&dir.join(LIST), &serde_json::to_vec(&list).map_err(|_| damaged())?)?;
 
         let listed: HashSet<String> = list.segments.iter().map(|segment| segment.file_name()).collect();
-        for file in self.dir.read_dir().into_iter().flatten().flatten() {
+        for file in dir.read_dir().into_iter().flatten().flatten() {
             if file.file_name() != LIST && !listed.contains(&*file.file_name().to_string_lossy()) {
                 // Windows keeps a file that a reader has mapped. A later commit gets it.
                 let _ = std::fs::remove_file(file.path());
@@ -110,8 +113,11 @@ impl Writer {
         self.apply_removals();
         self.added.clear();
         if self.builder.len() > 0 {
-            let listed = self.builder.write(&self.dir)?;
-            self.segments.push(Segment::open(&self.dir, listed)?);
+            let (listed, bytes) = self.builder.finish();
+            self.segments.push(match &self.place {
+                Some((dir, _)) => Segment::save(dir, listed, &bytes)?,
+                None => Segment::in_memory(listed, &bytes)?,
+            });
         }
         Ok(())
     }

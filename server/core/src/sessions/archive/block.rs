@@ -44,6 +44,11 @@ pub(super) struct Stored {
 }
 
 impl Stored {
+    pub(super) fn from_row(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let (key, first_number, last_number, size) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        Ok(Self { key, first_number, last_number, size, data: row.get(4).unwrap_or_default() })
+    }
+
     /// `None` when the block is damaged.
     pub(super) fn turns(&self) -> Option<Vec<Turn>> {
         self.turns_among(0..u32::MAX)
@@ -71,16 +76,7 @@ pub(super) fn reaching(connection: &Connection, session: i64, number: u32) -> Re
         "SELECT key, first_number, last_number, size, data FROM blocks LEFT JOIN block_data ON block = key
          WHERE session = ? AND last_number >= ? ORDER BY last_number LIMIT 1",
     )?;
-    let stored = select.query_row(params![session, number], |row| {
-        Ok(Stored {
-            key: row.get(0)?,
-            first_number: row.get(1)?,
-            last_number: row.get(2)?,
-            size: row.get(3)?,
-            data: row.get(4).unwrap_or_default(),
-        })
-    });
-    Ok(stored.optional()?)
+    Ok(select.query_row(params![session, number], Stored::from_row).optional()?)
 }
 
 /// `None` when `data` is damaged or does not give exactly `size` bytes.
@@ -189,7 +185,7 @@ pub(super) fn delete(connection: &Connection, key: i64) -> Result<()> {
 
 pub(in crate::sessions) fn damage_warning(session: &Session, first_number: u32, last_number: u32) -> String {
     format!(
-        "turns {} to {} are damaged in the archive and were skipped; restore archive.db from a backup to read them",
+        "turns {} to {} are damaged in the archive and were skipped; `dreamkeep doctor` repairs what it can",
         session.turn_id(first_number),
         session.turn_id(last_number)
     )

@@ -4,6 +4,7 @@ pub(super) mod block;
 mod expiry;
 pub(super) mod filter;
 mod purge;
+mod repair;
 mod revision;
 mod transfer;
 mod writer;
@@ -14,11 +15,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{OptionalExtension, Row, Transaction, params};
 use serde::Serialize;
 
 pub(crate) use purge::Erasure;
 pub(super) use purge::clean_cursor;
+pub(crate) use repair::{inspect, mend};
 pub(crate) use transfer::{Addition, Transcript};
 pub(super) use writer::apply;
 
@@ -26,10 +28,15 @@ use super::{Agent, Session, Turn};
 use crate::clock::{self, Time};
 use crate::disk::Lock;
 use crate::error::{Error, ErrorKind, Result};
-use crate::project::Places;
+use crate::places::Places;
 use crate::{database, digest};
 
-const SCHEMA: &str = include_str!("schema.sql");
+pub(crate) const SCHEMA: database::Schema = database::Schema {
+    file: "archive.db",
+    holds: "past conversations",
+    tables: include_str!("schema.sql"),
+    migrations: &[],
+};
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 
 const SELECT_SESSIONS: &str = "SELECT id, agent, native_id, parent, directory, branch, coalesce(title, opening),
@@ -64,22 +71,22 @@ pub struct Coverage {
 }
 
 pub(crate) struct Archive {
-    pub(super) connection: Connection,
-    queue_file: PathBuf,
+    pub(super) connection: database::Database,
+    pub(super) queue_file: PathBuf,
 }
 
 impl Archive {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let connection = database::open(places, "archive.db", SCHEMA)?;
+        let connection = database::open(places, &SCHEMA)?;
         // A power cut may lose the last batches, but their cursors go with them and they are read again.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.set_prepared_statement_cache_capacity(48);
-        Ok(Self { connection, queue_file: places.data.join("archive.lock") })
+        Ok(Self { connection, queue_file: places.lock("archive-queue") })
     }
 
     /// Stands in for an archive that cannot be opened.
     pub(crate) fn empty() -> Result<Self> {
-        Ok(Self { connection: database::blank(SCHEMA)?, queue_file: PathBuf::new() })
+        Ok(Self { connection: database::blank(&SCHEMA)?, queue_file: PathBuf::new() })
     }
 
     /// Starts a write, or gives `None` when other writers kept us out for `patience`.
@@ -87,9 +94,9 @@ impl Archive {
         // SQLite lets a busy writer retake its lock for ever. Whoever holds this file's lock goes next.
         let Some(_next_in_line) = Lock::on_file(&self.queue_file, patience)? else { return Ok(None) };
         self.connection.busy_timeout(patience)?;
-        let begun = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
+        let begun = database::begin_write(&self.connection);
         self.connection.busy_timeout(READ_PATIENCE)?;
-        match begun.map_err(Error::from) {
+        match begun {
             Err(error) if error.kind == ErrorKind::Busy => Ok(None),
             begun => begun.map(Some),
         }

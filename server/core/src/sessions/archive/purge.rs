@@ -11,7 +11,7 @@ use super::{Archive, SELECT_SESSIONS, block, session_from};
 use crate::clock::{self, Time};
 use crate::database;
 use crate::error::Result;
-use crate::project::Places;
+use crate::places::Places;
 use crate::sessions::readers::Header;
 use crate::sessions::{Agent, Session, session_id};
 use crate::tombstones::{Mark, Tombstones};

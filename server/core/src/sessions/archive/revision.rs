@@ -63,15 +63,18 @@ impl Revision {
 
     fn rewrite_blocks(&mut self, connection: &Connection) -> Result<()> {
         while let Some(&number) = self.turns.keys().next() {
-            let Some(stored) = block::reaching(connection, self.session, number)? else { break };
+            let Some(stored) = block::reaching(connection, self.session, number)? else {
+                // A repair dropped their blocks, and the transcript still has them.
+                let turns: Vec<Turn> = std::mem::take(&mut self.turns).into_values().flatten().collect();
+                return block::insert(connection, self.session, &turns);
+            };
             let later = self.turns.split_off(&stored.last_number.saturating_add(1));
             let mut edits = std::mem::replace(&mut self.turns, later);
-            // A damaged block is left as it is, for whoever wants to salvage it.
+            // A damaged block is left as it is, for a repair to keep a copy of.
             let Some(turns) = stored.turns() else { continue };
-            let revised: Vec<_> =
-                turns.into_iter().filter_map(|turn| edits.remove(&turn.number).unwrap_or(Some(turn))).collect();
+            turns.into_iter().for_each(|turn| _ = edits.entry(turn.number).or_insert(Some(turn)));
             block::delete(connection, stored.key)?;
-            block::insert(connection, self.session, &revised)?;
+            block::insert(connection, self.session, &Vec::from_iter(edits.into_values().flatten()))?;
         }
         Ok(())
     }

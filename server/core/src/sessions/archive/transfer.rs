@@ -4,7 +4,7 @@
 //! that a transcript which is copied too doubles nothing.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 
 use rusqlite::{OptionalExtension, Transaction, params};
@@ -16,7 +16,7 @@ use super::{Archive, READ_PATIENCE};
 use crate::clock::{self, Time};
 use crate::database;
 use crate::error::{Error, ErrorKind, Result};
-use crate::project::Places;
+use crate::places::Places;
 use crate::redact::redact;
 use crate::sessions::{Agent, Session, Speaker, Turn, TurnKind, readers, session_id};
 use crate::tombstones::Tombstones;
@@ -72,17 +72,17 @@ pub(crate) struct Addition {
 
 impl Transcript {
     /// A damaged line refuses the whole session, so that a sound copy can still be imported with its numbers.
-    pub(crate) fn read(input: impl BufRead) -> Result<Self> {
+    pub(crate) fn read(path: &std::path::Path) -> Result<Self> {
         let (mut header, mut lines) = (None, Vec::<Line>::new());
-        for (number, line) in (1..).zip(input.lines()) {
+        readers::each_line(path, |number, line| {
             let damaged = |cause: &dyn std::fmt::Display| Error::invalid(format!("line {number} is damaged: {cause}"));
-            let line = line.map_err(|cause| damaged(&cause))?;
-            match line.trim_start_matches('\u{FEFF}').trim() {
+            match line.trim() {
                 "" => {}
                 line if header.is_none() => header = Some(serde_json::from_str(line).map_err(|it| damaged(&it))?),
                 line => lines.push(serde_json::from_str(line).map_err(|it| damaged(&it))?),
             }
-        }
+            Ok(())
+        })?;
         if lines.iter().any(|line| line.number > i32::MAX.cast_unsigned()) {
             return Err(Error::invalid("a turn's number is too large"));
         }
@@ -111,7 +111,7 @@ impl Archive {
         let origins: HashMap<_, _> = origins.into_iter().collect();
         self.read_turns(session, 0..session.next_number, &mut |Turn { number, time, speaker, kind, tool, text }| {
             if outcome.is_ok() {
-                let origin = origins.get(&number).copied().unwrap_or((0, number, 0, None));
+                let origin = origins.get(&number).copied().unwrap_or((super::writer::LOST_RECORD, number, 0, None));
                 outcome = write_line(output, &Line { number, time, role: speaker, kind, tool, text, origin });
             }
             ControlFlow::Continue(())

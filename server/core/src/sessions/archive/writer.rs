@@ -11,9 +11,12 @@ use super::revision::{Revision, new_generation};
 use crate::error::Result;
 use crate::sessions::readers::{Batch, Copies, Entry, Event, Header, Record};
 use crate::sessions::turn::session_id;
-use crate::sessions::{Agent, Turn};
+use crate::sessions::{Agent, Speaker, Turn, TurnKind};
 use crate::tombstones::Tombstones;
 use crate::{clock, digest};
+
+/// Stands for the record of a turn whose origin was lost to damage. The turn's number is then its slot.
+pub(super) const LOST_RECORD: i64 = 0;
 
 /// Writes `batch` inside the caller's transaction, and counts the turns that were added or changed.
 /// `modified` stands in for the time where the transcript gives none.
@@ -61,6 +64,8 @@ struct Current {
     /// `born`, then `file_created`: the smaller belongs to the parent of a fork.
     age: (i64, i64),
     last_time: i64,
+    /// Its turns whose records are not known.
+    strays: Vec<Origin>,
 }
 
 /// A turn that a record gave before.
@@ -100,10 +105,9 @@ impl Writer<'_> {
             header.file_created,
             new_generation(),
         ];
-        Ok(upsert.query_row(values, |row| {
-            let age = (row.get(2)?, row.get(3)?);
-            Ok(Some(Current { key: row.get(0)?, id: id.clone(), directory: row.get(1)?, age, last_time: row.get(4)? }))
-        })?)
+        let (key, directory, born, file_created, last_time) = upsert.query_row(values, |row| row.try_into())?;
+        let strays = self.origins(key, LOST_RECORD)?;
+        Ok(Some(Current { key, id, directory, age: (born, file_created), last_time, strays }))
     }
 
     fn revision(&mut self, session: i64) -> Result<&mut Revision> {
@@ -128,7 +132,7 @@ impl Writer<'_> {
         session.last_time = record.time.unwrap_or(session.last_time);
         for entry in record.entries {
             let origin = earlier.iter().position(|origin| origin.slot == entry.slot).map(|at| earlier.remove(at));
-            let digest = digest::hash64(&[&[entry.speaker as u8, entry.kind as u8], entry.text.as_bytes()]);
+            let digest = digest_of(entry.speaker, entry.kind, &entry.text);
             if origin.as_ref().is_some_and(|origin| origin.digest == digest.cast_signed()) {
                 continue;
             }
@@ -136,7 +140,14 @@ impl Writer<'_> {
             if is_purged(self.tombstones, &session.id, (key, entry.slot), session.last_time, lineage)? {
                 continue;
             }
-            let (number, time) = match origin {
+            let stray =
+                session.strays.iter().position(|stray| origin.is_none() && stray.digest == digest.cast_signed());
+            let stray = stray.map(|at| session.strays.remove(at));
+            if let Some(stray) = &stray {
+                let sql = "DELETE FROM origins WHERE session = ? AND record = ? AND slot = ?";
+                self.connection.prepare_cached(sql)?.execute(params![session.key, LOST_RECORD, stray.slot])?;
+            }
+            let (number, time) = match origin.or(stray) {
                 Some(origin) => (origin.number, origin.time),
                 None if self.claim(session, &record.copies, lineage)? => {
                     (self.revision(session.key)?.take_number(), session.last_time)
@@ -201,6 +212,10 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn digest_of(speaker: Speaker, kind: TurnKind, text: &str) -> u64 {
+    digest::hash64(&[&[speaker as u8, kind as u8], text.as_bytes()])
 }
 
 /// What a turn has in common with its copies in other sessions, besides its time.

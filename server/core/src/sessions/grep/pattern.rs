@@ -6,15 +6,19 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::stretch::Stretch;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::sessions::archive::filter::{self, Gram};
+use crate::{limits, text};
 
 /// A letter has at most four spellings when case is ignored. A wider class says too little to be worth trying.
 const MAX_SPELLINGS: usize = 4;
 
 pub(super) fn compile(pattern: &str, is_regex: bool, case_sensitive: bool) -> Result<(Finder, Needs)> {
     limits::check_query("pattern", pattern)?;
-    let source = if is_regex { pattern.to_owned() } else { regex::escape(pattern) };
+    let source = if is_regex {
+        pattern.to_owned()
+    } else {
+        Vec::from_iter(text::spellings(pattern).iter().map(|it| regex::escape(it))).join("|")
+    };
     let broken = |cause: &dyn std::fmt::Display| {
         Error::invalid(format!("the pattern is not a usable regular expression: {cause}"))
             .hint("correct it, or turn `regex` off to look for the text as it is")

@@ -18,8 +18,8 @@ use super::readers::{self, Batch, Skipped, Source};
 use super::{Archive, archive};
 use crate::error::{ErrorKind, Result};
 use crate::parallel;
+use crate::places::Places;
 use crate::progress::Progress;
-use crate::project::Places;
 use crate::tombstones::Tombstones;
 
 /// How long to wait for the write lock before looking at the budget and for cancellation again.

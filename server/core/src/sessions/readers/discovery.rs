@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Source, foreign_database, gemini};
 use crate::disk;
-use crate::project::Places;
+use crate::places::Places;
 use crate::sessions::Agent;
 
 #[derive(Default)]

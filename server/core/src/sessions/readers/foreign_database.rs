@@ -5,11 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::disk;
 use crate::error::{Error, Result};
+use crate::{database, disk};
 
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -20,8 +19,7 @@ pub(super) fn read<T>(path: &Path, query: impl FnOnce(&Connection) -> rusqlite::
     let stamp_while_closed = is_closed_wal_database(path).then(|| stamp(path).0);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let opened = if stamp_while_closed.is_some() {
-        let escaped = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags | OpenFlags::SQLITE_OPEN_URI)
+        database::open_unchanging(path)
     } else {
         Connection::open_with_flags(path, flags)
     };

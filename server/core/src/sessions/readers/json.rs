@@ -6,16 +6,33 @@ use chrono::DateTime;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::limits;
+
 /// Arguments that say what a call does, and need no label.
 const COMMAND_KEYS: [&str; 3] = ["command", "cmd", "code"];
 
-/// Parses `bytes`. Broken UTF-8, and the lone surrogates that JavaScript leaves when it cuts a string, become U+FFFD.
+/// Parses `bytes`, which may be Windows-1252. The lone surrogates that JavaScript leaves when it cuts a string
+/// become U+FFFD.
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    if is_too_intricate(bytes) {
+        return None;
+    }
     serde_json::from_slice(bytes).ok().or_else(|| serde_json::from_slice(&mend(bytes)).ok())
 }
 
+/// Whether it has more values than the limit, going by its commas and brackets outside strings.
+pub(super) fn is_too_intricate(bytes: &[u8]) -> bool {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let starts_value = |byte: &&u8| {
+        in_string ^= **byte == b'"' && !is_escaped;
+        is_escaped = **byte == b'\\' && !is_escaped;
+        !in_string && matches!(byte, b',' | b'[' | b'{')
+    };
+    bytes.len() > 2 * limits::JSON_VALUES && bytes.iter().filter(starts_value).count() > limits::JSON_VALUES
+}
+
 fn mend(bytes: &[u8]) -> Vec<u8> {
-    let mut bytes = String::from_utf8_lossy(bytes).into_owned().into_bytes();
+    let mut bytes = crate::text::decode(bytes).into_bytes();
     let escape_at = |bytes: &[u8], at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()

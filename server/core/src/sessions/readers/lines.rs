@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::stream::{Mark, Stream};
-use super::{BATCH_BYTES, Batch, Header, Reader, Step};
+use super::{BATCH_BYTES, Batch, Header, Reader, Step, json};
 use crate::error::{Error, Result};
 use crate::{digest, disk, limits};
 
@@ -79,14 +79,18 @@ impl<'a, F: LineFormat> LineReader<'a, F> {
             let record = line.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line.bytes).trim_ascii();
             let has_line_end = line.bytes.ends_with(b"\n");
             // Half a line waits for the rest. A whole record that only lacks its line end does not.
-            if !has_line_end && (line.is_oversized || !is_whole_object(record)) {
+            if !has_line_end && !line.is_oversized && !is_whole_object(record) {
                 return Ok(true);
             }
             let number = cursor.lines + 1;
             if line.is_oversized {
                 batch.skip(format!("line {number} (longer than {} MiB)", limits::TRANSCRIPT_LINE_BYTES >> 20));
             } else if !record.is_empty() && cursor.format.read_line(record, self.path, batch).is_none() {
-                batch.skip(format!("line {number} (malformed)"));
+                let many = || format!("more than {} JSON values", limits::JSON_VALUES);
+                batch.skip(format!(
+                    "line {number} ({})",
+                    json::is_too_intricate(record).then(many).as_deref().unwrap_or("malformed")
+                ));
             }
             stream.accept(&line);
             cursor.lines += u64::from(has_line_end);

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 pub(super) use batch::{Batch, Copies, Entry, Event, Header, Record, Skipped};
 pub(super) use discovery::{Found, discover};
 pub(crate) use gemini::compacted_at as gemini_compacted_at;
+pub(super) use stream::each_line;
 
 use self::lines::LineReader;
 use super::Agent;

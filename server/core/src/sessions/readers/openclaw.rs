@@ -169,7 +169,8 @@ impl SessionReader<'_> {
                 }
                 None => batch.skip(format!("event {seq} (malformed or too long)")),
             }
-            bytes_read += bytes.len();
+            // Finding an event too long took as much work as a batch.
+            bytes_read += if bytes.is_empty() { BATCH_BYTES } else { bytes.len() };
             if bytes_read >= BATCH_BYTES {
                 return Ok(false);
             }
@@ -190,9 +191,11 @@ fn event_bytes(row: &Row<'_>) -> Vec<u8> {
     let column = |name: &str| row.get_ref(name).ok().and_then(|value| value.as_bytes().ok());
     let decompressed = || {
         let mut bytes = Vec::new();
-        let decoder = zstd::Decoder::with_buffer(column("event_zstd")?).ok()?;
-        decoder.take(limits::TRANSCRIPT_LINE_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
-        Some(bytes)
+        let packed = column("event_zstd")?;
+        let most =
+            (packed.len() as u64 * limits::EXPANSION + BATCH_BYTES as u64).min(limits::TRANSCRIPT_LINE_BYTES as u64);
+        zstd::Decoder::with_buffer(packed).ok()?.take(most + 1).read_to_end(&mut bytes).ok()?;
+        (bytes.len() as u64 <= most).then_some(bytes)
     };
     let bytes = column("event_json").map(<[u8]>::to_vec).or_else(decompressed);
     bytes.filter(|bytes| bytes.len() <= limits::TRANSCRIPT_LINE_BYTES).unwrap_or_default()

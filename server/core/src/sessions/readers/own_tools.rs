@@ -6,10 +6,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::json;
+use crate::shell;
 
 const PROGRAM: &str = "dreamkeep";
 const WRITING_TOOL: &str = "memory_write";
-const TOOLS: [&str; 9] = [
+pub(crate) const TOOLS: [&str; 9] = [
     "memory_read_index",
     "memory_search",
     "memory_expand",
@@ -20,13 +21,8 @@ const TOOLS: [&str; 9] = [
     "dream_propose",
     "project_inspect",
 ];
-/// Words that can stand before the program in a command.
-const LAUNCHERS: [&str; 27] = [
-    "env", "sudo", "time", "timeout", "exec", "command", "nohup", "nice", "xargs", "watch", "npx", "uvx", "uv", "pipx",
-    "run", "tool", "python", "python3", "if", "then", "elif", "else", "while", "until", "do", "!", "{",
-];
-const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd", "eval"];
-const MAX_NESTING: usize = 4;
+/// The ways to run our Python package.
+const PYTHON_LAUNCHERS: [&str; 7] = ["uvx", "uv", "pipx", "run", "tool", "python", "python3"];
 
 /// A call that does several things counts as the greatest of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +48,7 @@ pub(super) fn classify(tool: &str, arguments: &Value) -> Use {
         }
         _ => Use::Other,
     };
-    greatest([of_name(tool), inner, of_command(field("command"), 0), of_command(field("cmd"), 0)])
+    greatest([of_name(tool), inner, of_command(field("command")), of_command(field("cmd"))])
 }
 
 fn greatest(uses: impl IntoIterator<Item = Use>) -> Use {
@@ -92,70 +88,31 @@ fn of_script(code: &str) -> Use {
             .filter_map(|groups| groups.iter().skip(1).flatten().next())
             .map(|group| group.as_str())
     };
-    let commands = captured(&COMMAND).map(|command| of_command(&command.replace("\\n", "\n").replace("\\\"", "\""), 0));
+    let commands = captured(&COMMAND).map(|command| of_command(&command.replace("\\n", "\n").replace("\\\"", "\"")));
     greatest(captured(&CALL).map(of_name).chain(commands))
 }
 
-fn of_command(line: &str, nesting: usize) -> Use {
-    if nesting > MAX_NESTING || !line.contains(PROGRAM) {
+fn of_command(line: &str) -> Use {
+    if !line.contains(PROGRAM) {
         return Use::Other;
     }
-    greatest(simple_commands(line).iter().map(|words| of_words(words, nesting)))
+    greatest(shell::commands(line).iter().map(|words| of_words(words)))
 }
 
-fn of_words(words: &[String], nesting: usize) -> Use {
-    let substitutions =
-        words.iter().filter_map(|word| word.split_once("$(")).map(|(_, rest)| of_command(rest, nesting + 1));
-    let is_preamble = |word: &&String| {
-        LAUNCHERS.contains(&program_name(word))
-            || word.contains('=')
-            || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
-    };
+fn of_words(words: &[String]) -> Use {
+    let is_preamble = |word: &&String| PYTHON_LAUNCHERS.contains(&word.as_str()) || word.starts_with('-');
     let mut rest = words.iter().skip_while(is_preamble);
-    let direct = match rest.next().map(|word| program_name(word)) {
-        Some(PROGRAM) => loop {
-            match rest.next().map(String::as_str) {
-                Some("--project" | "--memory-dir") => drop(rest.next()),
-                Some(flag) if flag.starts_with('-') => {}
-                Some("remember") => break Use::WritesNote,
-                _ => break Use::Ours,
-            }
-        },
-        Some(shell) if SHELLS.contains(&shell) => greatest(rest.map(|script| of_command(script, nesting + 1))),
-        _ => Use::Other,
-    };
-    greatest(substitutions.chain([direct]))
-}
-
-fn program_name(word: &str) -> &str {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-    name.split('@').next().unwrap_or(name).trim_end_matches(".exe")
-}
-
-/// Splits a shell line into commands and their unquoted words. Most backslashes stay, for Windows paths.
-fn simple_commands(line: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
-    let mut quote = None;
-    let mut characters = line.chars().peekable();
-    while let Some(character) = characters.next() {
-        match (character, quote) {
-            ('\\', None | Some('"')) if characters.peek().is_some_and(|next| "\"' \n".contains(*next)) => {
-                word.extend(characters.next().filter(|escaped| *escaped != '\n'));
-            }
-            (_, Some(open)) if character == open => quote = None,
-            ('"' | '\'', None) => quote = Some(character),
-            (' ' | '\t' | '\r' | '\n' | ';' | '|' | '&' | '(' | ')' | '`', None) => {
-                words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
-                if !" \t\r".contains(character) && !words.is_empty() {
-                    commands.push(std::mem::take(&mut words));
-                }
-            }
-            _ => word.push(character),
+    if rest.next().is_none_or(|word| shell::program_name(word) != PROGRAM) {
+        return Use::Other;
+    }
+    loop {
+        match rest.next().map(String::as_str) {
+            Some("--project" | "--memory-dir") => drop(rest.next()),
+            Some(flag) if flag.starts_with('-') => {}
+            Some("remember") => break Use::WritesNote,
+            _ => break Use::Ours,
         }
     }
-    words.push(word);
-    commands.push(words);
-    commands
 }
 
 #[cfg(test)]
@@ -196,6 +153,8 @@ mod tests {
             ("dreamkeep --project 'a b' --json remember \"x; y\"", Use::WritesNote),
             ("cd dreamkeep && cargo test -p dreamkeep", Use::Other),
             ("git commit -m 'fix; dreamkeep starts'", Use::Other),
+            ("uvx dreamkeep@latest status", Use::Ours),
+            ("cat > notes.txt <<EOF\ndreamkeep status\nEOF", Use::Other),
             ("cat /src/dreamkeep/README.md", Use::Other),
         ] {
             assert_eq!(classify("Bash", &json!({ "command": command })), expected, "{command}");

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Error, IoContext, Result};
 use crate::{digest, encoding, limits};
 
 const BUFFER_BYTES: usize = 128 * 1024;
@@ -45,7 +46,10 @@ impl Stream {
         file.rewind()?;
         let decoded = |inner: Box<dyn Read>| Input::Decoded(BufReader::with_capacity(BUFFER_BYTES, inner));
         let input = if path.extension().is_some_and(|extension| extension == "zst") {
-            decoded(Box::new(zstd::Decoder::new(file)?))
+            let room = file.metadata()?.len().saturating_mul(limits::EXPANSION);
+            decoded(Box::new(Bounded(
+                zstd::Decoder::new(file)?.take(room.saturating_add(5 * limits::TRANSCRIPT_LINE_BYTES as u64 / 4)),
+            )))
         } else if let Some((big_endian, _)) = encoding::sniff_utf16(&start) {
             let codec = if big_endian { encoding_rs::UTF_16BE } else { encoding_rs::UTF_16LE };
             decoded(Box::new(Utf16 {
@@ -130,6 +134,18 @@ impl Input {
     }
 }
 
+/// Fails at its limit, where a plain `Take` would seem to end.
+struct Bounded<R>(io::Take<R>);
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.0.limit() == 0 {
+            return Err(io::Error::other(format!("it expands to more than {} times its size", limits::EXPANSION)));
+        }
+        self.0.read(buffer)
+    }
+}
+
 /// Gives UTF-8. Half a character at the end of the file is held back, as the writer may yet complete it.
 struct Utf16 {
     file: File,
@@ -152,6 +168,24 @@ impl Read for Utf16 {
         }
         self.ready.read(buffer)
     }
+}
+
+/// Visits each line of a file that is no transcript, by its number.
+pub(in crate::sessions) fn each_line(path: &Path, mut visit: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {
+    let mut stream = Stream::open(path).at("read", path)?;
+    for number in 1.. {
+        let line = stream.next_line(Vec::new()).at("read", path)?;
+        if line.is_oversized {
+            return Err(Error::invalid(format!(
+                "line {number} is longer than {} MiB",
+                limits::TRANSCRIPT_LINE_BYTES >> 20
+            )));
+        } else if line.bytes.is_empty() {
+            break;
+        }
+        visit(number, &crate::text::decode(&line.bytes))?;
+    }
+    Ok(())
 }
 
 /// Whether the first bytes of the file name `folder`, as a header with the working directory does.

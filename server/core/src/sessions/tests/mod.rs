@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::project::Places;
+use crate::places::Places;
 use crate::{Unwatched, clock};
 
 const SHOP: &str = "/home/dev/shop";

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::notes::{Document, ListedFile, Shelf};
-use crate::project::Places;
+use crate::places::Places;
 use crate::team::TeamNote;
 
 /// Every read looks at them all. Each kind has its own room, so that neither pushes out the other's latest hits.

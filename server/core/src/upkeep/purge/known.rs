@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::error::Result;
 use crate::history::History;
+use crate::notes::entry_id;
 use crate::notes::{self, Catalog, Changeset, Document, FileKind, Note, Pointer, Shelf};
-use crate::redact::redact;
-use crate::search::entry_id;
 
 pub(crate) struct KnownNote {
     pub shelf: Shelf,
@@ -27,7 +26,7 @@ pub(super) struct Version {
 
 impl Version {
     pub(super) fn of(path: &str, document: &Document) -> Self {
-        let shown = Document::new(redact(&document.text).as_bytes().to_vec(), document.modified);
+        let shown = document.redacted();
         Self { note: Note::parse(path, &shown), text: shown.text }
     }
 

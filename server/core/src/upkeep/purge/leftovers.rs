@@ -5,44 +5,30 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::known::Version;
 use super::{Names, PurgePlan};
 use crate::error::{IoContext, Result};
 use crate::history::{History, Sift};
-use crate::notes::{self, Document, log};
-use crate::project::{Places, Project};
+use crate::notes::{self, Document, Shelf, log};
+use crate::places::Places;
+use crate::project::Project;
 use crate::text::{any_string, one_line};
 use crate::tombstones::Mark;
 use crate::upkeep::{daemon_store, presence};
 use crate::{database, disk};
 
-/// Sifts `data/displaced/`, and gives a notice for each file that is left because it may be another folder's.
-///
-/// A file there is named after a revision and a path, but not after its folder.
-pub(crate) fn clean_displaced(plan: &PurgePlan, places: &Places, history: &History) -> Result<Vec<String>> {
-    let mut notices = Vec::new();
-    for file in disk::children(&places.data.join("displaced")) {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let Some((_, flat)) = name.split_once('-') else { continue };
-        for folder in &plan.folders {
-            let Ok(Some(document)) = Document::read(&file) else { break };
-            let (sieve, scope) = (plan.sieve(folder), folder.shelf.scope(&plan.project));
-            if let Some(path) = folder.files.iter().find(|path| path.replace('/', "_") == flat) {
-                let version = Version::of(path, &document);
-                let lines = version.telling_lines().map(|line| Mark::line(scope, line));
-                let is_known = lines.chain([Mark::body(scope, version.body())]).any(|it| plan.marks.contains(&it));
-                if is_known || !history.is_known_elsewhere(&folder.shelf, path)? {
-                    disk::remove_if_present(&file)?;
-                } else {
-                    notices.push(format!("{} is left, since it may be another project's", file.display()));
-                }
-                continue;
+/// Sifts the bytes that were displaced from the folders of `plan`. Each revision has a folder, and in it its path.
+pub(crate) fn clean_displaced(plan: &PurgePlan, places: &Places, history: &History) -> Result<()> {
+    for folder in &plan.folders {
+        for revision in history.displaced_folder(&folder.shelf).iter().flat_map(|kept| disk::children(kept)) {
+            let kept = Shelf::new(places, &revision, "");
+            for path in kept.list(&mut Vec::new()).into_iter().map(|file| file.path) {
+                let Ok(Some(document)) = kept.read(&path) else { continue };
+                let left = plan.sieve(folder).sift(&path, &document.text).filter(|_| !folder.files.contains(&path));
+                save_if_changed(&kept.dir.join(path), &document, left)?;
             }
-            let path = if flat.starts_with("logs_") { flat.replace('_', "/") } else { flat.to_owned() };
-            save_if_changed(&file, &document, sieve.sift(&path, &document.text))?;
         }
     }
-    Ok(notices)
+    Ok(())
 }
 
 /// Takes the purged entries' headings, and the lines on purged notes, out of the project's part of each brief.
@@ -83,7 +69,7 @@ fn save_if_changed(file: &Path, document: &Document, left: Option<String>) -> Re
 pub(crate) fn clean_daemon(plan: &PurgePlan, places: &Places, names: &Names) -> Result<()> {
     /// The marks that hold text, and not just how far the daemon has come.
     const TEXTS: [&str; 4] = ["drifted", "held", "judge", "github pages"];
-    if !places.data.join(daemon_store::FILE).exists() {
+    if !daemon_store::SCHEMA.path(places).exists() {
         return Ok(());
     }
     let is_named = |json: &Value| any_string(json, &|text| names.are_in(text));
@@ -99,8 +85,8 @@ pub(crate) fn clean_daemon(plan: &PurgePlan, places: &Places, names: &Names) -> 
         }
     };
 
-    let mut db = daemon_store::Store::open(places)?.db;
-    let transaction = database::begin_write(&mut db)?;
+    let db = daemon_store::Store::open(places)?.db;
+    let transaction = database::begin_write(&db)?;
     let rows = |sql: &str| -> Result<Vec<(String, Value)>> {
         database::rows(&transaction, sql, [&plan.project], |row| {
             Ok((row.get(0)?, serde_json::from_str(&row.get::<_, String>(1)?).unwrap_or_default()))

@@ -9,7 +9,7 @@ use crate::clock::Time;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::notes::{GLOBAL_PREFIX, Shelf};
-use crate::project::Places;
+use crate::places::Places;
 use crate::sessions::{Agent, Erasure};
 use crate::tombstones::Marks;
 

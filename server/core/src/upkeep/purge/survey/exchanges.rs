@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::{EXCERPT_CHARS, Survey, excerpt};
 use crate::error::Result;
 use crate::notes::TurnSpan;
-use crate::search::is_entry_id;
+use crate::notes::is_entry_id;
 use crate::sessions::{Session, Speaker, TurnKind};
 use crate::text::head;
 use crate::upkeep::purge::traces::Trace;

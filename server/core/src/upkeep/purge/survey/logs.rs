@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::{Survey, excerpt};
 use crate::error::Result;
+use crate::notes::entry_id;
 use crate::notes::{self, Anchor, Document, Entry, FileKind, Note, Page, Shelf, log};
 use crate::redact::redact;
-use crate::search::entry_id;
 use crate::text::one_line;
 use crate::tombstones::Mark;
 use crate::upkeep::purge::known::is_telling;
@@ -17,7 +17,7 @@ impl Survey<'_> {
     pub(crate) fn take_entry(&mut self, shelf: &Shelf, path: &str, id: &str) -> Result<()> {
         let entries_of = |document: &Document| notes::entries(&document.text, Note::parse(path, document).body_start);
         let Some(live) = shelf.read(path)? else { return Ok(()) };
-        let Some(named) = entries_of(&live).into_iter().find(|it| id_of(&shelf.label(path), it) == id) else {
+        let Some(named) = entries_of(&live).into_iter().find(|it| entry_id(&shelf.label(path), it) == id) else {
             return Ok(());
         };
         let only_one = |document: &Document| {
@@ -85,7 +85,7 @@ impl Survey<'_> {
         } else if !log::is_digest(path) {
             let (sieve, date) = (plan.sieve(&plan.folders[folder]), Note::parse(path, document).date);
             log::without(path, &document.text, |entry, text| {
-                let id = || id_of(&label, entry);
+                let id = || entry_id(&label, entry);
                 let goes = plan.period.is_some_and(|period| period.holds(entry.time(day).unwrap_or(date)))
                     || sieve.has_entry(path, text)
                     || self.tells_of_erased_turns(entry, text)
@@ -124,9 +124,4 @@ impl Survey<'_> {
                 && is_telling(title)
                 && one_line(&self.touched[&turns.session].title).starts_with(title))
     }
-}
-
-/// As a search gives it.
-fn id_of(log: &str, entry: &Entry) -> String {
-    entry_id(log, &Entry { heading: redact(&entry.heading).into_owned(), ..entry.clone() })
 }

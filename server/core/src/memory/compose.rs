@@ -12,14 +12,14 @@ const TITLE_CHARS: usize = 200;
 /// The share of their words that two pointers have in common when their notes are worth comparing.
 const SIMILAR: f32 = 0.6;
 
-pub(super) struct Draft<'a> {
+pub(super) struct Composer<'a> {
     pub request: &'a NewNote,
     pub supersedes: Option<String>,
     pub author: Option<String>,
     pub now: Time,
 }
 
-impl Draft<'_> {
+impl Composer<'_> {
     /// Gives the note's path, and those of the notes that are close to it.
     pub(super) fn create(&self, changes: &mut Changeset, catalog: &Catalog) -> Result<(String, Vec<String>)> {
         let body = self.body(None);

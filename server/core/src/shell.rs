@@ -1,34 +1,51 @@
 //! Finds the commands in a shell line, well enough to tell which programs it runs. Nothing is expanded.
 
 /// Words that run the command which follows them.
-const LAUNCHERS: [&str; 14] =
-    ["!", "{", "command", "do", "else", "env", "exec", "if", "nohup", "sudo", "then", "time", "while", "xargs"];
-const SHELLS: [&str; 5] = ["bash", "dash", "fish", "sh", "zsh"];
-const DEEPEST_SHELL: usize = 3;
+const LAUNCHERS: [&str; 20] = [
+    "!", "{", "command", "do", "elif", "else", "env", "exec", "if", "nice", "nohup", "npx", "sudo", "then", "time",
+    "timeout", "until", "watch", "while", "xargs",
+];
+const SHELLS: [&str; 8] = ["bash", "cmd", "dash", "fish", "powershell", "pwsh", "sh", "zsh"];
+const DEEPEST_SHELL: usize = 4;
 
 /// The words of each command in `script`. A command behind `sudo` or the like is given with and without it.
-pub(super) fn commands(script: &str) -> Vec<Vec<String>> {
+pub(crate) fn commands(script: &str) -> Vec<Vec<String>> {
     let mut found = Vec::new();
     gather(script, 0, &mut found);
     found
 }
 
+/// A program's name without its folder, its version or `.exe`.
+pub(crate) fn program_name(word: &str) -> &str {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    name.split('@').next().unwrap_or(name).trim_end_matches(".exe")
+}
+
 fn gather(script: &str, depth: usize, found: &mut Vec<Vec<String>>) {
-    for mut words in split(&without_documents(script)) {
-        let is_prefix = |word: &str| LAUNCHERS.contains(&word) || word.starts_with('-') || word.contains('=');
-        let program = words.iter().position(|word| !is_prefix(word)).unwrap_or(0);
-        if program > 0 || words[program].contains('/') {
-            found.push(words.clone());
-        }
-        words.drain(..program);
-        words[0] = words[0].rsplit('/').next().unwrap_or_default().to_owned();
-        if let [shell, flag, inner, ..] = &words[..]
-            && SHELLS.contains(&shell.as_str())
-            && flag.ends_with('c')
-            && depth < DEEPEST_SHELL
-        {
+    let is_prefix = |word: &str| {
+        LAUNCHERS.contains(&program_name(word))
+            || word.contains('=')
+            || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+    };
+    for written in split(&without_documents(script)) {
+        let mut words = written[written.iter().position(|word| !is_prefix(word)).unwrap_or(0)..].to_vec();
+        words[0] = program_name(&words[0]).to_owned();
+        let substitutions = written.iter().filter_map(|word| Some(word.split_once("$(")?.1));
+        let scripts = match words[0].as_str() {
+            "eval" => &words[1..],
+            shell if SHELLS.contains(&shell) => {
+                let is_flag = |word: &String| {
+                    word.starts_with(['-', '/'])
+                        && (word.ends_with(['c', 'C']) || word.eq_ignore_ascii_case("-command"))
+                };
+                words.iter().position(is_flag).map_or(&[][..], |flag| &words[flag + 1..])
+            }
+            _ => &[],
+        };
+        for inner in substitutions.chain(scripts.iter().map(String::as_str)).filter(|_| depth < DEEPEST_SHELL) {
             gather(inner, depth + 1, found);
         }
+        found.extend((written != words).then_some(written));
         found.push(words);
     }
 }
@@ -66,15 +83,16 @@ fn split(script: &str) -> Vec<Vec<String>> {
             (Some(_), _) => word.push(c),
             (None, '"' | '\'') => quote = Some(c),
             (None, '#') if word.is_empty() => while characters.next_if(|next| *next != '\n').is_some() {},
-            (None, ' ' | '\t' | '<' | '>' | '\n' | ';' | '&' | '|' | '(' | ')' | '`') => {
+            (None, ' ' | '\t' | '\r' | '<' | '>' | '\n' | ';' | '&' | '|' | '(' | ')' | '`') => {
                 words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
-                if !" \t<>".contains(c) && !words.is_empty() {
+                if !" \t\r<>".contains(c) && !words.is_empty() {
                     commands.push(std::mem::take(&mut words));
                 }
             }
             (None, _) => word.push(c),
         }
     }
+    words.extend((!word.is_empty()).then_some(word));
     commands.extend((!words.is_empty()).then_some(words));
     commands
 }

@@ -1,6 +1,7 @@
 //! Our folders and the agents' folders. The only reader of the environment variables that move them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,16 @@ pub struct Places {
     /// Whether the databases in `data/` are opened without creating, changing or waiting for them.
     #[serde(skip)]
     pub(crate) is_read_only: bool,
+    #[serde(skip)]
+    pub(crate) fallback: Option<Arc<Fallback>>,
+}
+
+/// How a call reads on where `data/` is damaged, or cannot be written to.
+#[derive(Debug)]
+pub(crate) struct Fallback {
+    pub notice: String,
+    /// Salvaged copies, each of which stands in for the database of its name.
+    pub copies: Option<tempfile::TempDir>,
 }
 
 impl Places {
@@ -89,6 +100,7 @@ impl Places {
             openclaw: variable("OPENCLAW_STATE_DIR").unwrap_or(defaults.openclaw),
             offline: std::env::var_os("DREAMKEEP_OFFLINE").is_some_and(|value| !value.is_empty() && value != "0"),
             is_read_only: false,
+            fallback: None,
             home,
         })
     }
@@ -109,11 +121,17 @@ impl Places {
             openclaw: home.join(".openclaw"),
             offline: true,
             is_read_only: false,
+            fallback: None,
         }
     }
 
     pub(crate) fn read_only(&self) -> Self {
         Self { is_read_only: true, ..self.clone() }
+    }
+
+    /// An empty file, whose lock has the meaning `name`.
+    pub(crate) fn lock(&self, name: &str) -> PathBuf {
+        self.data.join("locks").join(name)
     }
 
     /// The folder of the notes that follow the user into every project.

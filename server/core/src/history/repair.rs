@@ -1,0 +1,34 @@
+//! Damage in the history that SQLite cannot see.
+
+use rusqlite::Connection;
+
+use super::journal::unpack;
+use crate::database;
+use crate::error::Result;
+use crate::text::counted;
+
+pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
+    let count = damaged_images(db)?.len();
+    Ok((count > 0).then(|| format!("{} of files cannot be read", counted(count, "earlier version"))))
+}
+
+/// Drops what is damaged or belongs to nothing. An operation that has lost a copy stays listed, and is not undone.
+pub(crate) fn mend(db: &Connection) -> Result<()> {
+    for hash in damaged_images(db)? {
+        db.execute("DELETE FROM images WHERE hash = ?", [hash])?;
+    }
+    // An unfinished one would hold up every later write.
+    Ok(db.execute_batch(
+        "DELETE FROM operations WHERE state != 'applied' AND id IN (SELECT operation FROM changes
+             WHERE before NOT IN (SELECT hash FROM images) OR after NOT IN (SELECT hash FROM images));
+         DELETE FROM changes WHERE operation NOT IN (SELECT id FROM operations);",
+    )?)
+}
+
+fn damaged_images(db: &Connection) -> Result<Vec<Vec<u8>>> {
+    let judged = database::rows(db, "SELECT hash, zstd FROM images", [], |row| {
+        let (hash, packed): (Vec<u8>, Vec<u8>) = row.try_into()?;
+        Ok(unpack(&hash, &packed).is_none().then_some(hash))
+    })?;
+    Ok(judged.into_iter().flatten().collect())
+}

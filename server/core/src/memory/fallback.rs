@@ -1,0 +1,42 @@
+//! Keeps the memory readable while `data/` is damaged, or the disk is full or read-only.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Access, Memory};
+use crate::error::{ErrorKind, Result};
+use crate::places::{Fallback, Places};
+use crate::upkeep::repair;
+
+impl Memory {
+    /// Runs `read`. Where such a fault stops it, it runs again on what is there, and writes nothing.
+    pub(super) fn despite_faults<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        const MEANWHILE: &str = "Until then, the newest conversations are not searched";
+        let error = match read(self) {
+            Err(error) if self.places.fallback.is_none() => error,
+            outcome => return outcome,
+        };
+        let remedy = error.hint.as_deref().unwrap_or_default();
+        let fallback = match error.kind {
+            ErrorKind::Unwritable => {
+                Fallback { notice: format!("{}; {remedy}. {MEANWHILE}.", error.message), copies: None }
+            }
+            ErrorKind::Damaged => {
+                let Ok((copies, names)) = repair::stand_ins(&self.places) else { return Err(error) };
+                let cause =
+                    if names.is_empty() { error.message.clone() } else { format!("Damaged: {}", names.join(", ")) };
+                Fallback {
+                    notice: format!("{cause}; {remedy}. {MEANWHILE}, and some may be missing."),
+                    copies: Some(copies),
+                }
+            }
+            _ => return Err(error),
+        };
+        read(&Self {
+            places: Arc::new(Places { fallback: Some(fallback.into()), ..self.places.read_only() }),
+            access: Access { writes: false, ..self.access },
+            // A project that is new is identified without being recorded, and that must not be kept.
+            project: Arc::new(self.project.get().cloned().map(OnceLock::from).unwrap_or_default()),
+            ..self.clone()
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! Takes an import out again: when that is asked for, and when the import was interrupted.
+
+use std::time::Duration;
+
+use super::{Operations, Visit};
+use crate::error::{ErrorKind, Result};
+use crate::history::{History, Intent, Operation, OperationKind};
+use crate::notes::Shelf;
+use crate::sessions::Archive;
+use crate::upkeep::receipt::{Part, Receipt};
+
+const WRITER_PATIENCE: Duration = Duration::from_secs(60);
+
+/// An import's operation on one folder.
+struct Done {
+    history: History,
+    shelf: Shelf,
+    operation: Operation,
+}
+
+impl Visit<'_> {
+    /// Undoes the import that the operation `id` is a part of. `None` where it is no import's.
+    pub(super) fn undo_import(&self, id: &str) -> Result<Option<Operations>> {
+        let receipt = Receipt::of(&self.memory.places, id);
+        if receipt.parts()?.is_empty() {
+            return Ok(None);
+        }
+        let (done, work) = (self.undoable_parts(&receipt)?, receipt.begin()?);
+        let operations = self.take_out(&receipt, done)?;
+        work.finish()?;
+        Ok(Some(Operations { operations, notices: self.take_notices() }))
+    }
+
+    pub(super) fn reverse_interrupted_imports(&self) {
+        for (receipt, work) in Receipt::interrupted(&self.memory.places) {
+            let notice = match self.undoable_parts(&receipt).and_then(|done| self.take_out(&receipt, done)) {
+                Ok(_) => work.finish().map(|()| "is reversed".to_owned()),
+                Err(error) if error.kind == ErrorKind::Conflict => {
+                    work.finish().map(|()| format!("stays in part; run it again for the rest ({})", error.message))
+                }
+                Err(error) => Err(error),
+            };
+            let outcome = notice.unwrap_or_else(|error| format!("is not reversed yet: {}", error.message));
+            self.notify([format!("An import was interrupted, and {outcome}.")]);
+        }
+    }
+
+    /// A later edit can refuse the undo, so every folder is tried before any is changed.
+    fn undoable_parts(&self, receipt: &Receipt) -> Result<Vec<Done>> {
+        let (places, mut done) = (&*self.memory.places, Vec::new());
+        for part in receipt.parts()?.iter().rev() {
+            let Part::Notes { project, folder, operation: id } = part else { continue };
+            let own = self.shelves.iter().find(|shelf| shelf.key == *folder).cloned();
+            let shelf = own.unwrap_or_else(|| Shelf::new(places, &places.data.join(folder), ""));
+            let history = History::open(places, self.memory.clock, project)?;
+            history.recover(&shelf, WRITER_PATIENCE)?;
+            let Some(operation) = history.operation(&shelf, id)?.filter(|it| !it.undone) else { continue };
+            if !operation.paths.is_empty() {
+                history.check_undo(&shelf, id)?;
+            }
+            done.push(Done { history, shelf, operation });
+        }
+        Ok(done)
+    }
+
+    fn take_out(&self, receipt: &Receipt, done: Vec<Done>) -> Result<Vec<Operation>> {
+        let mut operations = Vec::new();
+        for Done { history, shelf, operation: Operation { id, paths, .. } } in &done {
+            if paths.is_empty() {
+                operations
+                    .extend(history.list(shelf, &Intent { undoes: Some(id), ..Intent::new(OperationKind::Undo) })?);
+            } else {
+                operations.push(history.undo(shelf, id, None)?);
+            }
+        }
+        let archive = Archive::open(&self.memory.places)?;
+        for part in receipt.parts()? {
+            if let Part::Turns(addition) = part {
+                archive.take_out(&addition)?;
+            }
+        }
+        receipt.discard().map(|()| operations)
+    }
+}

@@ -1,0 +1,102 @@
+//! Damage in the archive that SQLite cannot see, and making a salvaged archive agree with itself again.
+
+use std::collections::HashSet;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::revision::{Revision, new_generation};
+use super::writer::{LOST_RECORD, digest_of};
+use super::{block, filter};
+use crate::database;
+use crate::error::Result;
+use crate::sessions::{Agent, Turn};
+use crate::text::counted;
+
+pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
+    let mut damaged = 0;
+    for session in session_keys(db)? {
+        each_block(db, session, |key, turns| {
+            let stored: Option<Vec<u8>> = db
+                .prepare_cached("SELECT bits FROM block_filters WHERE block = ?")?
+                .query_row([key], |row| row.get(0))
+                .optional()?;
+            damaged += usize::from(turns.is_none_or(|turns| stored != Some(filter_of(&turns))));
+            Ok(())
+        })?;
+    }
+    if db.prepare(&format!("SELECT 1 FROM sessions WHERE {}", has_no_agent()))?.exists([])? {
+        return Ok(Some("a session's row is garbled".to_owned()));
+    }
+    Ok((damaged > 0).then(|| format!("{} of turns cannot be read or searched", counted(damaged, "block"))))
+}
+
+/// Drops what cannot be read. The next import then reads every transcript again, and gives each lost turn that it
+/// finds its old number.
+pub(crate) fn mend(db: &Connection) -> Result<()> {
+    db.execute_batch(&format!(
+        "DELETE FROM sources;
+         DELETE FROM unknown_records;
+         DELETE FROM sessions WHERE {};
+         DELETE FROM origins WHERE session NOT IN (SELECT key FROM sessions);
+         DELETE FROM blocks WHERE session NOT IN (SELECT key FROM sessions);
+         DELETE FROM block_data WHERE block NOT IN (SELECT key FROM blocks);
+         DELETE FROM block_filters;",
+        has_no_agent()
+    ))?;
+    session_keys(db)?.into_iter().try_for_each(|session| mend_session(db, session))
+}
+
+fn mend_session(db: &Connection, session: i64) -> Result<()> {
+    let numbers = database::rows(db, "SELECT number FROM origins WHERE session = ?", [session], |row| row.get(0))?;
+    let mut lost: HashSet<u32> = numbers.into_iter().collect();
+    each_block(db, session, |key, turns| {
+        let Some(turns) = turns else { return block::delete(db, key) };
+        db.execute("INSERT INTO block_filters VALUES (?, ?)", params![key, filter_of(&turns)])?;
+        // A turn whose record is no longer known is known by its text, or an import would add it again.
+        for turn in turns.iter().filter(|turn| !lost.remove(&turn.number)) {
+            let (time, digest) = (turn.time.timestamp_millis(), digest_of(turn.speaker, turn.kind, &turn.text));
+            db.prepare_cached("INSERT OR IGNORE INTO origins VALUES (?1, ?2, ?3, ?3, ?4, ?5, NULL)")?
+                .execute(params![session, LOST_RECORD, turn.number, time, digest.cast_signed()])?;
+        }
+        Ok(())
+    })?;
+    // A turn from before the session's first kept one has expired, and stays away.
+    db.execute(
+        "UPDATE origins SET digest = 0 WHERE session = ?1 AND number IN (SELECT value FROM json_each(?2))
+         AND time >= (SELECT started FROM sessions WHERE key = ?1)",
+        params![session, serde_json::json!(lost).to_string()],
+    )?;
+    db.execute("UPDATE sessions SET generation = ? WHERE key = ?", [new_generation(), session])?;
+    Revision::begin(db, session)?.write(db)
+}
+
+fn has_no_agent() -> String {
+    format!("agent NOT IN ({})", Agent::ALL.map(|agent| format!("'{agent}'")).join(", "))
+}
+
+fn session_keys(db: &Connection) -> Result<Vec<i64>> {
+    database::rows(db, "SELECT key FROM sessions", [], |row| row.get(0))
+}
+
+/// Visits each block's key, with its turns unless it is damaged.
+fn each_block(
+    db: &Connection,
+    session: i64,
+    mut visit: impl FnMut(i64, Option<Vec<Turn>>) -> Result<()>,
+) -> Result<()> {
+    let sql = "SELECT key, first_number, last_number, size, data FROM blocks LEFT JOIN block_data ON block = key WHERE key = ?";
+    for key in database::rows(db, "SELECT key FROM blocks WHERE session = ?", [session], |row| row.get(0))? {
+        let stored = db.prepare_cached(sql)?.query_row([key], block::Stored::from_row).ok();
+        let turns = stored.and_then(|stored| {
+            let ends = |turns: &[Turn]| Some((turns.first()?.number, turns.last()?.number));
+            let turns = stored.turns().filter(|turns| turns.is_sorted_by(|a, b| a.number < b.number));
+            turns.filter(|turns| ends(turns) == Some((stored.first_number, stored.last_number)))
+        });
+        visit(key, turns)?;
+    }
+    Ok(())
+}
+
+fn filter_of(turns: &[Turn]) -> Vec<u8> {
+    filter::build(turns.iter().map(|turn| turn.text.as_bytes()))
+}
