@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub use binary::path as binary_path;
 pub use cases::Case;
 pub use client::{Client, Handshake, HttpServer, TOKEN, ToolResult, http};
 pub use hooks::Hooks;

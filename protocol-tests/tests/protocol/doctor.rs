@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::setup::{parsed, user_of_all_agents};
 
 /// The checks on `subject`, each as `verdict: detail -> fix`.
-fn findings(world: &World, subject: &str) -> String {
+pub fn findings(world: &World, subject: &str) -> String {
     let outcome = world.run(&["--json", "doctor"]);
     let report: Value = serde_json::from_str(&outcome.stdout).unwrap();
     assert_eq!(outcome.code, Some((report["faults"] != 0).into()), "{report}");

@@ -46,7 +46,7 @@ fn bash_completes_commands_and_flags() {
         ("ui --no-o", "--no-open\n"),
         ("search x --mode k", "keyword\n"),
         ("token cr", "create\n"),
-        ("p", "project\n"),
+        ("p", "pin project\n"),
     ] {
         let ask = format!(
             "{script}\nCOMP_WORDS=(dreamkeep {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))\n\

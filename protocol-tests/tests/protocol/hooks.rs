@@ -8,7 +8,7 @@ pub const FACT: &str = "The invoice export sends batches of at most 417 rows.";
 /// A world in which hooks leave no background work, so that only the test changes the memory.
 pub fn uncaptured_world() -> World {
     let world = World::new();
-    world.succeeds(&["config", "set", "hooks.capture", "false"]);
+    world.succeeds(&["config", "set", "hooks.background", "false"]);
     world
 }
 

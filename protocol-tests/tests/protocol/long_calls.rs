@@ -9,7 +9,7 @@ fn the_server_answers_while_a_backlog_waits_and_then_catches_up() {
     let world = World::new();
     world.remember("Pool size", "The checkout pool holds 40 connections.");
     world.succeeds(&["index", "--mode", "keyword"]);
-    let importer = File::create(world.data().join("archive.lock")).unwrap();
+    let importer = File::create(world.data().join("locks/archive-queue")).unwrap();
     importer.lock().unwrap();
     world.conversation("backlog").user("Why does the checkout pool run dry?");
 

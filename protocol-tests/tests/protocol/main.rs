@@ -5,6 +5,7 @@ mod capture;
 mod command_line;
 mod compact;
 mod daemon;
+mod damage;
 mod definitions;
 mod doctor;
 mod dream_cases;
@@ -18,6 +19,9 @@ mod dreams;
 mod drift;
 mod embedding;
 mod expand;
+#[cfg(unix)]
+mod faults;
+mod formats;
 mod help;
 mod history;
 mod hook_faults;
@@ -25,6 +29,8 @@ mod hooks;
 mod http_guard;
 mod index_file;
 mod inspect;
+#[cfg(unix)]
+mod limits;
 mod long_calls;
 #[cfg(feature = "milvus")]
 mod milvus;
@@ -49,6 +55,7 @@ mod team;
 mod tokens;
 mod transfer;
 mod transports;
+mod untidy;
 
 /// What every topic uses.
 mod prelude {

@@ -25,7 +25,7 @@ fn injected(world: &World, event: &str, session: &str) -> String {
 #[test]
 fn hooks_do_not_inject_the_turns_of_a_forgotten_note_until_it_is_restored() {
     let world = World::new();
-    world.succeeds(&["config", "set", "hooks.capture", "false"]);
+    world.succeeds(&["config", "set", "hooks.background", "false"]);
     lay_saved_fact(&world);
     world.succeeds(&["forget", "invoice-gateway.md"]);
     for event in ["SessionStart", "UserPromptSubmit"] {

@@ -219,7 +219,7 @@ fn a_linked_file_stays_a_link_with_its_permissions_and_a_backup_is_private() {
 #[test]
 fn installed_commands_run_and_find_the_same_memory_in_a_stripped_environment() {
     let world = user_of_all_agents();
-    world.succeeds(&["config", "set", "hooks.capture", "false"]);
+    world.succeeds(&["config", "set", "hooks.background", "false"]);
     world.succeeds(&["setup", "--yes"]);
     world.succeeds(&["remember", "Deploy to the canary first.", "--scope", "global"]);
     let stripped =
@@ -245,7 +245,7 @@ fn installed_commands_run_and_find_the_same_memory_in_a_stripped_environment() {
 #[test]
 fn the_claude_code_plugin_stands_down_where_setup_has_wired_the_same() {
     let world = user_of_all_agents();
-    world.succeeds(&["config", "set", "hooks.capture", "false"]);
+    world.succeeds(&["config", "set", "hooks.background", "false"]);
     world.succeeds(&["remember", "Deploy to the canary first.", "--scope", "global"]);
     let acts = |session: &str| {
         let mut hook = world.dreamkeep(&["--plugin", "hook", "--agent", "claude-code"]);

@@ -42,6 +42,7 @@ impl Call {
                 json!(memory.write(&note)?)
             }
             "forget" => json!(memory.forget(&self.text("id")?, self.flag("force")?)?),
+            "pin" => json!(memory.pin(&self.text("path")?, self.flag("pinned")?)?),
             "dream" => {
                 let (if_due, dry_run) = (self.flag("if_due")?, self.flag("dry_run")?);
                 json!(memory.dream_with(optional("model")?.as_deref(), if_due, dry_run, progress)?)

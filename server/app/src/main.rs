@@ -1,17 +1,19 @@
-//! The `dreamkeep` binary: the command line and the MCP server, both thin adapters over `dreamkeep-core`.
+//! The `dreamkeep` binary. The command line, the MCP server, the hooks, the web page and the pipe are thin adapters
+//! over `dreamkeep-core`.
 
 mod calls;
 mod cli;
 mod daemon;
 mod doctor;
+mod file_events;
 mod hooks;
 mod lifetime;
 mod mcp;
 mod pipe;
+mod serving;
 mod setup;
 mod thrift;
 mod watch;
-mod watches;
 mod web;
 
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 //! The package ships with this binary, so the two change together and the format is no public contract.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::calls::{self, Call};
+use crate::serving::requests::{self, Refusal};
 
 #[derive(Deserialize)]
 struct Request {
@@ -37,7 +38,10 @@ impl Progress for Cancellation {
 /// Calls run side by side. It returns when the input closes; work that is cut short is safe, as after a kill.
 pub fn serve(memory: &Memory) {
     let mut running: HashMap<u64, Arc<Cancellation>> = HashMap::new();
-    for line in std::io::stdin().lock().split(b'\n').map_while(std::io::Result::ok) {
+    for request in requests::read(std::io::stdin().lock()) {
+        let Ok(line) = request.map_err(|Refusal { id, error }| send(&json!({ "id": id, "error": error }))) else {
+            continue;
+        };
         running.retain(|_, cancellation| Arc::strong_count(cancellation) > 1);
         match serde_json::from_slice(&line) {
             Ok(Request { id, call, .. }) if call == "cancel" => {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use dreamkeep_core::memory::Status;
 use dreamkeep_core::{Memory, Progress, Result};
 
+use crate::file_events::Watches;
 use crate::thrift;
-use crate::watches::Watches;
 
 /// An editor's save, or an agent's turn, is a burst of events.
 const SETTLE: Duration = Duration::from_millis(300);

@@ -1,4 +1,4 @@
-//! A minimal MCP client on stdio.
+//! A minimal MCP client on stdio. Unlike the protocol tests' one it has no reader thread, which would be timed too.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};

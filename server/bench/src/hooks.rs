@@ -157,7 +157,7 @@ fn time(world: &World, unrelated: &[Unrelated], queries: &[recall::Query], repor
         report.at_most(&format!("Hook, {name}: whole process, 95th percentile, milliseconds"), seconds * 1000.0, 50.0);
     }
     // The background work must be over before its folders are removed.
-    world.json(&["config", "set", "hooks.capture", "false"])?;
+    world.json(&["config", "set", "hooks.background", "false"])?;
     std::thread::sleep(Duration::from_secs(3));
     Ok(())
 }

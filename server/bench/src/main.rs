@@ -12,7 +12,9 @@ mod measure;
 mod prose;
 mod recall;
 mod report;
+mod scale;
 mod server;
+mod soak;
 mod speed;
 mod team;
 mod world;
@@ -80,6 +82,18 @@ enum Only {
         #[arg(long, default_value_t = team::ENTRIES as u32, value_parser = clap::value_parser!(u32).range(1..))]
         entries: u32,
     },
+    /// A write and a rules dream among 10,000 notes, against 1,000
+    Scale,
+    /// Kills processes at their work, and looks for anything lost or half done
+    Soak {
+        #[arg(long, default_value_t = soak::KILLS)]
+        kills: usize,
+        #[arg(long, default_value_t = soak::PROCESSES)]
+        processes: usize,
+        /// Fixes the choice of commands and moments. The system still decides how they interleave
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Embedding speed against onnxruntime
     Embedding,
     /// The dream cases that need a model
@@ -105,6 +119,8 @@ fn main() -> Result<ExitCode> {
         Some(Only::Daemon { projects, seconds }) => daemon::run(&bench, projects, seconds, &mut report)?,
         Some(Only::Server { clients, seconds }) => server::run(&bench, clients, seconds, &mut report)?,
         Some(Only::Team { entries }) => team::run(&bench, milvus, entries as usize, &mut report)?,
+        Some(Only::Scale) => scale::run(&bench, &mut report)?,
+        Some(Only::Soak { kills, processes, seed }) => soak::run(&bench, kills, processes, seed, &mut report)?,
         Some(Only::Embedding) => embedding::run(&bench, python, &mut report)?,
         Some(Only::Dream(way)) => way.run(&bench, &mut report)?,
         Some(Only::Call(_)) => {}
@@ -115,6 +131,8 @@ fn main() -> Result<ExitCode> {
             hooks::run(&bench, speed::MEGABYTES, &mut report)?;
             daemon::run(&bench, daemon::PROJECTS, daemon::SECONDS, &mut report)?;
             server::run(&bench, server::CLIENTS, server::SECONDS, &mut report)?;
+            scale::run(&bench, &mut report)?;
+            soak::run(&bench, soak::KILLS, soak::PROCESSES, 1, &mut report)?;
             team::run(&bench, milvus, team::ENTRIES, &mut report)?;
             embedding::run(&bench, python, &mut report)?;
         }

@@ -1,5 +1,6 @@
 //! Prints each figure beside its target, as it is measured.
 
+use std::io::Write;
 use std::process::ExitCode;
 
 #[derive(Default)]
@@ -19,27 +20,32 @@ impl Report {
 
     /// A figure that has no target.
     pub fn note(&self, what: &str, value: f64) {
-        println!("{what:<66} {:>9}", rounded(value));
+        print(&format!("{what:<66} {:>9}", rounded(value)));
     }
 
     pub fn skip(&mut self, what: &str, why: &str) {
         self.skipped += 1;
-        println!("{what:<66} NOT MEASURED: {why}");
+        print(&format!("{what:<66} NOT MEASURED: {why}"));
     }
 
     /// Fails where a target was missed.
     pub fn finish(&self) -> ExitCode {
-        println!("\nTargets missed: {}. Not measured: {}.", self.missed, self.skipped);
+        print(&format!("\nTargets missed: {}. Not measured: {}.", self.missed, self.skipped));
         if self.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 
     fn row(&mut self, what: &str, value: f64, target: &str, is_met: bool) {
         self.missed += usize::from(!is_met);
-        println!("{what:<66} {:>9}  {target}{}", rounded(value), if is_met { "" } else { "  MISSED" });
+        print(&format!("{what:<66} {:>9}  {target}{}", rounded(value), if is_met { "" } else { "  MISSED" }));
     }
 }
 
 fn rounded(value: f64) -> f64 {
     let scale = if value.abs() < 10.0 { 1000.0 } else { 10.0 };
     (value * scale).round() / scale
+}
+
+/// A reader that has left, as `head` does, is no reason to stop.
+fn print(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }

@@ -1,6 +1,7 @@
 //! Runs a short-lived program, and ends it when it takes too long.
 
 use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -18,15 +19,28 @@ pub struct Ended {
     pub errors: String,
 }
 
+/// The files that `PATH` offers for a command's name, in order. A relative entry would let a project supply the
+/// program, and is passed over.
+pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
+    let folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    let files =
+        folders.into_iter().flat_map(move |folder| endings.iter().map(move |end| folder.join(format!("{name}{end}"))));
+    files.filter(|file| file.is_absolute() && file.is_file())
+}
+
+#[cfg(windows)]
+pub(crate) fn hide_window(command: &mut Command) {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+}
+
 /// Feeds `input` to `command` and waits for it. After `patience` it is ended, and the error is `TimedOut`.
 pub fn run(command: &mut Command, input: &str, patience: Duration) -> std::io::Result<Ended> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
-    }
+    hide_window(command);
     let started = Instant::now();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {

@@ -29,15 +29,19 @@
 //! - A long call takes a [`Progress`], which is told how far it is and can cancel it. [`Unwatched`] does neither.
 //! - An [`Error`] has a kind for the program, and a message and a hint for the person.
 //! - The requests and results are in [`memory`]. [`tools`] offers the same as tools for a model.
+//! - What these pages show stays compatible in later releases. Hidden modules serve the `dreamkeep` binary, and may change.
 //! - The feature `milvus` lets a team share notes through Milvus.
 
 mod capture;
+#[doc(hidden)]
 pub mod child;
 pub mod clock;
 pub mod config;
+#[doc(hidden)]
 pub mod daemon;
 mod database;
 mod digest;
+#[doc(hidden)]
 pub mod disk;
 pub mod dream;
 mod drift;
@@ -49,24 +53,32 @@ pub mod history;
 mod inspect;
 pub mod limits;
 pub mod memory;
+#[doc(hidden)]
 pub mod model;
 mod notes;
 mod parallel;
 mod places;
 mod progress;
 pub mod project;
+#[doc(hidden)]
 pub mod recall;
+#[doc(hidden)]
 pub mod redact;
 mod search;
+#[doc(hidden)]
+pub mod secret;
 pub mod sessions;
 mod shell;
 mod team;
+#[doc(hidden)]
 pub mod text;
 mod tombstones;
 pub mod tools;
 mod upkeep;
 
 pub use clock::Clock;
+#[doc(hidden)]
+pub use database::check_format;
 pub use drift::{Drift, Renamed};
 pub use error::{Error, ErrorKind, Result};
 pub use memory::Memory;

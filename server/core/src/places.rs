@@ -24,6 +24,9 @@ pub struct Places {
     pub opencode_database: PathBuf,
     pub gemini: PathBuf,
     pub openclaw: PathBuf,
+    /// The files that list Claude Code's servers, and hold OpenClaw's settings.
+    pub claude_servers: PathBuf,
+    pub openclaw_config: PathBuf,
     /// Whether downloads are forbidden. A pin can forbid them, and never allows them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub offline: bool,
@@ -45,6 +48,8 @@ pub(crate) struct Fallback {
 impl Places {
     /// Names a JSON file of places, which then win over every other variable.
     pub const PIN_VARIABLE: &str = "DREAMKEEP_PLACES";
+    /// What we call such a file.
+    pub const PIN_FILE: &str = "places.json";
 
     /// The user's places, as the platform and the environment give them.
     pub fn from_env() -> Result<Self> {
@@ -70,6 +75,13 @@ impl Places {
         })
     }
 
+    /// The text of a file that pins these places.
+    pub fn pins(&self) -> Result<String> {
+        serde_json::to_string_pretty(self).map(|text| text + "\n").map_err(|_| {
+            Error::invalid("a folder's name is not Unicode").hint("move it, or set DREAMKEEP_HOME to another folder")
+        })
+    }
+
     fn unpinned() -> Result<Self> {
         let home = dirs::home_dir().ok_or_else(|| Error::failed("cannot find the home folder").hint("set HOME"))?;
         let defaults = Self::under(&home);
@@ -83,7 +95,14 @@ impl Places {
         };
         let opencode_data = variable("XDG_DATA_HOME").unwrap_or(home.join(".local/share")).join("opencode");
         let opencode_database = std::env::var_os("OPENCODE_DB").filter(|name| !name.is_empty() && name != ":memory:");
+        let openclaw = variable("OPENCLAW_STATE_DIR").unwrap_or(defaults.openclaw.clone());
+        let named = std::env::var("OPENCLAW_CONFIG_PATH").ok().map(|path| defaults.expand_home(&path));
         Ok(Self {
+            // It lies beside the default folder, but inside one that the variable names.
+            claude_servers: variable("CLAUDE_CONFIG_DIR").map_or(defaults.claude_servers, |it| it.join(".claude.json")),
+            openclaw_config: named
+                .and_then(|it| std::path::absolute(it).ok())
+                .unwrap_or(openclaw.join("openclaw.json")),
             config: ours("config", dirs::config_dir(), defaults.config),
             data: ours("data", dirs::data_local_dir(), defaults.data),
             cache: ours("cache", dirs::cache_dir(), defaults.cache),
@@ -97,7 +116,7 @@ impl Places {
             opencode_config: variable("XDG_CONFIG_HOME").map_or(defaults.opencode_config, |base| base.join("opencode")),
             opencode_database: opencode_data.join(opencode_database.unwrap_or("opencode.db".into())),
             gemini: variable("GEMINI_CLI_HOME").map_or(defaults.gemini, |base| base.join(".gemini")),
-            openclaw: variable("OPENCLAW_STATE_DIR").unwrap_or(defaults.openclaw),
+            openclaw,
             offline: std::env::var_os("DREAMKEEP_OFFLINE").is_some_and(|value| !value.is_empty() && value != "0"),
             is_read_only: false,
             fallback: None,
@@ -119,6 +138,8 @@ impl Places {
             opencode_database: home.join(".local/share/opencode/opencode.db"),
             gemini: home.join(".gemini"),
             openclaw: home.join(".openclaw"),
+            claude_servers: home.join(".claude.json"),
+            openclaw_config: home.join(".openclaw/openclaw.json"),
             offline: true,
             is_read_only: false,
             fallback: None,

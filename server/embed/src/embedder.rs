@@ -43,15 +43,8 @@ impl Embedder {
         Ok(self.embed_with(&[text], options, Patience::QUERY)?.concat())
     }
 
-    /// The length of the vectors. An endpoint's may be unknown until it has answered.
-    pub fn dimensions(&self) -> Option<usize> {
-        match &self.0 {
-            Backend::Local(model) => Some(model.width()),
-            Backend::Remote(endpoint) => endpoint.dimensions(),
-        }
-    }
-
     /// The tokens that a local model reads for `text`, markers included.
+    #[doc(hidden)]
     pub fn token_ids(&self, text: &str, max_tokens: usize) -> Option<Vec<u32>> {
         match &self.0 {
             Backend::Local(model) => Some(model.tokenize(text, max_tokens).ids),

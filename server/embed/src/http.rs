@@ -1,4 +1,4 @@
-//! The HTTP client that downloads, embedding endpoints and language models share.
+//! The HTTP client that downloads, embedding endpoints, language models and GitHub share.
 
 use std::net::IpAddr;
 use std::ops::Deref;
@@ -70,8 +70,11 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    is_loopback_host(url.host_str().unwrap_or_default())
+}
+
+pub fn is_loopback_host(host: &str) -> bool {
+    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// The header holds seconds or a date.

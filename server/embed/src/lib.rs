@@ -19,6 +19,7 @@ mod archive;
 mod catalog;
 mod embedder;
 mod error;
+#[doc(hidden)]
 pub mod http;
 mod math;
 mod model;

@@ -38,10 +38,6 @@ impl Preset {
         self.published().repository
     }
 
-    pub fn download_bytes(self) -> u64 {
-        self.published().size()
-    }
-
     pub(crate) fn published(self) -> &'static Published {
         match self {
             Preset::English => &catalog::ENGLISH,

@@ -12,6 +12,13 @@ from ._errors import (
     RefusedError,
 )
 from ._results import (
+    Agent,
+    Depth,
+    Mode,
+    NoteType,
+    Scope,
+    Source,
+    Speaker,
     Change,
     Compaction,
     Digest,
@@ -31,6 +38,13 @@ from ._results import (
 from ._sync import SyncMemory
 
 __all__ = [
+    "Agent",
+    "Depth",
+    "Mode",
+    "NoteType",
+    "Scope",
+    "Source",
+    "Speaker",
     "BusyError",
     "Change",
     "ClosedError",

@@ -19,7 +19,7 @@ from ._results import (
     Mode,
     NoteType,
     Operation,
-    Role,
+    Speaker,
     Saved,
     Scope,
     Source,
@@ -85,7 +85,7 @@ def grep(
     limit: int = 50,
     regex: bool = False,
     case_sensitive: bool = False,
-    role: Role | None = None,
+    role: Speaker | None = None,
     agent: Agent | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
@@ -123,9 +123,14 @@ def forget(id: str, *, force: bool = False) -> Call[Saved]:
     return Call("forget", {"id": id, "force": force}, partial(read, Saved))
 
 
-def undo(operation: str | None = None, *, path: str | None = None) -> Call[list[Operation]]:
+def pin(path: str, pinned: bool = True) -> Call[Saved]:
+    """Pins or unpins a note. A pinned one stays in the index, out of the reach of agents and dreams."""
+    return Call("pin", {"path": path, "pinned": pinned}, partial(read, Saved))
+
+
+def undo(id: str | None = None, *, path: str | None = None) -> Call[list[Operation]]:
     """Reverses an operation, by default the latest, or only its change to the note at `path`."""
-    return Call("undo", {"id": operation, "path": path}, lambda reply: read(list[Operation], reply["operations"]))
+    return Call("undo", {"id": id, "path": path}, lambda reply: read(list[Operation], reply["operations"]))
 
 
 def dream(*, dry_run: bool = False, if_due: bool = False, model: str | None = None) -> Call[Dream]:

@@ -10,7 +10,7 @@ Agent = Literal["claude-code", "codex", "opencode", "gemini", "openclaw"]
 Depth = Literal["entry", "file", "transcript"]
 Mode = Literal["keyword", "hybrid", "deep"]
 NoteType = Literal["user", "feedback", "project", "reference"]
-Role = Literal["user", "assistant", "tool"]
+Speaker = Literal["user", "assistant", "tool"]
 Scope = Literal["project", "global"]
 Source = Literal["note", "log", "session", "rules", "doc", "team"]
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Hit:
     author: str | None
     agent: Agent | None
     session: str | None
-    role: Role | None
+    role: Speaker | None
 
 
 class Hits(list[Hit]):
@@ -60,7 +60,7 @@ class Match:
     session: str
     directory: str
     time: datetime
-    role: Role
+    role: Speaker
     text: str
 
 

@@ -33,6 +33,7 @@ class SyncMemory(Base):
     grep = _method(_calls.grep)
     remember = _method(_calls.remember)
     forget = _method(_calls.forget)
+    pin = _method(_calls.pin)
     undo = _method(_calls.undo)
     dream = _method(_calls.dream)
     compact = _method(_calls.compact)

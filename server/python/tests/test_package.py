@@ -85,6 +85,12 @@ class PackageTest(unittest.IsolatedAsyncioTestCase):
             await memory.undo(forgotten.operation)
             self.assertEqual((await memory.expand(saved.path)).revision, saved.revision)
 
+            await memory.pin(saved.path)
+            with self.assertRaises(dreamkeep.RefusedError):
+                await memory.forget(saved.path)
+            await memory.pin(saved.path, False)
+            self.assertIsNotNone((await memory.forget(saved.path)).operation)
+
     async def test_calls_run_side_by_side_in_one_process_and_can_be_cancelled(self) -> None:
         async with self.memory() as memory:
             started = self.processes()

@@ -36,8 +36,7 @@ fn a_note_goes_from_every_store_and_stays_gone() {
     world.when("2027-01-16T08:30:00Z").succeeds(&["daemon", "run", "--once"]);
     world.succeeds(&["dream"]);
     world.when("2027-06-01T09:00:00Z").succeeds(&["compact"]);
-    files::write(world.data().join("displaced").join(format!("0123456789ab-{NOTE}")), world.read(NOTE));
-    files::write(world.data().join("displaced/0123456789ab-MEMORY.md"), world.read("MEMORY.md"));
+    displace_copies(&world);
     let folder = export(&world);
     let holders = world.files_with(MARKER).join(" ");
     let stores =
@@ -205,4 +204,12 @@ fn a_team_copy_that_git_brings_back_is_not_read_again() {
     assert_eq!(world.search(MARKER, &[]), json!([]));
     fs::remove_file(file).unwrap();
     world.assert_nothing_holds(MARKER);
+}
+
+/// Has recovery keep copies of the note and the index, as after a kill that an editor's saves followed.
+fn displace_copies(world: &World) {
+    let sql = "UPDATE operations SET state = 'applying' WHERE number = (SELECT min(number) FROM operations
+               JOIN changes ON id = operation WHERE path = ?)";
+    rusqlite::Connection::open(world.data().join("history.db")).unwrap().execute(sql, [NOTE]).unwrap();
+    world.succeeds(&["log"]);
 }

@@ -82,7 +82,7 @@ fn a_purge_that_is_killed_is_finished_by_running_it_again() {
         let world = lived_in();
         let indexes = fs::read_dir(world.cache().join("index-1")).unwrap().next().unwrap().unwrap().path();
         let lock = match step {
-            "archive" => world.data().join("archive.lock"),
+            "archive" => world.data().join("locks/archive-queue"),
             "notes" => world.memory(),
             _ => indexes.join("sessions.lock"),
         };

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
-use dreamkeep_core::memory::{Depth, Mode, Scope};
-use dreamkeep_core::sessions::{Agent, Speaker};
+use clap::{Parser, Subcommand};
+use dreamkeep_core::memory::{Depth, Mode};
+use dreamkeep_core::sessions::Agent;
 use dreamkeep_core::tools::Role;
-use dreamkeep_core::{NoteType, Source};
 
 use super::values::named;
 
@@ -57,7 +56,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  dreamkeep search \"why did we remap the redis port\"\n  dreamkeep search handleTimeout --source session --since 2w"
     )]
-    Search(SearchArguments),
+    Search(super::find::SearchArguments),
     /// Open a hit, a note or a session in full
     #[command(
         after_help = "Examples:\n  dreamkeep expand redis-port.md\n  dreamkeep expand s4k2m9x1a-17 --depth transcript"
@@ -79,7 +78,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  dreamkeep grep \"port is already allocated\"\n  dreamkeep grep --regex 'E[0-9]{4}' --role tool"
     )]
-    Grep(GrepArguments),
+    Grep(super::find::GrepArguments),
     /// Show the index and the latest sessions, as an agent first sees them
     #[command(after_help = "Example:\n  dreamkeep read-index")]
     ReadIndex {
@@ -91,7 +90,16 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  dreamkeep remember \"Use pnpm, not npm\" --type feedback\n  dreamkeep remember - --title \"Release steps\" < steps.md"
     )]
-    Remember(RememberArguments),
+    Remember(super::remember::RememberArguments),
+    /// Keep a note in the index, out of the reach of agents and dreams
+    #[command(after_help = "Examples:\n  dreamkeep pin redis-port.md\n  dreamkeep pin redis-port.md --remove")]
+    Pin {
+        /// The note's path
+        note: String,
+        /// Take the pin off
+        #[arg(long)]
+        remove: bool,
+    },
     /// Retire a note, which `undo` brings back; or erase a note, a session or a project for good
     #[command(
         after_help = "Examples:\n  dreamkeep forget redis-port.md\n  dreamkeep forget s4k2m9x1a --purge\n  dreamkeep forget --purge --since yesterday --dry-run"
@@ -101,20 +109,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  dreamkeep dream --dry-run\n  dreamkeep dream --model claude:haiku\n  dreamkeep dream show"
     )]
-    Dream {
-        /// Only if the gates are open
-        #[arg(long)]
-        if_due: bool,
-        /// Show the diff and change nothing
-        #[arg(long)]
-        dry_run: bool,
-        /// claude, codex or opencode, each with :MODEL if you like; anthropic:MODEL, openai:MODEL, ollama:MODEL; or
-        /// none [default: the setting dream.model, and none in a dry run]
-        #[arg(long, value_name = "M")]
-        model: Option<String>,
-        #[command(subcommand)]
-        action: Option<DreamAction>,
-    },
+    Dream(super::dream::DreamArguments),
     /// Roll old logs into monthly digests, and apply the retention settings
     #[command(after_help = "Examples:\n  dreamkeep compact --dry-run\n  dreamkeep compact --older-than 90")]
     Compact(super::compact::CompactArguments),
@@ -145,13 +140,13 @@ pub enum Command {
     #[command(after_help = "Example:\n  dreamkeep log -n 10")]
     Log {
         /// The most operations to list [default: all]
-        #[arg(short = 'n', long, value_name = "N")]
+        #[arg(short = 'n', short_alias = 'k', long, value_name = "N")]
         limit: Option<usize>,
     },
     /// Reverse an operation
     #[command(after_help = "Examples:\n  dreamkeep undo\n  dreamkeep undo o7d2k9x1ab --path redis-port.md")]
     Undo {
-        /// From `log` [default: the latest that is not undone]
+        /// From `log` [default: the latest that is neither undone nor an entry of the daily log]
         id: Option<String>,
         /// Only its change to this note
         #[arg(long, value_name = "NOTE")]
@@ -180,7 +175,7 @@ pub enum Command {
     Status,
     /// Read and change settings
     #[command(subcommand, after_help = "Examples:\n  dreamkeep config list\n  dreamkeep config set dream.auto review")]
-    Config(ConfigAction),
+    Config(super::config::ConfigAction),
     /// List projects, and give them the sessions of folders that are gone
     #[command(after_help = "Examples:\n  dreamkeep project list\n  dreamkeep project link '/old/place/shop*'")]
     Project {
@@ -237,171 +232,6 @@ pub enum Command {
     /// Try search, expand, grep and a dream on a sample project in a temporary folder
     #[command(after_help = "Example:\n  dreamkeep demo")]
     Demo,
-}
-
-#[derive(Debug, Args)]
-pub struct SearchArguments {
-    /// A question, keywords or an identifier
-    #[arg(allow_hyphen_values = true)]
-    pub query: String,
-    /// The most hits to show [default: 5]
-    #[arg(short = 'k', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub limit: Option<u32>,
-    /// By words alone, also by meaning, or also with a reranker [default: hybrid]
-    #[arg(long, value_parser = named::<Mode>())]
-    pub mode: Option<Mode>,
-    /// Only hits of this kind
-    #[arg(long, value_parser = named::<Source>())]
-    pub source: Option<Source>,
-    /// Only hits in, or else citing, this file, folder or glob
-    #[arg(long)]
-    pub path: Option<String>,
-    #[command(flatten)]
-    pub filters: Filters,
-}
-
-#[derive(Debug, Args)]
-pub struct GrepArguments {
-    /// Literal text, unless --regex is given
-    #[arg(allow_hyphen_values = true)]
-    pub pattern: String,
-    /// Read the pattern as a regular expression
-    #[arg(long)]
-    pub regex: bool,
-    /// Tell capitals from small letters
-    #[arg(long)]
-    pub case_sensitive: bool,
-    /// Only the turns of this speaker
-    #[arg(long, value_parser = named::<Speaker>())]
-    pub role: Option<Speaker>,
-    /// The most matches to show [default: 50]
-    #[arg(short = 'k', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub limit: Option<u32>,
-    /// Continue where the last result ended
-    #[arg(long)]
-    pub cursor: Option<String>,
-    #[command(flatten)]
-    pub filters: Filters,
-}
-
-#[derive(Debug, Args)]
-pub struct Filters {
-    /// From this time on: 2026-07-08, yesterday, 7d
-    #[arg(long, value_name = "WHEN")]
-    pub since: Option<String>,
-    /// Up to and including this time
-    #[arg(long, value_name = "WHEN")]
-    pub until: Option<String>,
-    /// Only the sessions of this agent
-    #[arg(long, value_parser = named::<Agent>())]
-    pub agent: Option<Agent>,
-    /// Look in every project
-    #[arg(long)]
-    pub all_projects: bool,
-}
-
-#[derive(Debug, Args)]
-pub struct RememberArguments {
-    /// The note, in Markdown; - reads it from standard input
-    #[arg(allow_hyphen_values = true)]
-    pub text: String,
-    /// Also names its file [default: its first words]
-    #[arg(long)]
-    pub title: Option<String>,
-    /// Who the user is, how to work, a fact or decision, or where a thing is [default: project]
-    #[arg(long = "type", value_name = "TYPE", value_parser = named::<NoteType>())]
-    pub kind: Option<NoteType>,
-    /// One line for the index [default: its first paragraph]
-    #[arg(long)]
-    pub description: Option<String>,
-    /// A global note follows you into every project [default: project]
-    #[arg(long, value_parser = named::<Scope>())]
-    pub scope: Option<Scope>,
-    /// Keep it in the index, out of the reach of agents and dreams
-    #[arg(long)]
-    pub pin: bool,
-    /// Take the pin off the note that --path names
-    #[arg(long, conflicts_with = "pin", requires = "path")]
-    pub unpin: bool,
-    /// When it applies: command:GLOB or path:GLOB
-    #[arg(long)]
-    pub when: Option<String>,
-    /// The path or id of what it makes outdated
-    #[arg(long, value_name = "ID")]
-    pub supersedes: Option<String>,
-    /// Replace this existing note
-    #[arg(long, value_name = "NOTE")]
-    pub path: Option<String>,
-    /// Refuse if the note is no longer at this revision
-    #[arg(long, requires = "path")]
-    pub revision: Option<String>,
-    /// Replace it even if it is pinned
-    #[arg(long, requires = "path")]
-    pub force: bool,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum DreamAction {
-    /// Show the latest dream, the gates, the spend and the last failure
-    #[command(after_help = "Example:\n  dreamkeep dream status")]
-    Status,
-    /// Show a dream's changes, their reasons and the diff
-    #[command(after_help = "Examples:\n  dreamkeep dream show\n  dreamkeep dream show o7d2k9x1ab")]
-    Show {
-        /// From `dream status` or `log` [default: the latest]
-        id: Option<String>,
-    },
-    /// Apply, or hold, the proposals that an agent left in the project's draft
-    #[command(after_help = "Example:\n  dreamkeep dream finish")]
-    Finish,
-    /// Apply the held dream
-    #[command(after_help = "Example:\n  dreamkeep dream apply")]
-    Apply {
-        /// Refuse unless this is the held dream
-        id: Option<String>,
-    },
-    /// Turn the held dream down, or else stop the running one
-    #[command(after_help = "Example:\n  dreamkeep dream discard")]
-    Discard {
-        /// Refuse unless this is that dream
-        id: Option<String>,
-    },
-}
-
-#[derive(Debug, Subcommand)]
-pub enum ConfigAction {
-    /// Show every setting in force
-    #[command(after_help = "Example:\n  dreamkeep config list")]
-    List,
-    /// Show one setting
-    #[command(after_help = "Example:\n  dreamkeep config get dream.auto")]
-    Get {
-        /// As `config list` names it
-        key: String,
-    },
-    /// Change a setting. The value is read as TOML, else as a string
-    #[command(
-        after_help = "Examples:\n  dreamkeep config set dream.auto review\n  dreamkeep config set search.mode keyword --local"
-    )]
-    Set {
-        /// As `config list` names it
-        key: String,
-        /// Such as true, 30, review or '["a", "b"]'
-        #[arg(allow_hyphen_values = true)]
-        value: String,
-        /// For this project only
-        #[arg(long)]
-        local: bool,
-    },
-    /// Return a setting to its default
-    #[command(after_help = "Example:\n  dreamkeep config unset dream.auto")]
-    Unset {
-        /// As `config list` names it
-        key: String,
-        /// For this project only
-        #[arg(long)]
-        local: bool,
-    },
 }
 
 #[derive(Debug, Subcommand)]

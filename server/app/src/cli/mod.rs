@@ -2,14 +2,18 @@
 
 mod arguments;
 mod compact;
+mod config;
 mod daemon;
 mod demo;
 mod doctor;
+mod dream;
+mod find;
 mod forget;
 mod manual;
 mod output;
 mod plugin;
 mod progress;
+mod remember;
 mod setup;
 mod summaries;
 mod team;
@@ -18,19 +22,17 @@ mod transfer;
 mod usage;
 mod values;
 
-use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
-use dreamkeep_core::dream::Status;
-use dreamkeep_core::memory::{Expand, Grep, NewNote, Search};
+use dreamkeep_core::memory::Expand;
 use dreamkeep_core::tools::Toolbox;
-use dreamkeep_core::{Clock, Error, Memory, Places, Progress, Result, limits};
+use dreamkeep_core::{Clock, Error, Memory, Places, Progress, Result};
 use serde_json::json;
 
 use crate::mcp;
 pub use arguments::Arguments;
-use arguments::{Command, ConfigAction, DreamAction, GrepArguments, ProjectAction, RememberArguments, SearchArguments};
+use arguments::{Command, ProjectAction};
 use output::Output;
 pub use plugin::stand_down;
 
@@ -69,19 +71,18 @@ fn execute(command: Command, memory: &Memory, output: &Output) -> Result<ExitCod
         Command::Serve { role, http, draft } => {
             mcp::serve(Toolbox::new(&memory.with_draft(draft), role), http.as_deref(), output.is_json)?
         }
-        Command::Search(arguments) => output.show(&memory.search(&search(arguments), progress)?)?,
+        Command::Search(arguments) => output.show(&memory.search(&find::search(arguments), progress)?)?,
         Command::Expand { id, depth, context, cursor } => {
             let mut request = Expand::new(id);
             (request.depth, request.context, request.cursor) = (depth, context, cursor);
             output.show(&memory.expand(&request, progress)?)?;
         }
-        Command::Grep(arguments) => output.show(&memory.grep(&grep(arguments), progress)?)?,
+        Command::Grep(arguments) => output.show(&memory.grep(&find::grep(arguments), progress)?)?,
         Command::ReadIndex { cursor } => output.show(&memory.read_index(cursor.as_deref(), progress)?)?,
-        Command::Remember(arguments) => output.show(&memory.write(&note(arguments)?)?)?,
+        Command::Remember(arguments) => output.show(&memory.write(&remember::note(arguments)?)?)?,
         Command::Forget(arguments) => forget::run(memory, arguments, output)?,
-        Command::Dream { if_due, dry_run, model, action } => {
-            return dream(memory, if_due, dry_run, model.as_deref(), action, output);
-        }
+        Command::Pin { note, remove } => output.show(&memory.pin(&note, !remove)?)?,
+        Command::Dream(arguments) => return dream::run(memory, arguments, output),
         Command::Compact(arguments) => compact::run(memory, &arguments, output)?,
         Command::Daemon(action) => daemon::run(memory, action, output)?,
         Command::Export(arguments) => transfer::export(memory, &arguments, output)?,
@@ -101,7 +102,7 @@ fn execute(command: Command, memory: &Memory, output: &Output) -> Result<ExitCod
             let status = memory.status(progress)?;
             output.print(&status, &summaries::status(&status), &status.notices)?;
         }
-        Command::Config(action) => config(memory, action, output)?,
+        Command::Config(action) => config::run(memory, action, output)?,
         Command::Project { action: None | Some(ProjectAction::List) } => {
             let list = memory.projects(progress)?;
             output.print(&list, &summaries::projects(&list), &list.notices)?;
@@ -138,90 +139,4 @@ fn watch(memory: &Memory, output: &Output) -> Result<()> {
         output.print(status, &summaries::indexed(status), notices)
     });
     if output.is_closed() { Ok(()) } else { outcome }
-}
-
-fn search(arguments: SearchArguments) -> Search {
-    let (mut request, filters) = (Search::new(arguments.query), arguments.filters);
-    request.limit = arguments.limit.map(|limit| limit as usize);
-    (request.mode, request.source, request.path) = (arguments.mode, arguments.source, arguments.path);
-    (request.since, request.until, request.agent, request.all_projects) =
-        (filters.since, filters.until, filters.agent, filters.all_projects);
-    request
-}
-
-fn grep(arguments: GrepArguments) -> Grep {
-    let (mut request, filters) = (Grep::new(arguments.pattern), arguments.filters);
-    request.limit = arguments.limit.map(|limit| limit as usize);
-    (request.regex, request.case_sensitive, request.role, request.cursor) =
-        (arguments.regex, arguments.case_sensitive, arguments.role, arguments.cursor);
-    (request.since, request.until, request.agent, request.all_projects) =
-        (filters.since, filters.until, filters.agent, filters.all_projects);
-    request
-}
-
-fn note(arguments: RememberArguments) -> Result<NewNote> {
-    let mut content = arguments.text;
-    if content == "-" {
-        let mut bytes = Vec::new();
-        // Enough to tell that even UTF-16 is over the limit.
-        let read = std::io::stdin().take(2 * limits::NOTE_BYTES as u64 + 4).read_to_end(&mut bytes);
-        read.map_err(|cause| Error::io("read", Path::new("standard input"), &cause))?;
-        content = dreamkeep_core::text::decode(&bytes);
-    }
-    let mut note = NewNote::new(arguments.title.unwrap_or_default(), content);
-    (note.kind, note.description, note.scope, note.when) =
-        (arguments.kind, arguments.description, arguments.scope, arguments.when);
-    (note.supersedes, note.path, note.revision) = (arguments.supersedes, arguments.path, arguments.revision);
-    note.pin = (arguments.pin || arguments.unpin).then_some(arguments.pin);
-    note.force = arguments.force || arguments.unpin;
-    Ok(note)
-}
-
-fn dream(
-    memory: &Memory,
-    if_due: bool,
-    dry_run: bool,
-    model: Option<&str>,
-    action: Option<DreamAction>,
-    output: &Output,
-) -> Result<ExitCode> {
-    if action.is_some() && (if_due || dry_run || model.is_some()) {
-        clap::Error::raw(
-            clap::error::ErrorKind::ArgumentConflict,
-            "--if-due, --dry-run and --model go with `dream` alone\n",
-        )
-        .exit();
-    }
-    let progress = &output.progress;
-    let report = match &action {
-        None => memory.dream_with(model, if_due, dry_run, progress)?,
-        Some(DreamAction::Finish) => memory.finish_dream(false, progress)?,
-        Some(DreamAction::Status) => return output.show(&memory.dream_status(progress)?).map(|()| ExitCode::SUCCESS),
-        Some(DreamAction::Show { id }) => memory.show_dream(id.as_deref(), progress)?,
-        Some(DreamAction::Apply { id }) => memory.apply_dream(id.as_deref(), progress)?,
-        Some(DreamAction::Discard { id }) => memory.discard_dream(id.as_deref(), progress)?,
-    };
-    output.show(&report)?;
-    Ok(if action.is_none() && report.status == Status::Failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
-
-fn config(memory: &Memory, action: ConfigAction, output: &Output) -> Result<()> {
-    let (key, is_edit) = match action {
-        ConfigAction::List => {
-            let values = memory.setting_values()?;
-            let lines: Vec<String> = values.iter().map(|(key, value)| format!("{key} = {value}")).collect();
-            return output.print(&values, &lines.join("\n"), &[]);
-        }
-        ConfigAction::Get { key } => (key, false),
-        ConfigAction::Set { key, value, local } => memory.set(&key, Some(&value), local).map(|()| (key, true))?,
-        ConfigAction::Unset { key, local } => memory.set(&key, None, local).map(|()| (key, true))?,
-    };
-    // Unsetting is how a key that is no setting gets out of the file.
-    let value = if is_edit { memory.setting(&key).unwrap_or_default() } else { memory.setting(&key)? };
-    let text = if is_edit {
-        format!("{key} = {value}")
-    } else {
-        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-    };
-    output.print(&json!({ "key": key, "value": value }), &text, &[])
 }

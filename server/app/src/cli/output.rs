@@ -74,6 +74,9 @@ impl Output {
         if let Some(hint) = &error.hint {
             labelled("hint", AnsiColor::Cyan, hint);
         }
+        if self.is_json {
+            let _ = writeln!(std::io::stderr(), "{}", serde_json::json!({ "error": error }));
+        }
     }
 }
 

@@ -44,7 +44,8 @@ pub fn status(status: &Status) -> String {
         ("Data", status.data_dir.clone()),
         ("Cache", status.cache_dir.clone()),
     ];
-    rows.map(|(name, value)| format!("{name:10}{value}")).join("\n")
+    let held = status.held_dream.then(|| ("Dream", "one is held: see `dreamkeep dream show`".to_owned()));
+    Vec::from_iter(rows.into_iter().chain(held).map(|(name, value)| format!("{name:10}{value}"))).join("\n")
 }
 
 pub fn projects(list: &ProjectList) -> String {

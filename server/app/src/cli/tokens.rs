@@ -40,9 +40,9 @@ pub enum TokenAction {
 pub fn run(memory: &Memory, action: TokenAction, output: &Output) -> Result<()> {
     match action {
         TokenAction::Create { name, role, sessions, rate } => {
-            let (mut grant, secret) = (Grant::default(), crate::mcp::new_token()?);
+            let mut grant = Grant::default();
             (grant.name, grant.writes, grant.sessions, grant.rate) = (name, role == "agent", sessions, rate);
-            let grant = memory.create_token(grant, &secret)?;
+            let (grant, secret) = memory.create_token(grant)?;
             let mut result = json!(grant);
             result["token"] = secret.as_str().into();
             output.print(&result, &secret, &[format!("{}. The token is not shown again.", describe(&grant))])

@@ -1,16 +1,18 @@
 //! The daemon as a process: its loop, starting and stopping it, and the system's service that keeps it running.
 
-mod control;
+mod contact;
 mod run;
 mod service;
+mod start;
 mod units;
 
 use dreamkeep_core::daemon::is_alive;
 use dreamkeep_core::{Places, Result};
 
-pub use control::{start, stop};
+pub use contact::stop;
 pub use run::{once, run};
 pub use service::Service;
+pub use start::start;
 
 /// The steps that [`uninstall`] would take, in words.
 pub fn removal(places: &Places) -> Vec<String> {

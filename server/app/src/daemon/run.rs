@@ -7,8 +7,8 @@ use std::time::Duration;
 use dreamkeep_core::daemon::{Daemon, Stop, Watching};
 use dreamkeep_core::{Error, Memory, Progress, Result};
 
-use super::control::stop_request;
-use crate::watches::Watches;
+use super::contact::{is_in_project, stop_request};
+use crate::file_events::Watches;
 use crate::{lifetime, thrift};
 
 /// Between a change and its tick. A conversation changes files all the time, and this bounds what that costs.
@@ -21,9 +21,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 /// Runs until a signal or `daemon stop`.
 pub fn run(memory: &Memory) -> Result<()> {
-    let failed = |cause| Error::failed(format!("cannot start the daemon: {cause}"));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
-    runtime.block_on(async {
+    crate::serving::run(async {
         let (signal, request) = (lifetime::stop_signal()?, stop_request(memory.places()));
         let (stop, watches) = (Arc::new(Stop::default()), Watches::default());
         let daemon = open(memory, watches.waker())?;
@@ -64,13 +62,6 @@ pub fn once(memory: &Memory, progress: &dyn Progress) -> Result<()> {
 
 fn open(memory: &Memory, waker: SyncSender<()>) -> Result<Daemon> {
     Daemon::start(memory.places(), memory.clock(), Some(memory).filter(|memory| is_in_project(memory)), waker)
-}
-
-/// Services start in the root folder or the home folder, which does not make a project of either.
-pub(super) fn is_in_project(memory: &Memory) -> bool {
-    let real = |folder| dunce::canonicalize(folder).ok();
-    let folder = real(memory.opened_at().0);
-    folder != real(&memory.places().home) && folder.is_some_and(|folder| folder.parent().is_some())
 }
 
 fn tick_until(stop: &Stop, mut daemon: Daemon, mut watches: Watches) {

@@ -1,7 +1,7 @@
 //! Installs and removes the service that keeps the daemon running.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,11 +9,10 @@ use dreamkeep_core::daemon::{folder, is_alive};
 use dreamkeep_core::model::Spec;
 use dreamkeep_core::{Error, Memory, Places, Result, child, disk};
 
-use super::control;
+use super::contact::{self, PATIENCE, write_pins};
 use super::units::{Manager, Order, SIGNATURE};
 use crate::setup::{Launch, Program};
 
-const PATIENCE: Duration = Duration::from_secs(60);
 /// How long `install` waits to see the daemon run.
 const START: Duration = Duration::from_secs(3);
 const RETRIES: u32 = 5;
@@ -33,7 +32,7 @@ impl Service {
 
     /// Writes or renews the service, and starts it in place of any daemon that runs. Also gives what the user should know.
     pub fn install(memory: &Memory) -> Result<(Self, Vec<String>)> {
-        control::introduce(memory)?;
+        contact::introduce(memory)?;
         let places = memory.places();
         let service = Self::possible(places)
             .find(|service| service.manager.is_on_path())
@@ -49,7 +48,7 @@ impl Service {
             // It fails where the service is not loaded, which is as good.
             let _ = service.order(Order::Disable);
         }
-        control::stop(places)?;
+        contact::stop(places)?;
 
         let program = own_program(places)?;
         program.install()?;
@@ -65,7 +64,7 @@ impl Service {
             service.remove(places)?;
             return Err(error.hint(WITHOUT_SERVICE));
         }
-        let is_late = !control::wait_until(START, || is_alive(places));
+        let is_late = !contact::wait_until(START, || is_alive(places));
         let late = is_late.then_some("the daemon is not running yet; if it stays so, `dreamkeep daemon run` shows why");
         let notices = late.map(str::to_owned).into_iter().chain(service.missing_variables(memory)).collect();
         Ok((service, notices))
@@ -131,12 +130,6 @@ impl Service {
         };
         Err(Error::failed(format!("`{}` failed: {why}", words.join(" "))))
     }
-}
-
-/// Writes this shell's folders to the daemon's own pin file, and gives its path.
-pub(super) fn write_pins(places: &Places) -> Result<PathBuf> {
-    let file = folder(places).join("places.json");
-    disk::write_private(&file, Launch::new(Path::new(""), places)?.pins.as_bytes()).map(|()| file)
 }
 
 /// Where the program needs a copy that lasts, the service has its own, since `setup --remove` deletes the other.

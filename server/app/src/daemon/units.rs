@@ -42,7 +42,7 @@ impl Manager {
 
     pub(super) fn is_on_path(self) -> bool {
         let program = if self == Self::Systemd { "systemctl" } else { "launchctl" };
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|it| it.join(program).is_file())
+        dreamkeep_core::child::on_path(program).next().is_some()
     }
 
     pub(super) fn file(self, home: &Path) -> PathBuf {

@@ -11,9 +11,7 @@ pub fn examine(health: &Health) -> Vec<Check> {
     let mut checks = vec![search_index(health), memory_index(health), dream(health)];
     // Notices that a check of its own has already reported.
     let problems: Vec<_> = health.readers.iter().flat_map(|reader| &reader.problems).collect();
-    let is_new = |notice: &&String| {
-        !problems.contains(notice) && !health.flawed_files.contains(notice) && !notice.contains("dream show")
-    };
+    let is_new = |notice: &&String| !problems.contains(notice) && !health.flawed_files.contains(notice);
     let notices = health.status.notices.iter().filter(is_new);
     checks.extend(notices.map(|notice| Check::warning("notice", notice, "mend that, then run `dreamkeep index`")));
     checks

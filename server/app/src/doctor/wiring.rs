@@ -4,7 +4,7 @@ use dreamkeep_core::{Places, Result};
 use serde_json::{Value, json};
 
 use super::Check;
-use crate::setup::{Change, Client, Launch, Plan, Program, Record, claude_has_plugin, on_path};
+use crate::setup::{Change, Client, Launch, Plan, Program, Record, claude_has_plugin};
 
 const SETUP: &str = "dreamkeep setup";
 
@@ -75,7 +75,7 @@ fn client(places: &Places, changes: &[Change], is_set_up: bool) -> Vec<Check> {
         }
     }
     let is_plugged_in = !is_set_up && client == Client::ClaudeCode && claude_has_plugin(places);
-    if is_plugged_in && on_path("dreamkeep").next().is_none() {
+    if is_plugged_in && dreamkeep_core::child::on_path("dreamkeep").next().is_none() {
         checks.push(Check::fault(subject, "its plugin runs `dreamkeep`, which is not on PATH", &setup));
     } else if !is_set_up && !is_plugged_in && changes.iter().any(|change| !change.steps.is_empty()) {
         checks.push(Check::warning(subject, "found, but `setup` has not wired it", &setup));

@@ -16,7 +16,8 @@ use serde_json::json;
 use tokio::sync::RwLock;
 
 use super::watcher::Watcher;
-use super::{Background, prompts, resources};
+use super::{prompts, resources};
+use crate::serving::Background;
 
 type Context = RequestContext<RoleServer>;
 
@@ -83,10 +84,7 @@ impl ServerHandler for Handler {
                 (CallToolResult::error(vec![ContentBlock::text(error.to_string())]), json!({ "error": error }))
             }
         };
-        // A note that was just saved gets its vector before anybody searches for it.
-        if data["pending"].as_u64().is_some_and(|pending| pending > 0) || data["operation"].is_string() {
-            self.background.nudge();
-        }
+        self.background.follow(&data);
         tokio::task::spawn_blocking(crate::thrift::return_memory);
         result.structured_content = self.json.then_some(data);
         Ok(result.into())

@@ -1,12 +1,10 @@
-//! Reads, backs up and replaces files that belong to someone else.
+//! Reads and replaces files that belong to someone else.
 
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use dreamkeep_core::{Error, Places, Result, disk};
-
-use super::{Client, Record};
+use dreamkeep_core::{Error, Result};
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::metadata(path) {
@@ -19,13 +17,6 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 
 pub fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
-}
-
-/// Settings hold keys, so the copy is private, and lies far from any dotfiles repository.
-pub fn back_up(places: &Places, client: Client, path: &Path, bytes: &[u8]) -> Result<PathBuf> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let backup = Record::backups(places).join(format!("{}-{}-{name}", client.id(), &hash(bytes)[..12]));
-    disk::write_private(&backup, bytes).map(|()| backup)
 }
 
 /// The folders above `path` that do not exist yet.
@@ -59,12 +50,4 @@ pub fn protection(path: &Path) -> Option<&'static str> {
         Ok(metadata) => metadata.permissions().readonly().then_some("it is read-only"),
         Err(_) => path.is_symlink().then_some("it is a link to a file that is missing"),
     }
-}
-
-/// Keeps a second `setup` out until it is dropped.
-pub fn lock(places: &Places) -> Result<fs::File> {
-    let path = Record::folder(places).join("lock");
-    disk::create_private_dir(&Record::folder(places))?;
-    let locked = fs::File::create(&path).and_then(|file| file.lock().map(|()| file));
-    locked.map_err(|cause| Error::io("lock", &path, &cause))
 }

@@ -26,16 +26,12 @@ impl Launch {
                 .hint("move dreamkeep, or set DREAMKEEP_HOME to another folder")
         };
         let text = |path: &Path| path.to_str().map(str::to_owned).ok_or_else(not_unicode);
-        Ok(Self {
-            program: text(program)?,
-            pin_file: text(&Self::pin_file(places))?,
-            pins: serde_json::to_string_pretty(places).map_err(|_| not_unicode())? + "\n",
-        })
+        Ok(Self { program: text(program)?, pin_file: text(&Self::pin_file(places))?, pins: places.pins()? })
     }
 
     /// A file and not a list of flags, so that a command stays the same, and trusted, when a folder moves.
     pub fn pin_file(places: &Places) -> PathBuf {
-        Record::folder(places).join("places.json")
+        Record::folder(places).join(Places::PIN_FILE)
     }
 
     /// The same with a pin file of its own, for what must outlast `setup --remove`.
@@ -72,7 +68,7 @@ impl Author {
             file.split(['.', '@', '-']).next() == Some(NAME)
         };
         // The pin file's own path often names us too, so a renamed program is still known.
-        let has_pin = pieces.clone().any(|piece| piece == PIN_FLAG) && words.concat().contains("places.json");
+        let has_pin = pieces.clone().any(|piece| piece == PIN_FLAG) && words.concat().contains(Places::PIN_FILE);
         match (has_pin || pieces.any(is_program)) && pieces.any(|piece| piece == subcommand) {
             true if has_pin => Self::Setup,
             true => Self::User,

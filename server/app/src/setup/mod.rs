@@ -18,7 +18,7 @@ pub use document::read_settings;
 pub use launch::Launch;
 use launch::Shell;
 pub use plan::{Change, Plan};
-pub use program::{Program, on_path};
+pub use program::Program;
 pub use record::Record;
 
 /// The name of our MCP server, plugins and program.

@@ -4,6 +4,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use dreamkeep_core::child::on_path;
 use dreamkeep_core::{Error, Places, Result, disk};
 
 use super::{NAME, Record};
@@ -50,15 +51,6 @@ impl Program {
         let _ = fs::remove_file(old);
         Ok(())
     }
-}
-
-/// The files that `PATH` offers for a command's name, in order.
-pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let suffixes: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
-    let files =
-        folders.into_iter().flat_map(move |folder| suffixes.iter().map(move |end| folder.join(format!("{name}{end}"))));
-    files.filter(|file| file.is_absolute() && file.is_file())
 }
 
 fn is_fleeting(program: &Path, places: &Places) -> bool {

@@ -1,7 +1,8 @@
 //! `data/setup/record.json`: what `setup` added to which file, so that it can take out exactly that.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use dreamkeep_core::{Error, Places, Result, disk};
 use serde::{Deserialize, Serialize};
@@ -62,4 +63,20 @@ impl Record {
     fn path(places: &Places) -> PathBuf {
         Self::folder(places).join("record.json")
     }
+}
+
+/// Settings hold keys, so the copy is private, and lies far from any dotfiles repository.
+pub fn back_up(places: &Places, client: Client, path: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let backup = Record::backups(places).join(format!("{}-{}-{name}", client.id(), &files::hash(bytes)[..12]));
+    disk::write_private(&backup, bytes).map(|()| backup)
+}
+
+/// Keeps a second `setup` out until it is dropped.
+pub fn lock(places: &Places) -> Result<fs::File> {
+    dreamkeep_core::check_format(places)?;
+    let path = Record::folder(places).join("lock");
+    disk::create_private_dir(&Record::folder(places))?;
+    let locked = fs::File::create(&path).and_then(|file| file.lock().map(|()| file));
+    locked.map_err(|cause| Error::io("lock", &path, &cause))
 }

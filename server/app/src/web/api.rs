@@ -1,5 +1,6 @@
 //! `POST /api/CALL?project=ID`: converts the page's calls, and their results.
 
+use axum::extract::rejection::JsonRejection;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -7,13 +8,13 @@ use axum::routing::post;
 use axum::{Json, Router};
 use dreamkeep_core::memory::{INDEX_BYTES, INDEX_LINES};
 use dreamkeep_core::tools::{Role, Toolbox};
-use dreamkeep_core::{ErrorKind, Memory, Result, Unwatched};
+use dreamkeep_core::{ErrorKind, Memory, Result, Unwatched, limits};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::markdown;
 use crate::calls::{self, Call};
-use crate::mcp::Background;
+use crate::serving::Background;
 
 #[derive(Clone)]
 struct Api {
@@ -27,7 +28,7 @@ struct Target {
 }
 
 pub fn routes(memory: &Memory) -> Router {
-    // This role reads the backlog and never dreams: looking at the memory must not change it.
+    // This role reads the backlog, and never dreams.
     let background = Background::start(Toolbox::new(memory, Role::ReadOnly));
     Router::new().route("/api/{call}", post(handle)).with_state(Api { memory: memory.clone(), background })
 }
@@ -36,17 +37,22 @@ async fn handle(
     State(Api { memory, background }): State<Api>,
     Path(name): Path<String>,
     Query(Target { project }): Query<Target>,
-    Json(arguments): Json<Value>,
+    body: std::result::Result<Json<Value>, JsonRejection>,
 ) -> Response {
+    let arguments = match body {
+        Ok(Json(arguments)) => arguments,
+        Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            return (refusal.status(), Json(json!({ "error": limits::oversized_request() }))).into_response();
+        }
+        Err(refusal) => return refusal.into_response(),
+    };
     let work = move || {
         let memory = project.map_or(Ok(memory.clone()), |id| memory.switch_to(&id))?;
         answer(&memory, &Call { name, arguments })
     };
     match tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Err(calls::unexpected())) {
         Ok(result) => {
-            if result["pending"].as_u64().is_some_and(|pending| pending > 0) {
-                background.nudge();
-            }
+            background.follow(&result);
             Json(result).into_response()
         }
         Err(error) => (status_of(error.kind), Json(json!({ "error": error.redacted() }))).into_response(),
@@ -68,7 +74,6 @@ fn answer(memory: &Memory, call: &Call) -> Result<Value> {
         "stale" => json!(memory.stale_notes(&Unwatched)?),
         "note" => with_steps(json!(memory.note(&call.text("path")?, &Unwatched)?)),
         "entry" => with_steps(json!(memory.expand(&call.get("request")?, &Unwatched)?)),
-        "pin" => json!(memory.pin(&call.text("path")?, call.flag("pinned")?)?),
         "share" => json!(memory.share(&call.text("path")?, false)?),
         "unshare" => json!(memory.unshare(&call.text("path")?)?),
         "transcript" => {

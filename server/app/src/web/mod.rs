@@ -17,11 +17,11 @@ use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use dreamkeep_core::config::HttpSettings;
+use dreamkeep_core::secret::unguessable;
 use dreamkeep_core::{Error, Memory, Result, limits};
 use tokio::net::TcpListener;
 
-use crate::mcp::site::{Site, bearer_token};
-use crate::mcp::unguessable;
+use crate::serving::site::{Site, bearer_token};
 
 const HEADERS: [(&str, &str); 6] = [
     (
@@ -38,7 +38,7 @@ const HEADERS: [(&str, &str); 6] = [
 
 /// Serves until the process is told to stop. `announce` is given the address, with this run's token in it.
 pub fn serve(memory: &Memory, port: u16, opens: bool, announce: impl FnOnce(&str) -> Result<()>) -> Result<()> {
-    crate::mcp::run(async {
+    crate::serving::run(async {
         let cannot_listen = |cause| {
             Error::failed(format!("cannot listen on port {port}: {cause}")).hint("leave out --port to take a free one")
         };

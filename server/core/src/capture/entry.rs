@@ -84,7 +84,7 @@ impl<'a> Entry<'a> {
         let facts = [
             ("Asked", clip(&one_line(&stretch.asked), ASKED_CHARS)),
             ("Outcome", self.outcome.clone()),
-            ("Changed", self.changed.clone()),
+            (log::CHANGED, self.changed.clone()),
             ("Failed", stretch.failed_line(MOST_COMMANDS)),
             ("Agent", format!("{}{branch}", session.agent)),
         ];

@@ -52,7 +52,13 @@ impl SettingsFile {
             })?;
             put(&mut merged, &key, value);
         }
-        Ok(serde_json::from_value(merged).unwrap_or_default())
+        let mut settings: Settings = serde_json::from_value(merged).unwrap_or_default();
+        for model in [&mut settings.dream.model, &mut settings.capture.model, &mut settings.daemon.model] {
+            if model == super::NO_MODEL {
+                model.clear();
+            }
+        }
+        Ok(settings)
     }
 
     /// Every setting in force, by its dotted key.

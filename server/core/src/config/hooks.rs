@@ -11,12 +11,12 @@ pub struct HookSettings {
     pub prompt: bool,
     pub tool: bool,
     /// The background process that imports, logs and indexes.
-    pub capture: bool,
+    pub background: bool,
 }
 
 impl Default for HookSettings {
     fn default() -> Self {
-        Self { start: true, prompt: true, tool: true, capture: true }
+        Self { start: true, prompt: true, tool: true, background: true }
     }
 }
 

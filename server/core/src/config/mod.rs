@@ -16,6 +16,9 @@ pub use search::{EmbeddingSettings, Fusion, Mode, SearchSettings};
 pub use team::{MilvusSettings, TeamSettings};
 pub use upkeep::{CompactSettings, RetentionSettings};
 
+/// Names no language model, as an empty name does.
+pub const NO_MODEL: &str = "none";
+
 /// Every setting, with its default. An empty string means "not set".
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -9,6 +9,7 @@ use crate::config::DaemonSettings;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::notes::log;
+use crate::upkeep::brief_format;
 use crate::upkeep::daemon_store::EVERY_PROJECT;
 
 const MARK: &str = "brief";
@@ -40,13 +41,13 @@ pub(super) fn write_if_due<'a>(
         let lines =
             lines_of(ward, shared, &days).unwrap_or_else(|error| vec![format!("It cannot be read: {}", error.message)]);
         if !lines.is_empty() {
-            let _ = write!(text, "\n## {}\n\n", log::inline(&ward.project.root.to_string_lossy()));
+            let _ = write!(text, "\n{}\n\n", brief_format::project_heading(&ward.project.root));
             text.extend(lines.iter().map(|line| format!("- {}\n", log::inline(line))));
         }
     }
     let file = folder.join(format!("{today}.md"));
     if !text.is_empty() && !file.exists() {
-        disk::write_private(&file, format!("# Brief of {today}\n{text}").as_bytes())?;
+        disk::write_private(&file, format!("{}{today}\n{text}", brief_format::TITLE).as_bytes())?;
     }
     shared.store.set(EVERY_PROJECT, MARK, &today)
 }
@@ -59,7 +60,7 @@ fn lines_of(ward: &Ward, shared: &Shared, days: &[NaiveDate]) -> Result<Vec<Stri
     }
     // On their own, the same stale notes would make a brief every day.
     if !lines.is_empty() {
-        lines.extend(ward.drifted(shared)?.iter().map(|(path, remark)| format!("**Check {path}:** {remark}.")));
+        lines.extend(ward.drifted(shared)?.iter().map(|(path, remark)| brief_format::check_line(path, remark)));
     }
     Ok(lines)
 }

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::notes::log;
 use crate::progress::Progress;
 use crate::text::counted;
+use crate::upkeep::daemon_store::HELD;
 
 /// So many failures in a row are no passing trouble.
 const KEEPS_FAILING: usize = 3;
@@ -18,7 +19,6 @@ const KEEPS_FAILING: usize = 3;
 const SOON: Duration = Duration::from_secs(5);
 const LISTED_CHANGES: usize = 10;
 /// The mark with the id and the reason of the held dream that the user was told of.
-const HELD: &str = "held";
 
 /// How one project's dreams stand.
 #[derive(Default)]
@@ -129,7 +129,10 @@ fn event_of(report: &DreamReport) -> Option<Event> {
     let mut paths: Vec<&str> = report.changes.iter().map(|change| change.path.as_str()).collect();
     paths.dedup();
     paths.truncate(LISTED_CHANGES);
-    let body =
-        format!("- Changes: {}", if paths.is_empty() { "none".to_owned() } else { log::inline(&paths.join(", ")) });
+    let body = format!(
+        "- {}: {}",
+        log::CHANGES,
+        if paths.is_empty() { "none".to_owned() } else { log::inline(&paths.join(", ")) }
+    );
     Some(Event { key: id, title, body })
 }

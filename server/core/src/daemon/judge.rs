@@ -11,8 +11,8 @@ use crate::model;
 use crate::notes::log;
 use crate::redact::redact;
 use crate::text::{clip, one_line};
+use crate::upkeep::daemon_store::JUDGE;
 
-const MARK: &str = "judge";
 /// Events gather for this long after a question, so that a busy hour costs four at most.
 const REST: TimeDelta = TimeDelta::minutes(15);
 const MOST_EVENTS: usize = 30;
@@ -43,21 +43,21 @@ pub(super) struct Answer {
 }
 
 pub(super) fn put_before(ward: &Ward, shared: &Shared, event: &Event) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&ward.project.id, MARK)?.unwrap_or_default();
+    let mut docket: Docket = shared.store.get(&ward.project.id, JUDGE)?.unwrap_or_default();
     push(&mut docket.events, clip(&redact(&format!("## {}\n{}", event.title, event.body)), EVENT_CHARS), MOST_EVENTS);
-    shared.store.set(&ward.project.id, MARK, &docket)
+    shared.store.set(&ward.project.id, JUDGE, &docket)
 }
 
 /// Asks about the events that have gathered. After a failure they stay, and are asked about after the next rest.
 pub(super) fn consult(ward: &mut Ward, shared: &Shared) -> Result<()> {
     let (name, now) = (ward.settings.daemon.model.clone(), shared.clock.now());
-    let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&ward.project.id, MARK)? };
+    let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&ward.project.id, JUDGE)? };
     let Some(mut docket) = docket.filter(|docket| !docket.events.is_empty()) else { return Ok(()) };
     if !shared.judging.is_free() || docket.asked.is_some_and(|asked| is_waiting(asked, REST, now)) {
         return ward.problem("model").map_or(Ok(()), |problem| Err(Error::failed(problem)));
     }
     docket.asked = Some(now);
-    shared.store.set(&ward.project.id, MARK, &docket)?;
+    shared.store.set(&ward.project.id, JUDGE, &docket)?;
     let prompt = format!("# Already told\n{}\n\n# Events\n{}", docket.told.join("\n"), docket.events.join("\n\n"));
     let (places, settings) = (shared.places.clone(), ward.settings.clone());
     ward.question = Some(shared.judging.start(move |stop| {
@@ -68,7 +68,7 @@ pub(super) fn consult(ward: &mut Ward, shared: &Shared) -> Result<()> {
 }
 
 pub(super) fn act_on(ward: &mut Ward, shared: &Shared, Answer { model: name, events, reply }: &Answer) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&ward.project.id, MARK)?.unwrap_or_default();
+    let mut docket: Docket = shared.store.get(&ward.project.id, JUDGE)?.unwrap_or_default();
     let reply = one_line(&redact(reply).replace("**", ""));
     match reply.split_once("TELL:").map(|(_, message)| clip(message.trim(), MESSAGE_CHARS)) {
         Some(message) if !message.is_empty() => {
@@ -91,7 +91,7 @@ pub(super) fn act_on(ward: &mut Ward, shared: &Shared, Answer { model: name, eve
         }
     }
     docket.events.retain(|event| !events.contains(event));
-    shared.store.set(&ward.project.id, MARK, &docket)
+    shared.store.set(&ward.project.id, JUDGE, &docket)
 }
 
 fn push(list: &mut Vec<String>, item: String, most: usize) {

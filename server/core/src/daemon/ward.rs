@@ -17,6 +17,7 @@ use crate::notes::log;
 use crate::progress::Progress;
 use crate::project::{Project, Worktree};
 use crate::text::{clip, counted};
+use crate::upkeep::daemon_store::DRIFTED;
 use crate::{capture, database, disk};
 
 /// A project is opened this often even where nothing seems to have changed.
@@ -24,7 +25,6 @@ const ROUND: Duration = Duration::from_secs(3600);
 const AFTER_FAILURE: Duration = Duration::from_secs(300);
 /// For what has just changed. Any more is a backlog, which waits for its turn.
 const BRIEFLY: Duration = Duration::from_secs(2);
-const DRIFTED: &str = "drifted";
 
 pub(super) struct Ward {
     pub project: Project,

@@ -17,7 +17,7 @@ pub(crate) const FORMAT_FILE: &str = "FORMAT";
 pub(crate) const BACKUPS: &str = "backups";
 
 /// Marks `data/` with our format version, and refuses one that a newer release wrote.
-pub(crate) fn check_format(places: &Places) -> Result<()> {
+pub fn check_format(places: &Places) -> Result<()> {
     check_as(places, DATA_FORMAT)
 }
 

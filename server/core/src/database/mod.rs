@@ -15,7 +15,8 @@ use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 use crate::disk::{self, Lock};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::places::Places;
-pub(crate) use format::{BACKUPS, DATA_FORMAT, FORMAT_FILE, check_format, mark_format};
+pub use format::check_format;
+pub(crate) use format::{BACKUPS, DATA_FORMAT, FORMAT_FILE, mark_format};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Writers do not keep readers out, except the last one for the moment in which it closes the file.

@@ -32,7 +32,7 @@ pub(crate) fn flaw(
             return Ok(None);
         }
         let snapshot = db.unchecked_transaction()?;
-        let verdict: String = snapshot.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        let verdict = verdict(&snapshot)?;
         if verdict != "ok" {
             return Ok(verdict.lines().last().map(str::to_owned));
         }
@@ -50,6 +50,10 @@ pub(crate) fn flaw(
         Err(Error { kind: ErrorKind::Damaged, message, .. }) => Ok(Some(message)),
         outcome => outcome,
     }
+}
+
+fn verdict(db: &Connection) -> Result<String> {
+    Ok(db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?)
 }
 
 /// Makes a sound database at `copy` of what can be read at `original`, and counts its rows.
@@ -80,12 +84,15 @@ pub(crate) fn salvage(original: &Path, schema: &Schema, copy: &Path) -> Result<u
         copy_with_log(original, &mended)?;
         let mut file = disk::open_private(&mended)?;
         file.rewind().and_then(|()| file.write_all(first_page)).at("write", &mended)?;
-        fill(connect_to_read(&mended).ok().as_ref())
+        let source = connect_to_read(&mended).ok();
+        // Two tables with like columns give as many rows when they are mixed up, but then their indexes disagree.
+        let is_sound = |db: &Connection| verdict(db).is_ok_and(|verdict| verdict == "ok");
+        Ok::<_, Error>((fill(source.as_ref())?, source.as_ref().is_some_and(is_sound)))
     };
     let guesses = first_pages(schema, copy)?;
-    let counts = guesses.iter().map(|page| fill_with(page)).collect::<Result<Vec<_>>>()?;
-    let best = guesses.iter().zip(counts).rev().max_by_key(|(_, count)| *count);
-    let saved = best.map_or(Ok(0), |(page, _)| fill_with(page))?;
+    let scores = guesses.iter().map(|page| fill_with(page)).collect::<Result<Vec<_>>>()?;
+    let best = guesses.iter().zip(scores).rev().max_by_key(|(_, score)| *score);
+    let saved = best.map_or(Ok(0), |(page, _)| fill_with(page).map(|(saved, _)| saved))?;
     remove(&mended).map(|()| saved)
 }
 

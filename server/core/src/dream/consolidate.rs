@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use chrono::NaiveDate;
 
 use super::Op;
-use super::plan::Plan;
+use super::plan::{Plan, says};
 use crate::clock;
 use crate::error::Result;
 use crate::notes::{self, Frontmatter, Pointer};
@@ -107,7 +107,12 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         let whole = clock::make_absolute(&before, &|_| index_day).into_owned();
         for (at, _) in before.lines().zip(whole.lines()).enumerate().filter(|(_, (old, new))| old != new) {
             let line = plan.catalog.pages[page].lines[at].clone();
-            if line.path().and_then(|path| plan.notes.get(path)).is_some_and(|note| note.unreadable_date.is_some()) {
+            // Words that stay in the note, as in code or a quotation, also stay where a hook has them cut short.
+            if let Some(pointer) = &line.pointer
+                && let Some(note) = pointer.path.as_deref().filter(|note| plan.notes.contains_key(*note))
+                && (plan.notes[note].unreadable_date.is_some()
+                    || says(&dated_prose(plan, note)?.join("\n"), &pointer.hook))
+            {
                 continue;
             }
             let day = hook_day(plan, line.pointer.as_ref(), index_day);
@@ -120,6 +125,20 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The description and the body of a note with absolute dates, which a pinned note does not get on disk.
+pub(super) fn dated_prose(plan: &mut Plan, path: &str) -> Result<[String; 2]> {
+    let (text, sightings) = (plan.files.text(path)?, plan.sightings(path)?);
+    let note = &plan.notes[path];
+    let day = clock::day_of(note.date).min(plan.today);
+    let block = Frontmatter::parse(&text);
+    let description = block.get("description").unwrap_or_default();
+    let parts = [description.as_str(), &text[block.body_start..]];
+    Ok(parts.map(|part| match note.unreadable_date {
+        Some(_) => part.to_owned(),
+        None => clock::make_absolute(part, &|line| sightings.day_of(line, day)).into_owned(),
+    }))
 }
 
 /// Every save touches the index, so a hook is taken to be no newer than its note.

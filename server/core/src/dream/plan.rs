@@ -70,6 +70,12 @@ pub(super) fn rules(files: &mut Changeset, state: &State, past: &Past, today: Na
     Ok(plan.outcome)
 }
 
+/// Whether `whole` holds `part`, give or take case, spacing and a last full stop.
+pub(super) fn says(whole: &str, part: &str) -> bool {
+    let plain = |text: &str| crate::text::one_line(text).to_lowercase();
+    plain(whole).contains(plain(part).trim_end_matches(['.', '…']))
+}
+
 impl<'a, 's> Plan<'a, 's> {
     fn orient(files: &'a mut Changeset<'s>, state: &'a State, past: &'a Past, today: NaiveDate) -> Result<Self> {
         let catalog = Catalog::load(files)?;
@@ -112,11 +118,8 @@ impl<'a, 's> Plan<'a, 's> {
             && self.files.read(path).is_ok_and(|note| note.is_some_and(|note| note.is_editable()))
     }
 
-    /// Whether the note at `path` already holds `text`, give or take case, spacing and a last full stop.
     pub(super) fn note_says(&mut self, path: &str, text: &str) -> Result<bool> {
-        let plain = |text: &str| crate::text::one_line(text).to_lowercase();
-        Ok(self.notes.contains_key(path)
-            && plain(&self.files.text(path)?).contains(plain(text).trim_end_matches(['.', '…'])))
+        Ok(self.notes.contains_key(path) && says(&self.files.text(path)?, text))
     }
 
     /// Adds a paragraph to a note, which does not look newer for it.

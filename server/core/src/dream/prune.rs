@@ -176,8 +176,10 @@ pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
         let Some(document) = plan.files.read(&path)?.filter(|document| !document.text.trim().is_empty()) else {
             continue;
         };
-        let note = notes::Note::parse(&path, document);
-        let line = Pointer::line(&redact(&note.title), &path, &redact(&note.hook(document)));
+        let title = notes::Note::parse(&path, document).title;
+        let [description, body] = super::consolidate::dated_prose(plan, &path)?;
+        let hook = if description.is_empty() { notes::summary_line(&body, LINE_CHARS) } else { description };
+        let line = Pointer::line(&redact(&title), &path, &redact(&hook));
         if plan.decide(&path, &["list"]) {
             lines.push(line);
             plan.explain(op, &index, &format!("added a pointer to {path}, which had none"));

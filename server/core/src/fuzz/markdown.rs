@@ -92,7 +92,7 @@ pub(super) fn check_index(bytes: &[u8]) {
     let added = Vec::from_iter((0..notes::INDEX_LINES - 1).map(|number| format!("~{number}.md")));
     expected.extend(added.iter().cloned());
     expected.sort();
-    let lines = Vec::from_iter(added.iter().map(|path| format!("- [New]({path})")));
+    let lines = Vec::from_iter(added.iter().map(|path| Pointer::line("New", path, "")));
     catalog.add(&Vec::from_iter(lines.iter().map(String::as_str)));
     let nowhere = Path::new("/no such folder");
     catalog.meet_caps(&mut Changeset::new(&Shelf::new(&Places::under(nowhere), nowhere, "")));

@@ -7,7 +7,7 @@ fn mutated(samples: &[Vec<u8>], dice: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = dice.choice(samples).unwrap().clone();
     for _ in 0..dice.usize(1..4) {
         let (at, other) = (dice.usize(..=bytes.len()), dice.choice(samples).unwrap());
-        let start = dice.usize(..other.len());
+        let start = dice.usize(..=other.len());
         let new = match dice.u8(..4) {
             0 => Vec::new(),
             1 => vec![dice.u8(..)],

@@ -28,7 +28,7 @@ impl Memory {
     /// Of any number of callers in a project, one works, one waits to see what came later, and the rest return.
     pub fn catch_up(&self, ended: Option<&str>, progress: &dyn Progress) -> Result<()> {
         let visit = Visit::reading(self)?;
-        if !visit.settings.hooks.capture {
+        if !visit.settings.hooks.background {
             return Ok(());
         }
         let queue = Queue::of(&visit);

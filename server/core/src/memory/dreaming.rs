@@ -1,28 +1,13 @@
-//! Running dreams, looking at them, and a server's background work.
-
-use std::time::Duration;
+//! Running dreams and looking at them. `Memory::dream` itself is in `tools::dreaming`, which equips the model.
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Operations, Visit};
-use crate::config::AutoDream;
-use crate::dream::{
-    DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, Questions, Status, Trigger, operations_of,
-};
+use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, Questions, Trigger, operations_of};
 use crate::error::{Error, Result};
 use crate::history::OperationKind;
 use crate::model::Spec;
 use crate::progress::Progress;
 use crate::search::{Ranked, Source};
-use crate::upkeep::presence;
-
-/// What one round of background work found.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Upkeep {
-    pub notices: Vec<String>,
-    /// When the next round is worth doing.
-    pub again_in: Duration,
-}
 
 /// What a call may do to the memory folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,9 +20,6 @@ enum Rights {
 
 /// A note further down the hits was not what a search was for.
 const FOUND_WITHIN: usize = 5;
-const IDLE: Duration = Duration::from_secs(600);
-/// For a dream that is due, but waits for the folder to be left alone.
-const SOON: Duration = Duration::from_secs(5);
 
 impl Memory {
     /// `model` stands in for the setting `dream.model`, and "none" means the rules tier alone.
@@ -51,7 +33,7 @@ impl Memory {
         progress: &dyn Progress,
     ) -> Result<DreamReport> {
         let set = if dry_run { String::new() } else { self.settings()?.dream.model };
-        let name = Some(model.unwrap_or(&set)).filter(|name| !["", "none"].contains(name));
+        let name = Some(model.unwrap_or(&set)).filter(|name| !["", crate::config::NO_MODEL].contains(name));
         // A wrong setting fails the dream, so that the next conversation is told. A wrong flag is only a typo.
         name.filter(|_| model.is_some()).map(str::parse::<Spec>).transpose()?;
         let rights = match (dry_run, name) {
@@ -122,37 +104,6 @@ impl Memory {
                 .hint("leave out the id to undo the latest dream"));
         }
         visit.undo(&id, None)
-    }
-
-    /// One round of a server's background work: catches up on the backlog, then dreams if that is due.
-    pub(crate) fn upkeep(&self, progress: &dyn Progress) -> Result<Upkeep> {
-        // A broken embedding endpoint must not keep dreams from running.
-        let (mut notices, has_more) =
-            self.index_a_while(progress).unwrap_or_else(|error| (vec![error.to_string()], false));
-        match self.sync_team_if_due(progress) {
-            Ok(leaks) => notices.extend(leaks.iter().map(|leak| format!("kept from Milvus: {leak}"))),
-            Err(error) => notices.push(error.to_string()),
-        }
-        let (visit, now) = (Visit::reading(self)?, self.clock.now());
-        // A daemon knows nothing of a folder that was chosen by a flag.
-        let stands_down =
-            visit.settings.daemon.enabled && self.memory_dir.is_none() && presence::is_alive(&self.places);
-        let may_dream = self.access.writes
-            && !stands_down
-            && visit.settings.dream.auto != AutoDream::Off
-            && now >= visit.dreams.not_before(now)?;
-        let is_due = may_dream && self.dream_status(progress)?.gates.due;
-        let is_waiting = is_due && self.dream_in_background(progress)?.status == Status::NotDue;
-        Ok(Upkeep {
-            notices,
-            again_in: if has_more {
-                Duration::ZERO
-            } else if is_waiting {
-                SOON
-            } else {
-                IDLE
-            },
-        })
     }
 
     fn with_dreamer<T>(

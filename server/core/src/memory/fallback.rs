@@ -1,8 +1,6 @@
 //! Keeps the memory readable while `data/` is damaged, or the disk is full or read-only.
 
-use std::sync::{Arc, OnceLock};
-
-use super::{Access, Memory};
+use super::Memory;
 use crate::error::{ErrorKind, Result};
 use crate::places::{Fallback, Places};
 use crate::upkeep::repair;
@@ -31,12 +29,7 @@ impl Memory {
             }
             _ => return Err(error),
         };
-        read(&Self {
-            places: Arc::new(Places { fallback: Some(fallback.into()), ..self.places.read_only() }),
-            access: Access { writes: false, ..self.access },
-            // A project that is new is identified without being recorded, and that must not be kept.
-            project: Arc::new(self.project.get().cloned().map(OnceLock::from).unwrap_or_default()),
-            ..self.clone()
-        })
+        let places = Places { fallback: Some(fallback.into()), ..self.places.read_only() };
+        read(&Self { places: places.into(), ..self.onlooker() })
     }
 }

@@ -10,10 +10,11 @@ use crate::search::{MarkdownFile, Source};
 use crate::team::{Grant, Tokens};
 
 impl Memory {
-    /// Makes `secret` a token for this project, with the name and the rights of `grant`.
-    pub fn create_token(&self, grant: Grant, secret: &str) -> Result<Grant> {
+    /// Makes a token for this project, with the name and the rights of `grant`. Only its hash is kept.
+    pub fn create_token(&self, grant: Grant) -> Result<(Grant, String)> {
+        let secret = crate::secret::new_token()?;
         let grant = Grant { project: self.project()?.id.clone(), created: self.clock.now(), ..grant };
-        Tokens::open(&self.places)?.add(&grant, secret).map(|()| grant)
+        Tokens::open(&self.places)?.add(&grant, &secret).map(|()| (grant, secret))
     }
 
     /// The tokens of all projects.

@@ -65,9 +65,9 @@ impl Memory {
 
     /// The memory folders that exist, of all known projects.
     pub fn memory_folders(&self) -> Result<BTreeSet<PathBuf>> {
-        let mut folders = BTreeSet::new();
-        for project in Visit::reading(self)?.registry.projects()? {
-            let memory = self.neighbour(project);
+        let (onlooker, mut folders) = (self.onlooker(), BTreeSet::new());
+        for project in Visit::reading(&onlooker)?.registry.projects()? {
+            let memory = onlooker.neighbour(project);
             folders.extend(Visit::reading(&memory)?.shelves.iter().map(|shelf| shelf.dir.clone()));
         }
         folders.retain(|folder| folder.is_dir());

@@ -56,10 +56,10 @@ impl Memory {
         }
         // Transcripts go first: they also make their projects known.
         let (archive, _) = visit.import(None, progress)?;
-        let neighbours = visit.neighbours(&archive)?;
+        let (neighbours, _alone) = (visit.neighbours(&archive)?, visit.lock_imports()?);
         let id = Intent::new(OperationKind::Import).id;
         let (receipt, report) = (Receipt::of(&self.places, &id), Imported::default());
-        let work = receipt.begin()?;
+        receipt.begin()?;
         let mut import =
             Import { visit: &visit, export: &export, archive, id, receipt, progress, operations: 0, report };
 
@@ -86,8 +86,7 @@ impl Memory {
             import.notes(&visit, &visit.shelves.global, GLOBAL)?;
             import.sessions(UNPLACED, None)?;
         }
-        let imported = import.finish()?;
-        work.finish().map(|()| imported)
+        import.finish()
     }
 }
 
@@ -172,6 +171,7 @@ impl Import<'_> {
             let intent = Intent { id: self.id.clone(), ..Intent::new(OperationKind::Import) };
             self.visit.history.list(&self.visit.shelves.main, &intent)?;
         }
+        self.receipt.finish()?;
         Ok(Imported { operation: has_changed.then_some(self.id), notices: self.visit.take_notices(), ..self.report })
     }
 }

@@ -56,7 +56,7 @@ impl Memory {
     /// The same for the background, where there is a Milvus and the last round is a while ago.
     pub(crate) fn sync_team_if_due(&self, progress: &dyn Progress) -> Result<Vec<Leak>> {
         let visit = Visit::reading(self)?;
-        let stamp = self.places.cache.join("team-1").join(format!("{}.synced", visit.project.id));
+        let stamp = visit.team_cache().sync_stamp();
         let age = stamp.metadata().ok().and_then(|stamp| stamp.modified().ok()?.elapsed().ok());
         if !self.access.writes || !visit.has_collection() || age.is_some_and(|age| age < PAUSE) {
             return Ok(Vec::new());

@@ -4,6 +4,7 @@
 //! the stores anew, so it sees what other processes did, and an idle server holds nothing.
 
 mod activity;
+mod background;
 mod browse;
 mod capture;
 mod compact;
@@ -56,9 +57,9 @@ pub use crate::upkeep::merge::Conflict;
 pub use crate::upkeep::purge::{PurgePlan, Purged, PurgedSession, Unreached};
 pub use crate::upkeep::repair::{Damage, Repair};
 pub use activity::{ActiveDay, Activity, OperationDiff};
+pub use background::BackgroundRound;
 pub use browse::{NoteCard, NoteCards, NoteDetails};
 pub use compact::{Compact, Compaction, Digest};
-pub use dreaming::Upkeep;
 pub use expand::{Depth, Expand, Expansion};
 pub use export::Exported;
 pub use grep::{Grep, Match, Matches};
@@ -73,6 +74,7 @@ pub use projects::{ProjectList, ProjectSummary, UnplacedDirectory};
 pub use purge::Purge;
 pub use search::{Hit, Hits, Scope, Search};
 pub use share::{Shared, TeamCheck};
+pub use sources::is_worth_watching;
 pub use status::Status;
 pub(crate) use tending::{Footprint, Talk, import_everywhere};
 pub use transcript::{SessionSummary, Transcript, TranscriptTurn};
@@ -177,6 +179,17 @@ impl Memory {
             memory_dir: None,
             access,
             project: Arc::new(project.into()),
+            ..self.clone()
+        }
+    }
+
+    /// The same memory, for a look that creates and changes no file.
+    fn onlooker(&self) -> Self {
+        Self {
+            places: self.places.read_only().into(),
+            access: Access { writes: false, ..self.access },
+            // A project that is new is identified without being recorded, and that must not be kept.
+            project: Arc::new(self.project.get().cloned().map(OnceLock::from).unwrap_or_default()),
             ..self.clone()
         }
     }

@@ -1,7 +1,5 @@
 //! What hooks tell an agent. Nothing here imports, indexes, repairs or waits for a writer.
 
-use std::sync::Arc;
-
 use super::{Access, Memory, Visit};
 use crate::drift::Patience;
 use crate::error::Result;
@@ -16,13 +14,7 @@ impl Memory {
         if matches!(occasion, Occasion::Tool(tool) if tool.is_empty()) {
             return Ok(None);
         }
-        let memory = Self {
-            places: self.places.read_only().into(),
-            access: Access { writes: false, other_projects: false },
-            // A project that is new is identified without being recorded, and that must not be kept.
-            project: Arc::default(),
-            ..self.clone()
-        };
+        let memory = Self { access: Access { writes: false, other_projects: false }, ..self.onlooker() };
         let visit = Visit::reading(&memory)?;
         let ledger = Ledger::read(&self.places, visit.project, conversation, self.clock.now());
         let hooks = &visit.settings.hooks;

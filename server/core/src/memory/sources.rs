@@ -15,6 +15,18 @@ const MEMSEARCH: &str = ".memsearch/memory";
 /// How the names of the cached lists of folders with rule files start.
 pub(super) const RULE_FOLDERS: &str = "rule-folders";
 
+/// Whether a change to `path`, in a watched folder, may change the memory or its settings.
+pub fn is_worth_watching(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    match name.rsplit_once('.').map(|(_, extension)| extension) {
+        None | Some("md" | "markdown" | "mdc" | "txt" | "jsonl" | "zst" | "db" | "sqlite") => true,
+        // Merely reading an agent's database makes an empty log, which must not start another round.
+        Some("db-wal" | "sqlite-wal") => disk::size(path) > 0,
+        Some("json") => name.starts_with("session-"),
+        _ => name == "config.toml" || path.is_dir(),
+    }
+}
+
 impl Memory {
     /// Adds Markdown folders or files to what this project searches.
     pub fn add_sources(&self, paths: &[PathBuf]) -> Result<()> {
@@ -56,14 +68,10 @@ impl Memory {
             visit.project.checkout.join(crate::team::FOLDER),
             places.claude.join("rules"),
         ]);
-        deep.extend([places.claude.join("projects"), places.codex.join("sessions"), places.gemini.join("tmp")]);
-        let beside = visit
-            .rule_files()
-            .into_iter()
-            .chain([places.opencode_database.clone()])
-            .filter_map(|file| Some(file.parent()?.to_owned()));
+        let beside = visit.rule_files().into_iter().filter_map(|file| Some(file.parent()?.to_owned()));
         let shallow = beside.chain([visit.project.checkout.clone()]).map(|folder| (folder, false));
         let mut folders: Vec<_> = deep.into_iter().map(|folder| (folder, true)).chain(shallow).collect();
+        folders.extend(crate::sessions::watched_folders(places));
         folders.sort();
         folders.dedup();
         Ok(folders)

@@ -41,6 +41,8 @@ pub struct Status {
     pub disk: DiskUse,
     pub injected: Injected,
     pub spent: Spend,
+    /// Whether a dream waits for a person.
+    pub held_dream: bool,
     pub notices: Vec<String>,
 }
 
@@ -79,9 +81,6 @@ impl Visit<'_> {
         };
         let index = self.shelves.main.read(INDEX).ok().flatten();
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        if self.dreams.held()?.is_some() {
-            self.notify(["A dream is held: see `dreamkeep dream show`.".to_owned()]);
-        }
         if self.memory.guest().is_none() && PurgePlan::is_unfinished(&self.memory.places) {
             self.notify(["A purge is not finished: `dreamkeep forget --purge` finishes it.".to_owned()]);
         }
@@ -105,6 +104,7 @@ impl Visit<'_> {
             disk: self.disk_use(),
             injected: self.injected(),
             spent: model::spent(&self.memory.places, self.memory.clock.now())?,
+            held_dream: self.dreams.held()?.is_some(),
             notices: self.take_notices(),
         })
     }

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::{Operations, Visit};
-use crate::error::{ErrorKind, Result};
+use crate::disk::Lock;
+use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Intent, Operation, OperationKind};
 use crate::notes::Shelf;
 use crate::sessions::Archive;
 use crate::upkeep::receipt::{Part, Receipt};
 
-const WRITER_PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// An import's operation on one folder.
 struct Done {
@@ -25,24 +26,44 @@ impl Visit<'_> {
         if receipt.parts()?.is_empty() {
             return Ok(None);
         }
-        let (done, work) = (self.undoable_parts(&receipt)?, receipt.begin()?);
-        let operations = self.take_out(&receipt, done)?;
-        work.finish()?;
-        Ok(Some(Operations { operations, notices: self.take_notices() }))
+        let _alone = self.lock_imports()?;
+        let done = self.undoable_parts(&receipt)?;
+        receipt.begin()?;
+        Ok(Some(Operations { operations: self.take_out(&receipt, done)?, notices: self.take_notices() }))
     }
 
+    /// The right to import, once all that was interrupted is taken out.
+    pub(super) fn lock_imports(&self) -> Result<Lock> {
+        let busy = || Error::new(ErrorKind::Busy, "another import is running").hint("try again when it has ended");
+        let lock = Receipt::lock(&self.memory.places, PATIENCE)?.ok_or_else(busy)?;
+        self.take_out_unfinished().map(|()| lock)
+    }
+
+    /// An import that is running is not waited for.
     pub(super) fn reverse_interrupted_imports(&self) {
-        for (receipt, work) in Receipt::interrupted(&self.memory.places) {
-            let notice = match self.undoable_parts(&receipt).and_then(|done| self.take_out(&receipt, done)) {
-                Ok(_) => work.finish().map(|()| "is reversed".to_owned()),
-                Err(error) if error.kind == ErrorKind::Conflict => {
-                    work.finish().map(|()| format!("stays in part; run it again for the rest ({})", error.message))
+        let places = &self.memory.places;
+        if !Receipt::unfinished(places).is_empty()
+            && let Ok(Some(_alone)) = Receipt::lock(places, Duration::ZERO)
+            && let Err(error) = self.take_out_unfinished()
+        {
+            self.notify([format!("An import was interrupted, and is not reversed yet: {}", error.message)]);
+        }
+    }
+
+    fn take_out_unfinished(&self) -> Result<()> {
+        for receipt in Receipt::unfinished(&self.memory.places) {
+            let outcome = match self.undoable_parts(&receipt).and_then(|done| self.take_out(&receipt, done)) {
+                Ok(_) => "is reversed".to_owned(),
+                // A later edit is in the way, or the history no longer has the copies.
+                Err(error) if matches!(error.kind, ErrorKind::Conflict | ErrorKind::NotFound) => {
+                    receipt.finish()?;
+                    format!("stays in part; run it again for the rest ({})", error.message)
                 }
-                Err(error) => Err(error),
+                Err(error) => return Err(error),
             };
-            let outcome = notice.unwrap_or_else(|error| format!("is not reversed yet: {}", error.message));
             self.notify([format!("An import was interrupted, and {outcome}.")]);
         }
+        Ok(())
     }
 
     /// A later edit can refuse the undo, so every folder is tried before any is changed.
@@ -53,7 +74,7 @@ impl Visit<'_> {
             let own = self.shelves.iter().find(|shelf| shelf.key == *folder).cloned();
             let shelf = own.unwrap_or_else(|| Shelf::new(places, &places.data.join(folder), ""));
             let history = History::open(places, self.memory.clock, project)?;
-            history.recover(&shelf, WRITER_PATIENCE)?;
+            history.recover(&shelf, PATIENCE)?;
             let Some(operation) = history.operation(&shelf, id)?.filter(|it| !it.undone) else { continue };
             if !operation.paths.is_empty() {
                 history.check_undo(&shelf, id)?;
@@ -79,6 +100,7 @@ impl Visit<'_> {
                 archive.take_out(&addition)?;
             }
         }
-        receipt.discard().map(|()| operations)
+        receipt.discard()?;
+        receipt.finish().map(|()| operations)
     }
 }

@@ -9,6 +9,9 @@ use crate::text::one_line;
 
 /// The line that marks an entry as outside text: never evidence for a rule, and never injected.
 pub(crate) const OUTSIDE: &str = "<!-- outside -->";
+/// The facts `- NAME: a, b` that list paths: the files that an agent changed, and the notes that a dream did.
+pub(crate) const CHANGED: &str = "Changed";
+pub(crate) const CHANGES: &str = "Changes";
 const EVENT: &str = "<!-- event:";
 
 pub(crate) fn path_of(day: NaiveDate) -> String {

@@ -115,7 +115,9 @@ fn escape_path(path: &str) -> String {
             c.to_string()
         }
     };
-    path.chars().map(escape).collect()
+    let escaped: String = path.chars().map(escape).collect();
+    // It would read as the home folder.
+    if escaped.starts_with('~') { format!("./{escaped}") } else { escaped }
 }
 
 fn local_path(target: &str) -> Option<String> {

@@ -20,7 +20,10 @@ pub(crate) use grep::GrepQuery;
 pub use grep::{GrepMatch, GrepPage};
 pub(crate) use import::ImportOptions;
 pub use import::ImportReport;
+pub(crate) use readers::folders as watched_folders;
 pub(crate) use readers::gemini_compacted_at;
+#[cfg(test)]
+pub(crate) use readers::own_tools::TOOLS as RECOGNISED_TOOLS;
 pub(crate) use readers::wrappers::strip as strip_wrappers;
 pub(crate) use survey::survey;
 pub(crate) use turn::session_id;

@@ -201,3 +201,11 @@ fn dream(memory: &Memory, arguments: Value, progress: &dyn Progress) -> Result<R
         _ => Ok(Reply::of(&report)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn import_knows_every_tool_as_ours() {
+        assert_eq!(Vec::from_iter(super::TOOLS.iter().map(|tool| tool.name)), crate::sessions::RECOGNISED_TOOLS);
+    }
+}

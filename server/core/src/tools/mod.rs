@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::memory::{Access, Grant, Memory, Upkeep};
+use crate::memory::{Access, BackgroundRound, Grant, Memory};
 use crate::progress::Progress;
 use crate::{limits, text};
 pub use render::{Render, Surface};
@@ -31,6 +31,13 @@ pub enum Role {
     Agent,
     ReadOnly,
     Dream,
+}
+
+impl Role {
+    /// The names of its tools, always in the same order.
+    pub fn tool_names(self) -> impl Iterator<Item = &'static str> {
+        inventory::TOOLS.iter().filter(move |tool| tool.roles.contains(&self)).map(|tool| tool.name)
+    }
 }
 
 /// A tool's result, for a model and for a program.
@@ -72,7 +79,7 @@ impl Tool {
     }
 }
 
-/// A memory as one role may use it. Servers reach the memory through this alone.
+/// A memory as one role may use it. Servers reach the memory through this, with its rights.
 #[derive(Debug, Clone)]
 pub struct Toolbox {
     memory: Memory,
@@ -134,7 +141,7 @@ impl Toolbox {
     }
 
     /// One round of background work. Only the `agent` role dreams.
-    pub fn upkeep(&self, progress: &dyn Progress) -> Result<Upkeep> {
+    pub fn upkeep(&self, progress: &dyn Progress) -> Result<BackgroundRound> {
         self.memory.upkeep(progress)
     }
 }

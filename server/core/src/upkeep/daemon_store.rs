@@ -24,6 +24,13 @@ pub(crate) const SCHEMA: database::Schema = database::Schema {
 /// Stands for the project of a mark that concerns them all.
 pub(crate) const EVERY_PROJECT: &str = "";
 
+pub(crate) const DRIFTED: &str = "drifted";
+pub(crate) const HELD: &str = "held";
+pub(crate) const JUDGE: &str = "judge";
+pub(crate) const GITHUB_PAGES: &str = "github pages";
+/// The marks that hold text, and not just how far the daemon has come. A purge looks through these alone.
+pub(crate) const TEXT_MARKS: [&str; 4] = [DRIFTED, HELD, JUDGE, GITHUB_PAGES];
+
 pub(crate) struct Store {
     pub db: database::Database,
 }

@@ -1,6 +1,7 @@
-//! Keeps months of history in order: digests of old logs, retention, purges, and moving to another machine.
+//! Keeps months of history in order: digests of old logs, retention, purges, repairs, and moving to another machine.
 //! Also keeps the daemon's records, and tells whether one is at that work.
 
+pub(crate) mod brief_format;
 pub(crate) mod daemon_store;
 pub(crate) mod digests;
 pub(crate) mod export;

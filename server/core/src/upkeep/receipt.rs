@@ -1,7 +1,7 @@
 //! `data/imports/ID.jsonl`: the parts of one import, which spans memory folders and the archive, so that one
 //! `undo` finds them all. Each part is noted before it is done.
 //!
-//! While the import or its undo is under way, `data/importing/ID` is locked. One that is left unlocked tells the next
+//! While the import or its undo is under way, `data/importing/ID` exists. One that is left behind tells the next
 //! command to take the parts out.
 
 use std::fs::File;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Lock};
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::places::Places;
 use crate::sessions::Addition;
 
@@ -36,19 +36,6 @@ pub(crate) struct Receipt {
     marker: PathBuf,
 }
 
-/// The right to work at an import.
-pub(crate) struct Work {
-    _lock: Lock,
-    marker: PathBuf,
-}
-
-impl Work {
-    /// Without this, the import counts as interrupted.
-    pub(crate) fn finish(self) -> Result<()> {
-        disk::remove_if_present(&self.marker)
-    }
-}
-
 impl Receipt {
     /// That of the import which the operation `id` is, or is a part of.
     pub(crate) fn of(places: &Places, id: &str) -> Self {
@@ -57,25 +44,23 @@ impl Receipt {
         Self { file, marker: places.data.join(MARKERS).join(import) }
     }
 
-    /// The imports whose processes ended before they did.
-    pub(crate) fn interrupted(places: &Places) -> impl Iterator<Item = (Self, Work)> {
-        disk::children(&places.data.join(MARKERS)).into_iter().filter_map(|marker| {
-            let receipt = Self::of(places, marker.file_name()?.to_str().filter(|name| !name.starts_with('.'))?);
-            let lock = Lock::acquire(File::open(&marker).ok()?, &marker, Duration::ZERO).ok()??;
-            // Its holder may have finished since it was opened.
-            marker.exists().then_some((receipt, Work { _lock: lock, marker }))
-        })
+    /// The imports that are not finished. To the holder of [`Self::lock`], those were interrupted.
+    pub(crate) fn unfinished(places: &Places) -> Vec<Self> {
+        let markers = disk::children(&places.data.join(MARKERS));
+        markers.iter().filter_map(|marker| Some(Self::of(places, marker.file_name()?.to_str()?))).collect()
     }
 
-    /// The marker is locked before it gets its name, so that nobody takes it for an interrupted one.
-    pub(crate) fn begin(&self) -> Result<Work> {
-        let folder = self.marker.parent().unwrap_or(&self.marker);
-        disk::create_private_dir(folder)?;
-        let (file, unnamed) = tempfile::NamedTempFile::new_in(folder).at("write", folder)?.into_parts();
-        let lock = Lock::acquire(file, &self.marker, Duration::ZERO)?;
-        let busy = || Error::new(ErrorKind::Busy, "another process is at work on that import").hint("try again");
-        let lock = lock.filter(|_| unnamed.persist_noclobber(&self.marker).is_ok()).ok_or_else(busy)?;
-        Ok(Work { _lock: lock, marker: self.marker.clone() })
+    /// One at a time, since an import passes over what is there, and that may be about to be taken out.
+    pub(crate) fn lock(places: &Places, patience: Duration) -> Result<Option<Lock>> {
+        Lock::on_file(&places.lock("import"), patience)
+    }
+
+    pub(crate) fn begin(&self) -> Result<()> {
+        disk::open_private(&self.marker).map(drop)
+    }
+
+    pub(crate) fn finish(&self) -> Result<()> {
+        disk::remove_if_present(&self.marker)
     }
 
     pub(crate) fn add(&self, part: &Part) -> Result<()> {

@@ -33,10 +33,6 @@ impl Model {
         Ok(Model { tokenizer: Tokenizer::load(&archive)?, weights: Weights::load(archive)? })
     }
 
-    pub fn width(&self) -> usize {
-        self.weights.config.width
-    }
-
     pub fn tokenize(&self, text: &str, max_tokens: usize) -> Tokens {
         self.tokenizer.single(text, max_tokens.min(self.weights.config.max_tokens))
     }

@@ -78,10 +78,6 @@ impl Endpoint {
         })
     }
 
-    pub fn dimensions(&self) -> Option<usize> {
-        self.dimensions.get().copied()
-    }
-
     pub fn embed(&self, texts: &[&str], max_tokens: usize, patience: Patience) -> Result<Vec<Vec<f32>>> {
         let text_bytes = max_tokens.saturating_mul(BYTES_PER_TOKEN).min(TEXT_BYTES);
         let cut = texts.iter().map(|text| &text[..text.floor_char_boundary(text_bytes)]);

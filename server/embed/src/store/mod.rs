@@ -33,7 +33,8 @@ impl Store {
     }
 
     /// Downloads from `url`, whatever `HF_ENDPOINT` says.
-    pub fn with_hub(self, url: &str) -> Store {
+    #[cfg(test)]
+    pub(crate) fn with_hub(self, url: &str) -> Store {
         Store { hub: url.to_owned(), ..self }
     }
 

@@ -70,7 +70,7 @@ pub fn run(output: &Output) -> Result<ExitCode> {
     tour.step("A real one is one operation...", "dream", &memory.dream(false, false, &Unwatched)?);
     tour.step("...which can be undone, byte for byte.", "undo", &memory.undo(None, None)?);
 
-    tour.text += "The sample is gone again, and your own memory was not touched.\nNext: give your agent the command `dreamkeep serve` as an MCP server; the README shows how.";
+    tour.text += "The sample is gone again, and your own memory was not touched.\nNext: `dreamkeep setup` gives your agents this memory.";
     output.print(&json!({ "steps": tour.steps }), &tour.text, &[])?;
     Ok(ExitCode::SUCCESS)
 }

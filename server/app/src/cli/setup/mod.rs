@@ -7,6 +7,7 @@ mod text;
 use std::process::ExitCode;
 
 use clap::Args;
+use dreamkeep_core::config::NO_MODEL;
 use dreamkeep_core::memory::{Mode, TranscriptGroup};
 use dreamkeep_core::model::Spec;
 use dreamkeep_core::{Error, Memory, Result};
@@ -44,7 +45,7 @@ pub struct SetupArguments {
     #[arg(long, value_name = "BOOL")]
     allow_reads: Option<bool>,
     /// Let this model dream, such as claude, codex or opencode [default: none, and nothing is spent]
-    #[arg(long, value_name = "MODEL", value_parser = |name: &str| name.parse::<Spec>().map(|spec| spec.to_string()))]
+    #[arg(long, value_name = "MODEL", value_parser = model_name)]
     dream_model: Option<String>,
     /// Never archive the conversations held in or under these folders. Repeat it for several
     #[arg(long, value_name = "GLOB")]
@@ -61,6 +62,10 @@ struct Choices {
     /// The whole of `sessions.exclude`.
     exclude: Vec<String>,
     projects: Vec<TranscriptGroup>,
+}
+
+fn model_name(name: &str) -> Result<String> {
+    if name == NO_MODEL { Ok(String::new()) } else { name.parse::<Spec>().map(|spec| spec.to_string()) }
 }
 
 impl Consent {
@@ -86,10 +91,12 @@ pub fn run(memory: &Memory, arguments: &SetupArguments, output: &Output) -> Resu
     let choices = choose(memory, arguments, &clients, output)?;
     let mut edits = Vec::new();
     if choices.exclude != settings.sessions.exclude {
-        edits.push(("sessions.exclude", toml::Value::from(choices.exclude.clone()).to_string()));
+        edits.push(("sessions.exclude", json!(choices.exclude)));
     }
-    edits
-        .extend(choices.dream_model.as_ref().map(|model| (DREAM_MODEL, toml::Value::from(model.as_str()).to_string())));
+    edits.extend(choices.dream_model.as_ref().map(|model| (DREAM_MODEL, json!(model))));
+    let settings: serde_json::Map<_, _> = edits.iter().map(|(key, value)| ((*key).into(), value.clone())).collect();
+    // A string, or a list of strings, is written alike in JSON and in TOML.
+    let edits = Vec::from_iter(edits.iter().map(|(key, value)| (*key, value.to_string())));
     let mut plan = Plan::wire(places, &clients, Program::choose(places)?, choices.allows_reads)?;
     let is_empty = plan.is_empty() && edits.is_empty();
     if consent.asks() && !is_empty {
@@ -124,7 +131,6 @@ pub fn run(memory: &Memory, arguments: &SetupArguments, output: &Output) -> Resu
         "Restart your agents; `dreamkeep doctor` checks the result.",
     ));
     parts.extend(obstacles.iter().map(|obstacle| format!("To do: {}.\n  {}.", obstacle.fix, obstacle.detail)));
-    let settings: serde_json::Map<_, _> = edits.iter().map(|(key, value)| ((*key).into(), json!(value))).collect();
     let result = json!({
         "agents": clients, "program": plan.program.path, "changed": !is_empty && !consent.dry_run, "files": plan.changes,
         "settings": settings, "projects": choices.projects, "to_do": obstacles, "status": status,

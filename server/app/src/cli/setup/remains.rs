@@ -1,8 +1,8 @@
 //! What is left after `uninstall`. It is the user's data, so it is listed and never deleted.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use dreamkeep_core::{Memory, Places};
+use dreamkeep_core::{Memory, Places, disk};
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
@@ -28,17 +28,16 @@ struct Folder {
 impl Remains {
     pub fn find(memory: &Memory) -> Self {
         let places = memory.places();
-        // Asking would create the data folder.
-        let notes = places.data.join("FORMAT").exists().then(|| memory.memory_folders()).transpose();
+        let notes = memory.memory_folders();
         let notes = notes.inspect_err(|error| tracing::warn!("cannot list the memory folders: {}", error.message));
-        let notes = notes.into_iter().flatten().flatten().map(|folder| ("notes and logs", folder));
+        let notes = notes.into_iter().flatten().map(|folder| ("notes and logs", folder));
         let own = [
             ("archive, history and backups", places.data.clone()),
             ("settings", places.config.clone()),
             ("indexes and models, safe to delete", places.cache.clone()),
         ];
         let folders = notes.chain(own).filter(|(_, path)| path.is_dir());
-        Self(folders.map(|(holds, path)| Folder { holds, bytes: size(&path), path }).collect())
+        Self(folders.map(|(holds, path)| Folder { holds, bytes: disk::size(&path.join(".")), path }).collect())
     }
 
     pub fn text(&self, places: &Places) -> String {
@@ -59,12 +58,4 @@ impl Remains {
         }
         format!("This data remains:\n{}{ADVICE}{plugin}", self.0.iter().map(row).collect::<String>())
     }
-}
-
-/// Links are not followed.
-fn size(folder: &Path) -> u64 {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok().map(|it| if it.is_dir() { size(&entry.path()) } else { it.len() }))
-        .sum()
 }

@@ -4,13 +4,13 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use dreamkeep_core::config::HttpSettings;
 use dreamkeep_core::limits;
 
 use super::Callers;
-use super::site::{Site, bearer_token};
+use crate::serving::site::{Site, bearer_token, value};
 
 pub struct Guard {
     callers: Arc<Callers>,
@@ -59,10 +59,6 @@ pub async fn answer(State(guard): State<Arc<Guard>>, request: Request) -> Respon
         return refuse(&request, (StatusCode::PAYLOAD_TOO_LARGE, "A request may be at most 4 MiB.\n"));
     }
     caller.answer(request).await
-}
-
-fn value(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
 fn refuse(request: &Request, refusal: impl IntoResponse) -> Response {

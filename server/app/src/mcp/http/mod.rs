@@ -3,7 +3,6 @@
 mod callers;
 mod guard;
 mod listener;
-pub mod site;
 mod sse;
 mod token;
 
@@ -21,7 +20,6 @@ use super::Handler;
 use callers::Callers;
 use guard::Guard;
 use listener::Capped;
-pub use token::{new_token, unguessable};
 
 /// How long running calls get to finish once the server is told to stop. Service managers kill after 30 s or more.
 const GRACE: Duration = Duration::from_secs(20);

@@ -17,7 +17,7 @@ use rmcp::ServiceExt;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use serde::Deserialize;
 
-use super::{Handler, token};
+use super::Handler;
 
 const QUEUE: usize = 16;
 
@@ -62,7 +62,7 @@ pub fn routes(handler: Handler) -> Router {
 async fn open(
     State(sessions): State<Arc<Sessions>>,
 ) -> Result<Sse<impl Stream<Item = Result<Event, Infallible>>>, StatusCode> {
-    let id = token::unguessable().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    let id = dreamkeep_core::secret::unguessable().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     let ((inbox, requests), (outbox, replies)) = (mpsc::channel(QUEUE), mpsc::channel::<ServerJsonRpcMessage>(QUEUE));
     sessions.inboxes().insert(id.clone(), inbox);
     let handler = sessions.handler.clone();

@@ -1,7 +1,8 @@
-//! The bearer token, and other unguessable names.
+//! The owner's bearer token.
 
 use std::io::Write;
 
+use dreamkeep_core::secret::new_token;
 use dreamkeep_core::{Error, Places, Result, disk};
 
 /// The token and where the user finds it: `DREAMKEEP_TOKEN`, else a private file that is made once.
@@ -24,16 +25,4 @@ pub fn load(places: &Places) -> Result<(String, String)> {
         return Err(Error::failed(format!("{} is empty", path.display())).hint("delete it, and a new token is made"));
     }
     Ok((token.trim().to_owned(), path.display().to_string()))
-}
-
-/// Its start lets redaction and the leak guard know it, so that no transcript or note hands it to another token.
-pub fn new_token() -> Result<String> {
-    Ok(format!("dk_{}", unguessable()?))
-}
-
-pub fn unguessable() -> Result<String> {
-    let mut bytes = [0_u8; 24];
-    getrandom::fill(&mut bytes)
-        .map_err(|cause| Error::failed(format!("the system gives no random numbers: {cause}")))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use dreamkeep_core::Places;
 use dreamkeep_core::sessions::Agent;
+use dreamkeep_core::tools::Role;
 use serde_json::json;
 
-use super::{Context, EVENTS, HOOK_SECONDS, Obstacle, READ_TOOLS, Target, hooks, switches};
+use super::{Context, EVENTS, HOOK_SECONDS, Obstacle, Target, hooks, switches};
 use crate::setup::launch::Author;
 use crate::setup::wish::{Wish, hooks_by};
 use crate::setup::{NAME, bundle, read_settings};
@@ -20,12 +21,12 @@ pub(super) fn targets(context: &Context) -> Vec<Target> {
         let words = context.launch.hook(Agent::ClaudeCode);
         (handler["command"], handler["args"]) = (json!(words[0]), json!(words[1..]));
     }
-    let rules = READ_TOOLS.iter().filter(|_| context.allows_reads);
+    let rules = Role::ReadOnly.tool_names().filter(|_| context.allows_reads);
     let rules =
         rules.map(|tool| Wish::Item { at: "permissions.allow".into(), item: json!(format!("mcp__{NAME}__{tool}")) });
     let lacks_plugin = !claude_has_plugin(places);
     vec![
-        Target::entries(servers_file(places), [context.server("mcpServers", json!({ "type": "stdio" }), &[])]),
+        Target::entries(places.claude_servers.clone(), [context.server("mcpServers", json!({ "type": "stdio" }), &[])]),
         Target::entries(settings_file(places), hooks(EVENTS, &handler).into_iter().chain(rules)),
         Target::whole(
             places.claude.join("skills").join("recall").join("SKILL.md"),
@@ -57,7 +58,7 @@ pub fn claude_has_hooks(places: &Places) -> bool {
 
 /// The same for our server.
 pub fn claude_has_server(places: &Places) -> bool {
-    let settings = read_settings(&servers_file(places));
+    let settings = read_settings(&places.claude_servers);
     let mut servers = settings["mcpServers"].as_object().into_iter().flatten();
     servers.any(|(name, entry)| name == NAME || Author::of(entry, "serve") != Author::Stranger)
 }
@@ -70,11 +71,4 @@ pub fn claude_has_plugin(places: &Places) -> bool {
 
 fn settings_file(places: &Places) -> PathBuf {
     places.claude.join("settings.json")
-}
-
-/// It lies beside the default folder, but inside one that the variable names.
-fn servers_file(places: &Places) -> PathBuf {
-    let is_named = std::env::var_os("CLAUDE_CONFIG_DIR").is_some_and(|folder| !folder.is_empty());
-    if is_named || places.claude != places.home.join(".claude") { &places.claude } else { &places.home }
-        .join(".claude.json")
 }

@@ -2,9 +2,10 @@
 
 use dreamkeep_core::Places;
 use dreamkeep_core::sessions::Agent;
+use dreamkeep_core::tools::Role;
 use serde_json::json;
 
-use super::{Context, HOOK_SECONDS, Obstacle, READ_TOOLS, Target, hooks, switches};
+use super::{Context, HOOK_SECONDS, Obstacle, Target, hooks, switches};
 use crate::setup::{NAME, bundle};
 
 const SETTINGS: &str = "settings.json";
@@ -31,5 +32,5 @@ pub(super) fn obstacles(places: &Places) -> Vec<Obstacle> {
 fn policy() -> String {
     let rule =
         |tool| format!("\n[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"{tool}\"\ndecision = \"allow\"\npriority = 1\n");
-    format!("# {}\n{}", bundle::notice(), READ_TOOLS.map(rule).concat())
+    format!("# {}\n{}", bundle::notice(), Role::ReadOnly.tool_names().map(rule).collect::<String>())
 }

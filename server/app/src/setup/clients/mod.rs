@@ -20,8 +20,6 @@ use super::document::{lookup, read_settings};
 use super::wish::Wish;
 use super::{Launch, Shell};
 
-/// The tools of the `read-only` role.
-const READ_TOOLS: [&str; 4] = ["memory_read_index", "memory_search", "memory_expand", "transcript_grep"];
 /// Claude Code's names for the events, which Codex shares.
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"];
 /// A hook gives up by itself far sooner. This bounds a start that hangs, as on a sleeping disk.

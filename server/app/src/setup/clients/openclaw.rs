@@ -1,7 +1,5 @@
 //! OpenClaw.
 
-use std::path::PathBuf;
-
 use dreamkeep_core::Places;
 use serde_json::json;
 
@@ -10,7 +8,8 @@ use crate::setup::wish::Wish;
 use crate::setup::{NAME, bundle, read_settings};
 
 pub(super) fn targets(context: &Context) -> Vec<Target> {
-    let (file, plugin) = (config_file(context.places), context.places.openclaw.join("extensions").join(NAME));
+    let (file, plugin) =
+        (context.places.openclaw_config.clone(), context.places.openclaw.join("extensions").join(NAME));
     let switch_on = |key: &str| Wish::Setting { at: format!("plugins.entries.{NAME}.{key}"), value: json!(true) };
     let mut wishes = vec![
         context.server("mcp.servers", json!({}), &[]),
@@ -37,11 +36,5 @@ pub(super) fn obstacles(places: &Places) -> Vec<Obstacle> {
         ("plugins.entries.dreamkeep.hooks.allowPromptInjection", false, "recall"),
         ("mcp.servers.dreamkeep.enabled", false, "the MCP server"),
     ];
-    switches(&config_file(places), &known)
-}
-
-fn config_file(places: &Places) -> PathBuf {
-    let named =
-        std::env::var("OPENCLAW_CONFIG_PATH").ok().and_then(|path| std::path::absolute(places.expand_home(&path)).ok());
-    named.unwrap_or_else(|| places.openclaw.join("openclaw.json"))
+    switches(&places.openclaw_config, &known)
 }

@@ -68,7 +68,12 @@ impl Document {
 
 /// The settings in `file`; null where it is missing or broken.
 pub fn read_settings(file: &Path) -> Value {
-    let document = std::fs::read(file).ok().and_then(|bytes| Document::parse(file, &bytes).ok());
+    /// Claude Code's list of servers shares its file with years of other records.
+    const MOST_BYTES: usize = 16 << 20;
+    let document = dreamkeep_core::disk::read_at_most(file, MOST_BYTES)
+        .ok()
+        .flatten()
+        .and_then(|bytes| Document::parse(file, &bytes).ok());
     document.map_or(Value::Null, |document| document.value())
 }
 

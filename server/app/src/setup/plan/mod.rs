@@ -85,7 +85,7 @@ impl Plan {
         if self.is_empty() && self.allows_reads.is_none() && !Record::folder(&self.places).exists() {
             return Ok(());
         }
-        let _lock = files::lock(&self.places)?;
+        let _lock = crate::setup::record::lock(&self.places)?;
         let mut record = Record::read(&self.places)?;
         let recorded = record.clone();
         // Agents rewrite their files all the time, and the user may have been slow to answer.
@@ -122,7 +122,7 @@ fn write(places: &Places, change: &Change, record: &mut Record) -> Result<()> {
     let is_changed = !change.steps.is_empty();
     let backup: Option<PathBuf> = match before {
         Some(bytes) if is_changed || (change.ours.is_some() && !record.files.contains_key(path)) => {
-            Some(files::back_up(places, change.client, path, bytes)?)
+            Some(crate::setup::record::back_up(places, change.client, path, bytes)?)
         }
         _ => None,
     };

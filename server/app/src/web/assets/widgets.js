@@ -135,7 +135,7 @@ export function operationSubject({ paths }) {
 let toastTimer = 0;
 
 /** Says what has just happened. It stays while it is pointed at, and a failure until it is closed. @param {Child[]} children */
-export function toast(...children) {
+function toast(...children) {
   const place = part("toast");
   const close = element("button", { class: "quiet", "aria-label": "Close", click: () => fill(place) }, "×");
   fill(place, box("toast", children, close));

@@ -20,6 +20,7 @@ use crate::notes::log;
 use crate::progress::Progress;
 use crate::project::Worktree;
 use crate::text::counted;
+use crate::upkeep::daemon_store::GITHUB_PAGES;
 use api::{Api, Pages};
 use item::Item;
 use news::News;
@@ -47,12 +48,12 @@ pub(super) fn follow(ward: &mut Ward, shared: &Shared, progress: &dyn Progress) 
     let (repository, token) = (repository(ward, &base)?, token(settings, &base)?);
     let (id, mark) = (ward.project.id.clone(), format!("github {repository}"));
     let mut following: Following = shared.store.get(&id, &mark)?.unwrap_or_default();
-    let known: Pages = shared.store.get(&id, "github pages")?.unwrap_or_default();
+    let known: Pages = shared.store.get(&id, GITHUB_PAGES)?.unwrap_or_default();
     let mut api = Api::new(base, token, &known, shared, progress)?;
     let outcome = poll(ward, shared, &mut api, &repository, &mut following);
     // After a poll that broke off, the pages that it did not reach are still of use.
     let unread = known.iter().filter(|_| outcome.is_err()).map(|(address, page)| (address.clone(), page.clone()));
-    shared.store.set(&id, "github pages", &unread.chain(api.read).collect::<Pages>())?;
+    shared.store.set(&id, GITHUB_PAGES, &unread.chain(api.read).collect::<Pages>())?;
     shared.store.set(&id, &mark, &following)?;
     outcome.map(|()| api.pause)
 }

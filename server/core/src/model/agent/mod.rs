@@ -63,7 +63,7 @@ pub(super) struct Headless<R> {
 
 impl<R: Recipe> Headless<R> {
     pub(super) fn new(places: &Places, recipe: R, model: Option<String>) -> Result<Self> {
-        let program = process::find(R::PROGRAM).ok_or_else(|| {
+        let program = crate::child::on_path(R::PROGRAM).next().ok_or_else(|| {
             Error::failed(format!("`{}` is not on the PATH", R::PROGRAM)).hint("install it, or choose another model")
         })?;
         let usual = Places::under(&places.home);

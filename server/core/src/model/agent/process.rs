@@ -21,16 +21,6 @@ pub(super) struct Ending {
     pub errors: String,
 }
 
-/// The program `name` on the PATH. A relative entry would let the project supply it, and is passed over.
-pub(super) fn find(name: &str) -> Option<PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
-    let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
-    let folders = folders.iter().filter(|folder| folder.is_absolute());
-    folders
-        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{name}{ending}"))))
-        .find(|path| path.is_file())
-}
-
 /// Gives each line of standard output to `on_line`, which says whether the answer is complete.
 /// A complete answer is paid for, so no further tokens are counted against it.
 pub(super) fn run(
@@ -153,8 +143,7 @@ fn parents() -> Vec<(i32, i32)> {
 #[cfg(windows)]
 impl Tree {
     fn start(command: &mut Command, program: &Path) -> Result<Self> {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+        crate::child::hide_window(command);
         Ok(Self { root: command.spawn().at("start", program)? })
     }
 

@@ -40,7 +40,7 @@ pub(crate) const SCHEMA: database::Schema = database::Schema {
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 
 const SELECT_SESSIONS: &str = "SELECT id, agent, native_id, parent, directory, branch, coalesce(title, opening),
-    coalesce(started, born), coalesce(updated, born), next_number, generation, key FROM sessions";
+    coalesce(started, born), coalesce(updated, born), next_number, generation, key, remote FROM sessions";
 
 /// A working directory that sessions were held in.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

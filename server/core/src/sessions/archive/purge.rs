@@ -13,6 +13,7 @@ use crate::database;
 use crate::error::Result;
 use crate::places::Places;
 use crate::sessions::readers::Header;
+use crate::sessions::readers::{blank_names, header_in};
 use crate::sessions::{Agent, Session, session_id};
 use crate::tombstones::{Mark, Tombstones};
 
@@ -69,11 +70,6 @@ fn marks_of(session: &str, record: i64, slot: u32, time: i64, lineage: Option<i6
 
 /// A reader's cursor, without its copies of a title and a branch that were purged.
 pub(in crate::sessions) fn clean_cursor(tombstones: &Tombstones, agent: Agent, cursor: String) -> Result<String> {
-    fn blank(state: &mut Value) {
-        for (key, value) in state.as_object_mut().into_iter().flatten() {
-            if key == "title" || key == "branch" { *value = Value::Null } else { blank(value) }
-        }
-    }
     let state = tombstones.exist().then(|| serde_json::from_str::<Value>(&cursor).ok()).flatten();
     let Some((header, mut state)) = state.and_then(|state| Some((header_in(&state)?, state))) else {
         return Ok(cursor);
@@ -81,19 +77,14 @@ pub(in crate::sessions) fn clean_cursor(tombstones: &Tombstones, agent: Agent, c
     if Fate::of(tombstones, agent, &header)? == Fate::Kept {
         return Ok(cursor);
     }
-    blank(&mut state);
+    blank_names(&mut state);
     Ok(state.to_string())
-}
-
-fn header_in(cursor: &Value) -> Option<Header> {
-    Header::deserialize(cursor.get("format").unwrap_or(cursor).get("header")?).ok()
 }
 
 impl Archive {
     /// Every session with its remote, also one whose turns have expired.
     pub(crate) fn every_session(&self) -> Result<Vec<(Session, Option<String>)>> {
-        let sql = SELECT_SESSIONS.replace(" FROM ", ", remote FROM ");
-        database::rows(&self.connection, &sql, [], |row| Ok((session_from(row)?, row.get("remote")?)))
+        database::rows(&self.connection, SELECT_SESSIONS, [], |row| Ok((session_from(row)?, row.get("remote")?)))
     }
 
     /// The number and the time of each turn, also of one that has expired.

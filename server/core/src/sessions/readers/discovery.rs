@@ -38,6 +38,15 @@ pub(in crate::sessions) fn discover(places: &Places) -> Found {
     found
 }
 
+/// The folders in which a transcript may appear or grow, each with whether its subfolders count.
+pub(crate) fn folders(places: &Places) -> Vec<(PathBuf, bool)> {
+    let agents = disk::children(&places.openclaw.join("agents"));
+    let openclaw = agents.iter().flat_map(|agent| [agent.join("agent"), agent.join("sessions")]);
+    let shallow = openclaw.chain(places.opencode_database.parent().map(Path::to_owned));
+    let deep = [places.claude.join("projects"), places.codex.join("sessions"), places.gemini.join("tmp")];
+    deep.map(|folder| (folder, true)).into_iter().chain(shallow.map(|folder| (folder, false))).collect()
+}
+
 impl Found {
     fn walk(&mut self, agent: Agent, folder: &Path, depth: usize) {
         for inner in self.list(agent, folder, true) {

@@ -11,13 +11,17 @@ mod json;
 mod lines;
 mod openclaw;
 mod opencode;
-mod own_tools;
+pub(super) mod own_tools;
 mod stream;
 pub(super) mod wrappers;
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde_json::Value;
+
 pub(super) use batch::{Batch, Copies, Entry, Event, Header, Record, Skipped};
+pub(crate) use discovery::folders;
 pub(super) use discovery::{Found, discover};
 pub(crate) use gemini::compacted_at as gemini_compacted_at;
 pub(super) use stream::each_line;
@@ -162,4 +166,16 @@ pub(super) fn list_sessions(database: &Source) -> Listing {
 /// A failure to read, on one line.
 pub(super) fn warning(error: &Error) -> String {
     format!("{}; {}", error.message, error.hint.as_deref().unwrap_or("the next import tries again"))
+}
+
+/// The header that a reader keeps in its cursor.
+pub(super) fn header_in(cursor: &Value) -> Option<Header> {
+    Header::deserialize(cursor.get("format").unwrap_or(cursor).get("header")?).ok()
+}
+
+/// Removes every title and branch from a reader's cursor.
+pub(super) fn blank_names(cursor: &mut Value) {
+    for (key, value) in cursor.as_object_mut().into_iter().flatten() {
+        if key == "title" || key == "branch" { *value = Value::Null } else { blank_names(value) }
+    }
 }

@@ -89,7 +89,9 @@ fn random_query(dice: &mut Dice, words: &[&str]) -> GrepQuery {
 }
 
 fn plain_scan(contents: &[(Session, Vec<Turn>)], query: &GrepQuery) -> Vec<String> {
-    let source = if query.regex { query.pattern.clone() } else { regex::escape(&query.pattern) };
+    let literal =
+        || Vec::from_iter(crate::text::spellings(&query.pattern).iter().map(|it| regex::escape(it))).join("|");
+    let source = if query.regex { query.pattern.clone() } else { literal() };
     let regex = RegexBuilder::new(&source).case_insensitive(!query.case_sensitive).multi_line(true).crlf(true).build();
     let regex = regex.unwrap();
     let turns = contents.iter().flat_map(|(session, turns)| turns.iter().map(move |turn| (session, turn)));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::disk;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::notes::{Document, ListedFile, Shelf};
 use crate::places::Places;
 use crate::team::TeamNote;
@@ -22,6 +22,11 @@ pub(crate) struct Cache(Shelf);
 impl Cache {
     pub(crate) fn of(places: &Places, project: &str) -> Self {
         Self(Shelf::new(places, &places.cache.join("team-1").join(project), ""))
+    }
+
+    /// The file whose time is that of the last sync.
+    pub(crate) fn sync_stamp(&self) -> std::path::PathBuf {
+        self.0.dir.with_extension("synced")
     }
 
     pub(crate) fn notes(&self) -> Vec<(PathBuf, ListedFile, TeamNote)> {
@@ -74,11 +79,7 @@ impl Cache {
     }
 
     fn remove(&self, version: &str) -> Result<()> {
-        let folder = self.0.dir.join(version);
-        match fs::remove_dir_all(&folder) {
-            Err(cause) if folder.is_dir() => Err(Error::io("remove", &folder, &cause)),
-            _ => Ok(()),
-        }
+        crate::disk::remove_if_present(&self.0.dir.join(version))
     }
 }
 

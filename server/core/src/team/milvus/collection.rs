@@ -1,7 +1,6 @@
 //! One repository's collection: versions of notes, their tombstones, and the name of its embedding model.
 
 use std::collections::{BTreeSet, HashSet};
-use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
 
@@ -285,9 +284,7 @@ fn check_uri(settings: &MilvusSettings, has_token: bool) -> Result<()> {
         }
     };
     let host = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(authority, |it| it.0);
-    let is_loopback =
-        host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback());
-    if has_token && !is_loopback && !settings.allow_plain_http {
+    if has_token && !dreamkeep_embed::http::is_loopback_host(host) && !settings.allow_plain_http {
         return Err(Error::refused(format!("the token in {} would travel unencrypted", settings.token_env))
             .hint("use an https address, or on a network that you trust set `team.milvus.allow_plain_http`"));
     }

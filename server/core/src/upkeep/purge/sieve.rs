@@ -106,9 +106,9 @@ impl Sieve<'_> {
             let (text, end) = line.split_at(line.trim_end().len());
             match text.strip_prefix("- ").and_then(|fact| fact.split_once(": ")) {
                 Some((path, _)) if self.takes(path) => String::new(),
-                Some((name @ ("Changes" | "Changed"), list)) => {
+                Some((name @ (log::CHANGES | log::CHANGED), list)) => {
                     // A bare name among an agent's changes is a file of the checkout.
-                    let stays = |item: &&str| (name == "Changed" && !item.contains("/memory/")) || !is_gone(item);
+                    let stays = |item: &&str| (name == log::CHANGED && !item.contains("/memory/")) || !is_gone(item);
                     let left: Vec<&str> = list.split(", ").filter(stays).collect();
                     if left.is_empty() { String::new() } else { format!("- {name}: {}{end}", left.join(", ")) }
                 }

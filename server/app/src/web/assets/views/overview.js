@@ -13,7 +13,7 @@ import { heldBanner } from "./dreams.js";
 export async function overview() {
   const { status, home, activity, dream, held, caps } = await call("overview");
   const title = heading(lastName(status.project), span("path", fromHome(status.project, home)));
-  const told = notices(status.notices.filter((notice) => !held || !notice.includes("dreamkeep dream show")));
+  const told = notices(status.notices);
   if (status.notes + status.global_notes + status.logs + status.sessions + status.pending === 0) {
     const advice = "Run `dreamkeep setup` to give your agents this memory. Their notes and conversations then appear here.";
     return [title, told, empty("Nothing is remembered yet", advice, linkButton("Write a note", address("edit"), "primary"))];

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
+use dreamkeep_core::memory::is_worth_watching;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 pub struct Watches {
@@ -32,7 +33,8 @@ impl Watches {
         let changes = self.waker();
         let on_event = move |event: notify::Result<Event>| {
             if event.is_ok_and(|event| {
-                event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(|path| matters(path)))
+                event.need_rescan()
+                    || (!event.kind.is_access() && event.paths.iter().any(|path| is_worth_watching(path)))
             }) {
                 let _ = changes.try_send(());
             }
@@ -75,13 +77,4 @@ impl Watches {
         }
         is_changed
     }
-}
-
-/// Reading an agent's database touches its `-shm` file, which must not start another round.
-fn matters(path: &std::path::Path) -> bool {
-    let extension = path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
-    extension.is_none_or(|extension| {
-        ["md", "markdown", "jsonl", "zst", "db"].contains(&&*extension)
-            || (extension == "db-wal" && path.metadata().is_ok_and(|file| file.len() > 0))
-    }) || path.is_dir()
 }

@@ -13,15 +13,14 @@ pub struct Site {
 
 impl Site {
     pub fn refusal(&self, headers: &HeaderMap) -> Option<(StatusCode, &'static str)> {
-        let value = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let host = value(header::HOST).unwrap_or_default();
+        let host = value(headers, header::HOST).unwrap_or_default();
         if !self.allows_host(host) {
             return Some((
                 StatusCode::FORBIDDEN,
                 "This Host is not allowed. The setting http.allowed_hosts adds names.\n",
             ));
         }
-        if value(header::ORIGIN).is_some_and(|origin| !self.allows_origin(origin, host)) {
+        if value(headers, header::ORIGIN).is_some_and(|origin| !self.allows_origin(origin, host)) {
             return Some((
                 StatusCode::FORBIDDEN,
                 "This Origin is not allowed. The setting http.allowed_origins adds origins.\n",
@@ -55,6 +54,11 @@ impl Site {
                 .iter()
                 .any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
     }
+}
+
+/// A header that is no text reads as an empty one.
+pub fn value(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
 pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {

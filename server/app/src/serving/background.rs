@@ -37,8 +37,11 @@ impl Background {
         Self { nudges }
     }
 
-    /// Starts a round now, or after the one that is running.
-    pub fn nudge(&self) {
-        let _ = self.nudges.try_send(());
+    /// Starts a round where `result` leaves work, so that a note which was just saved gets its vector before anybody
+    /// searches for it.
+    pub fn follow(&self, result: &serde_json::Value) {
+        if result["pending"].as_u64().is_some_and(|pending| pending > 0) || result["operation"].is_string() {
+            let _ = self.nudges.try_send(());
+        }
     }
 }

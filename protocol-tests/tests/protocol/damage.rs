@@ -1,0 +1,154 @@
+//! Damaged user data is never deleted: the rest stays readable, and `doctor` names the damage and repairs it.
+
+use rusqlite::Connection;
+
+use crate::doctor::findings;
+use crate::prelude::*;
+
+const SESSIONS: usize = 6;
+
+fn lived_in() -> World {
+    let world = World::new();
+    world.remember("Redis port", "Redis listens on 6380.");
+    for number in 0..SESSIONS {
+        let mut talk = world.conversation(&format!("talk{number}"));
+        talk.user(&format!("Where does walrus{number} live?")).assistant(&format!("Walrus{number} lives on ice."));
+    }
+    world.succeeds(&["index", "--mode", "keyword"]);
+    world
+}
+
+fn turns(world: &World) -> Vec<String> {
+    let matches = world.grep("walrus", &[]);
+    matches.items().iter().map(|found| format!("{} {}", found["id"], found["text"])).collect()
+}
+
+fn archive(world: &World) -> Connection {
+    Connection::open(world.data().join("archive.db")).unwrap()
+}
+
+#[track_caller]
+fn repair(world: &World, file: &str) {
+    let damaged = fs::read(world.data().join(file)).unwrap();
+    let named = world.run(&["doctor", "--dry-run"]);
+    assert_eq!(named.code, Some(1), "{named:?}");
+    assert_has(&named.stdout, &format!("{file} ("));
+    assert_eq!(fs::read(world.data().join(file)).unwrap(), damaged);
+
+    assert_has(&findings(world, "data"), "It is repaired");
+    assert!(Tree::of(world.data().join("damaged")).0.values().any(|kept| *kept == damaged), "{file} is not kept");
+    assert_has(&findings(world, "data"), "ok: ");
+}
+
+#[test]
+fn whichever_file_is_damaged_the_notes_are_read_and_doctor_repairs_it() {
+    let world = crate::formats::restored("format-1");
+    let files =
+        Vec::from_iter(Tree::of(world.data()).0.into_keys().filter(|name| name.ends_with(".db") || name == "FORMAT"));
+    assert_eq!(files.len(), 12);
+    for file in &files {
+        let mut bytes = fs::read(world.data().join(file)).unwrap();
+        bytes.iter_mut().take(4096).for_each(|byte| *byte = 0xAB);
+        fs::write(world.data().join(file), &bytes).unwrap();
+        assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
+        assert_has(&world.succeeds(&["read-index"]), "Redis port");
+        repair(&world, file);
+    }
+    // A lost first page loses no row.
+    crate::formats::assert_whole(&world);
+}
+
+#[test]
+fn until_the_repair_a_read_says_so_and_a_write_is_refused() {
+    let world = lived_in();
+    let before = (turns(&world), Tree::of(world.memory()));
+    for file in ["archive.db", "history.db"] {
+        let mut bytes = fs::read(world.data().join(file)).unwrap();
+        bytes[..16].fill(0);
+        fs::write(world.data().join(file), bytes).unwrap();
+    }
+    assert_eq!(turns(&world), before.0);
+    assert_has(
+        &world.serve(&[]).call("memory_search", json!({ "query": "walrus3" })),
+        "Damaged: archive.db, history.db",
+    );
+    assert_has(&world.fails(&["remember", "A fact."]), "dreamkeep doctor");
+    before.1.assert_same_as(world.memory());
+    assert!(Tree::of(world.cache().join("salvaged")).0.is_empty());
+}
+
+#[test]
+fn an_emptied_or_overwritten_archive_is_noticed_and_filled_again() {
+    for bytes in [Vec::new(), b"not a database, though long enough to have a header".repeat(300)] {
+        let world = lived_in();
+        let before = turns(&world);
+        fs::write(world.data().join("archive.db"), bytes).unwrap();
+        assert_has(&world.run(&["search", "redis", "--mode", "keyword"]).stderr, "Damaged: archive.db");
+        repair(&world, "archive.db");
+        assert_eq!(turns(&world), before);
+    }
+}
+
+#[test]
+fn whichever_page_of_the_archive_is_lost_the_transcripts_bring_each_turn_back_once() {
+    let world = lived_in();
+    let (before, file) = (turns(&world), world.data().join("archive.db"));
+    let sound = fs::read(&file).unwrap();
+    for page in 1..sound.len() / 4096 {
+        let mut bytes = sound.clone();
+        bytes[page * 4096..][..4096].fill(0xFF);
+        fs::write(&file, bytes).unwrap();
+        assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
+        assert_has(&findings(&world, "data"), "It is repaired");
+        assert_eq!(turns(&world), before, "page {page}");
+    }
+}
+
+#[test]
+fn a_bad_block_costs_its_own_turns_only_where_the_transcript_is_gone() {
+    let world = lived_in();
+    let before = turns(&world);
+    for session in ["talk0", "talk1"] {
+        fs::remove_file(world.claude_folder().join(format!("{session}.jsonl"))).unwrap();
+    }
+    let sql = "UPDATE block_data SET data = zeroblob(40) WHERE block IN (SELECT blocks.key FROM blocks
+               JOIN sessions ON session = sessions.key WHERE native_id IN ('talk1', 'talk2'))";
+    archive(&world).execute(sql, []).unwrap();
+    assert_eq!(turns(&world).len(), 2 * (SESSIONS - 2));
+    repair(&world, "archive.db");
+    assert_eq!(turns(&world), Vec::from_iter(before.into_iter().filter(|turn| !turn.contains("alrus1"))));
+}
+
+#[test]
+fn a_filter_that_would_hide_turns_from_grep_is_found_and_made_anew() {
+    let world = lived_in();
+    let before = turns(&world);
+    archive(&world).execute("UPDATE block_filters SET bits = zeroblob(8)", []).unwrap();
+    assert_eq!(turns(&world), NOTHING);
+    repair(&world, "archive.db");
+    assert_eq!(turns(&world), before);
+}
+
+#[test]
+fn a_damaged_copy_in_the_history_stops_only_its_own_undo() {
+    let world = lived_in();
+    let update = world.json(&["remember", "Redis listens on 6381.", "--path", "redis-port.md"]);
+    let history = Connection::open(world.data().join("history.db")).unwrap();
+    history.execute("UPDATE images SET zstd = x'00'", []).unwrap();
+    drop(history);
+    assert_has(&world.fails(&["undo", update["operation"].text()]), "damaged");
+    repair(&world, "history.db");
+    world.remember("Deploys", "Canary first.");
+    world.succeeds(&["undo"]);
+    assert_has(&world.read("redis-port.md"), "6381");
+}
+
+#[test]
+fn a_purge_names_the_kept_copies_that_it_cannot_reach() {
+    let world = lived_in();
+    fs::write(world.data().join("history.db"), "garbage").unwrap();
+    repair(&world, "history.db");
+    assert_has(&findings(&world, "kept copies"), "damaged");
+    let purged = world.json(&["forget", "redis-port.md", "--purge", "--yes"]);
+    assert_has(&purged["unreached"]["elsewhere"].to_string(), "damaged");
+}

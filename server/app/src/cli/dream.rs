@@ -1,0 +1,75 @@
+//! `dream` and its subcommands.
+
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use dreamkeep_core::dream::Status;
+use dreamkeep_core::{Memory, Result};
+
+use super::output::Output;
+
+#[derive(Debug, Args)]
+pub struct DreamArguments {
+    /// Only if the gates are open
+    #[arg(long)]
+    if_due: bool,
+    /// Show the diff and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// claude, codex or opencode, each with :MODEL if you like; anthropic:MODEL, openai:MODEL, ollama:MODEL; or
+    /// none [default: the setting dream.model, and none in a dry run]
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    #[command(subcommand)]
+    action: Option<DreamAction>,
+}
+
+#[derive(Debug, Subcommand)]
+enum DreamAction {
+    /// Show the latest dream, the gates, the spend and the last failure
+    #[command(after_help = "Example:\n  dreamkeep dream status")]
+    Status,
+    /// Show a dream's changes, their reasons and the diff
+    #[command(after_help = "Examples:\n  dreamkeep dream show\n  dreamkeep dream show o7d2k9x1ab")]
+    Show {
+        /// From `dream status` or `log` [default: the latest]
+        id: Option<String>,
+    },
+    /// Apply, or hold, the proposals that an agent left in the project's draft
+    #[command(after_help = "Example:\n  dreamkeep dream finish")]
+    Finish,
+    /// Apply the held dream
+    #[command(after_help = "Example:\n  dreamkeep dream apply")]
+    Apply {
+        /// Refuse unless this is the held dream
+        id: Option<String>,
+    },
+    /// Turn the held dream down, or else stop the running one
+    #[command(after_help = "Example:\n  dreamkeep dream discard")]
+    Discard {
+        /// Refuse unless this is that dream
+        id: Option<String>,
+    },
+}
+
+pub fn run(memory: &Memory, arguments: DreamArguments, output: &Output) -> Result<ExitCode> {
+    let DreamArguments { if_due, dry_run, model, action } = arguments;
+    if action.is_some() && (if_due || dry_run || model.is_some()) {
+        clap::Error::raw(
+            clap::error::ErrorKind::ArgumentConflict,
+            "--if-due, --dry-run and --model go with `dream` alone\n",
+        )
+        .exit();
+    }
+    let progress = &output.progress;
+    let report = match &action {
+        None => memory.dream_with(model.as_deref(), if_due, dry_run, progress)?,
+        Some(DreamAction::Finish) => memory.finish_dream(false, progress)?,
+        Some(DreamAction::Status) => return output.show(&memory.dream_status(progress)?).map(|()| ExitCode::SUCCESS),
+        Some(DreamAction::Show { id }) => memory.show_dream(id.as_deref(), progress)?,
+        Some(DreamAction::Apply { id }) => memory.apply_dream(id.as_deref(), progress)?,
+        Some(DreamAction::Discard { id }) => memory.discard_dream(id.as_deref(), progress)?,
+    };
+    output.show(&report)?;
+    Ok(if action.is_none() && report.status == Status::Failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

@@ -1,0 +1,44 @@
+//! Starts the daemon from another process.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use dreamkeep_core::daemon::{DaemonStatus, folder, is_alive, log_file};
+use dreamkeep_core::{Error, Memory, Places, Result, disk};
+
+use super::Service;
+use super::contact::{PATIENCE, introduce, wait_until, write_pins};
+use crate::lifetime;
+
+/// Starts the service, or else a detached process, and waits until it is at work. False where one ran already.
+pub fn start(memory: &Memory) -> Result<bool> {
+    introduce(memory)?;
+    let places = memory.places();
+    if is_alive(places) {
+        return Ok(false);
+    }
+    if let Some(service) = Service::installed(places) {
+        service.start()?;
+        let hint = "`dreamkeep daemon run` shows why, and `dreamkeep daemon install` renews the service";
+        return wait_until(PATIENCE, || is_alive(places))
+            .then_some(true)
+            .ok_or_else(|| Error::failed("the service does not start").hint(hint));
+    }
+    let (log, failed) = (log_file(places), |cause| Error::io("start", Path::new("the daemon"), &cause));
+    disk::create_private_dir(&folder(places))?;
+    let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+    // It must not keep the user's folder in use, nor find it gone.
+    command.args(["daemon", "run"]).current_dir(places.home.ancestors().last().unwrap_or(&places.home));
+    command.env(Places::PIN_VARIABLE, write_pins(places)?);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log).map_err(failed)?);
+    lifetime::detach(&mut command);
+    let mut child = command.spawn().map_err(failed)?;
+    let pid = Some(child.id());
+    wait_until(PATIENCE, || DaemonStatus::read(places).pid == pid || !matches!(child.try_wait(), Ok(None)));
+    if is_alive(places) {
+        return Ok(true);
+    }
+    let said = std::fs::read_to_string(&log).unwrap_or_default();
+    Err(Error::failed(format!("the daemon has ended at once: {}", said.trim().trim_start_matches("error: "))))
+}
