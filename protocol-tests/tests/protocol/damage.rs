@@ -52,6 +52,7 @@ fn whichever_file_is_damaged_the_notes_are_read_and_doctor_repairs_it() {
         fs::write(world.data().join(file), &bytes).unwrap();
         assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
         assert_has(&world.succeeds(&["read-index"]), "Redis port");
+        assert_eq!(world.json(&["export", &format!("before-{file}")])["sessions"], 3, "{file}");
         repair(&world, file);
     }
     // A lost first page loses no row.
@@ -105,6 +106,42 @@ fn whichever_page_of_the_archive_is_lost_the_transcripts_bring_each_turn_back_on
 }
 
 #[test]
+fn with_the_transcripts_gone_only_the_loss_of_their_own_page_costs_turns() {
+    let world = lived_in();
+    let (before, file) = (turns(&world), world.data().join("archive.db"));
+    (0..SESSIONS).for_each(|it| fs::remove_file(world.claude_folder().join(format!("talk{it}.jsonl"))).unwrap());
+    let sql = "SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'block_data'";
+    let own: u32 = archive(&world).query_row(sql, [], |row| row.get(0)).unwrap();
+    let sound = fs::read(&file).unwrap();
+    for page in (1..sound.len() / 4096).filter(|page| *page != own as usize) {
+        let mut bytes = sound.clone();
+        bytes[page * 4096..][..4096].fill(0);
+        fs::write(&file, bytes).unwrap();
+        assert_has(&findings(&world, "data"), "It is repaired");
+        assert_eq!(turns(&world), before, "page {page}");
+    }
+    archive(&world).execute_batch("DELETE FROM sessions; DELETE FROM blocks; DELETE FROM origins").unwrap();
+    repair(&world, "archive.db");
+    assert_eq!(turns(&world), before);
+    assert_eq!(world.search("walrus3", &["--source", "session"])[0]["agent"], "claude-code");
+}
+
+#[test]
+fn an_operation_that_has_lost_a_file_is_not_undone_in_part() {
+    let world = lived_in();
+    let saved = world.remember("Deploys", "Canary first.");
+    let history = Connection::open(world.data().join("history.db")).unwrap();
+    let sql = "DELETE FROM changes WHERE path = 'MEMORY.md' AND operation = ?";
+    history.execute(sql, [saved["operation"].text()]).unwrap();
+    drop(history);
+    let before = Tree::of(world.memory());
+    assert_has(&world.fails(&["undo", saved["operation"].text()]), "damaged or lost");
+    repair(&world, "history.db");
+    assert_has(&world.fails(&["undo", saved["operation"].text()]), "damaged or lost");
+    before.assert_same_as(world.memory());
+}
+
+#[test]
 fn a_bad_block_costs_its_own_turns_only_where_the_transcript_is_gone() {
     let world = lived_in();
     let before = turns(&world);
@@ -144,11 +181,22 @@ fn a_damaged_copy_in_the_history_stops_only_its_own_undo() {
 }
 
 #[test]
-fn a_purge_names_the_kept_copies_that_it_cannot_reach() {
+fn a_purge_that_needed_a_repair_names_the_kept_copy_that_it_cannot_reach() {
     let world = lived_in();
-    fs::write(world.data().join("history.db"), "garbage").unwrap();
-    repair(&world, "history.db");
+    fs::write(world.data().join("citations.db"), "garbage").unwrap();
+    assert_has(&world.fails(&["forget", "redis-port.md", "--purge", "--yes"]), "doctor");
+    repair(&world, "citations.db");
     assert_has(&findings(&world, "kept copies"), "damaged");
-    let purged = world.json(&["forget", "redis-port.md", "--purge", "--yes"]);
+    let purged = world.json(&["forget", "--purge", "--yes"]);
     assert_has(&purged["unreached"]["elsewhere"].to_string(), "damaged");
+}
+
+#[test]
+fn the_log_of_a_deleted_database_is_kept_and_named() {
+    let world = lived_in();
+    fs::remove_file(world.data().join("history.db")).unwrap();
+    fs::write(world.data().join("history.db-wal"), "its last changes").unwrap();
+    world.remember("Deploys", "Canary first.");
+    assert_eq!(files::read(world.data().join("damaged/history.db-wal")), "its last changes");
+    assert_has(&findings(&world, "kept copies"), "damaged");
 }

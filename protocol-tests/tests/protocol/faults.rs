@@ -22,7 +22,13 @@ fn assert_readable(world: &World) {
     assert_has(&world.succeeds(&["expand", "redis-port.md"]), "6380");
     assert_has(&world.serve(&[]).call("memory_read_index", json!({})), "Redis port");
     assert_has(&world.succeeds(&["log"]), "redis-port.md");
-    world.succeeds(&["status"]);
+    for command in
+        [&["status"][..], &["project", "list"], &["dream", "status"], &["config", "list"], &["token", "list"]]
+    {
+        world.succeeds(command);
+    }
+    let elsewhere = tempfile::tempdir().unwrap();
+    assert!(world.json(&["export", elsewhere.path().to_str().unwrap()])["sessions"].as_u64() > Some(0));
 }
 
 /// Runs the calling test again in a mount namespace of its own, where it gives true.

@@ -81,7 +81,7 @@ fn notes_are_recalled_from_an_index_that_is_damaged_half_built_or_missing_and_no
         before.assert_same_as(world.cache());
     };
     let paths: Vec<_> = Tree::of(world.cache()).0.into_keys().map(|name| world.cache().join(name)).collect();
-    let (lists, segments): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.ends_with("list.json"));
+    let (lists, segments): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.ends_with("list"));
     segments.iter().for_each(|path| files::write(path, "garbage"));
     recalls("damaged");
     lists.iter().for_each(|path| fs::remove_file(path).unwrap());

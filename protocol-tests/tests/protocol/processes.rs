@@ -110,18 +110,44 @@ fn a_damaged_cache_is_rebuilt_with_the_same_results() {
     let expected = world.search("redis port", &[]);
     assert_eq!(expected.items().len(), 4);
     type Damage = fn(&str, Vec<u8>) -> Vec<u8>;
-    let damages: [Damage; 4] = [
+    let damages: [Damage; 5] = [
         |_, _| Vec::new(),
         |_, bytes| bytes[..bytes.len() / 2].to_vec(),
         |_, bytes| bytes.iter().map(|byte| byte.wrapping_mul(31) ^ 0x5A).collect(),
         // The list of files stays, so the index still opens.
-        |path, bytes| if path.ends_with(".json") { bytes } else { vec![0xFF; bytes.len()] },
+        |path, bytes| if path.ends_with("/list") { bytes } else { vec![0xFF; bytes.len()] },
+        // It is still a list, of other numbers.
+        |path, mut bytes| {
+            let sizes =
+                bytes.windows(13).position(|part| part == b"occurrences\":").filter(|_| path.ends_with("/list"));
+            sizes.inspect(|at| bytes.insert(at + 13, b'9'));
+            bytes
+        },
     ];
     for damage in damages {
         let cache = Tree::of(world.cache());
         assert!(!cache.0.is_empty());
         cache.0.into_iter().for_each(|(path, bytes)| files::write(world.cache().join(&path), damage(&path, bytes)));
         assert_eq!(world.search("redis port", &[]), expected);
+    }
+}
+
+#[test]
+fn index_and_doctor_find_rot_that_has_left_a_large_segment_its_date() {
+    for command in [&["index", "--mode", "keyword"][..], &["doctor"]] {
+        let world = World::new();
+        let filler: String = (0..3000).map(|number| format!("## Part {number}\n\nword{number}\n\n")).collect();
+        world.put("big.md", filler + "## Port\n\nThe walrus is on 7777.\n");
+        world.succeeds(&["index", "--mode", "keyword"]);
+        let (path, mut bytes) = Tree::of(world.cache()).0.into_iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
+        let (file, at) = (world.cache().join(path), bytes.windows(7).rposition(|part| part == b"on 7777").unwrap());
+        let modified = file.metadata().unwrap().modified().unwrap();
+        bytes[at + 6] = b'6';
+        fs::write(&file, bytes).unwrap();
+        fs::File::options().write(true).open(&file).unwrap().set_modified(modified).unwrap();
+        assert_has(world.search("walrus", &[])[0]["text"].text(), "7776");
+        world.run(command);
+        assert_has(world.search("walrus", &[])[0]["text"].text(), "7777");
     }
 }
 

@@ -38,6 +38,19 @@ fn hooks_do_not_inject_the_turns_of_a_forgotten_note_until_it_is_restored() {
 }
 
 #[test]
+fn a_killed_forget_retracts_exactly_if_its_operation_took_place() {
+    let world = World::new();
+    world.succeeds(&["config", "set", "hooks.background", "false"]);
+    lay_saved_fact(&world);
+    world.succeeds(&["forget", "invoice-gateway.md"]);
+    let dreams = rusqlite::Connection::open(world.data().join("dreams.db")).unwrap();
+    dreams.execute("UPDATE retractions SET settled = 0", []).unwrap();
+    assert_lacks(&injected(&world, "UserPromptSubmit", "after"), "zanzibar");
+    dreams.execute("UPDATE retractions SET operation = 'never begun'", []).unwrap();
+    assert_has(&injected(&world, "UserPromptSubmit", "before"), "zanzibar");
+}
+
+#[test]
 fn a_log_entry_leads_to_its_own_turns() {
     let world = World::new();
     world.succeeds(&["status"]);

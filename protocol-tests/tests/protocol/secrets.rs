@@ -20,7 +20,7 @@ fn assert_clean(place: &str, bytes: impl AsRef<[u8]>) {
 
 fn unpacked_archive(world: &World) -> Vec<u8> {
     let archive = rusqlite::Connection::open(world.data().join("archive.db")).unwrap();
-    let mut query = archive.prepare("SELECT * FROM block_data").unwrap();
+    let mut query = archive.prepare("SELECT block, data FROM block_data").unwrap();
     let frames = query.query_map([], |row| row.get::<_, Vec<u8>>(1)).unwrap();
     frames.flat_map(|frame| zstd::decode_all(&frame.unwrap()[..]).unwrap()).collect()
 }

@@ -128,12 +128,41 @@ fn what_cannot_be_read_as_meant_is_named() {
     world.put("mixed.md", [&b"Plain start, "[..], &utf16("and more", u16::to_le_bytes)].concat());
     files::write(world.home.join(".claude/settings.json"), r#"{"autoMemoryDirectory": "~/elsewhere",}"#);
     let said = world.run(&["search", "start"]).stderr;
-    assert_has(&said, "`mixed.md`: it holds bytes that are not text, or mixes two encodings");
+    assert_has(&said, "`mixed.md`: it holds bytes that are not text, mixes two encodings");
     assert_has(&said, "`autoMemoryDirectory` is not followed");
     if cfg!(target_os = "linux") {
         world.put("memory.md", "- [Mixed](mixed.md)\n");
         assert_has(&world.run(&["search", "start"]).stderr, "rename it MEMORY.md");
     }
+}
+
+#[test]
+fn a_file_in_another_encoding_is_named_and_never_rewritten() {
+    let utf32: Vec<u8> = "\u{FEFF}# Notes\n".chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    let (gbk, shift_jis) = (b"# \xBC\xC7\xD2\xE4\n", b"# \x83\x81\x83\x82\n");
+    for bytes in [&b"The caf\xC3\xA9 opened yesterday.\nna\xEFve\n"[..], gbk, shift_jis, &utf32] {
+        let world = World::new();
+        ["MEMORY.md", "note.md"].iter().for_each(|path| world.put(path, bytes));
+        let before = Tree::of(world.memory());
+        assert_has(&crate::doctor::findings(&world, "markdown"), "`note.md`: it holds bytes that are not text");
+        assert_has(&world.fails(&["remember", "端口"]), "save it as UTF-8");
+        assert_has(&world.fails(&["remember", "New.", "--path", "note.md"]), "save it as UTF-8");
+        world.succeeds(&["dream"]);
+        before.assert_same_as(world.memory());
+    }
+}
+
+#[test]
+fn slips_on_the_command_line_are_refused() {
+    let world = World::new();
+    assert_has(&world.fails(&["remember", "--typo"]), "no flag");
+    assert_has(&world.fails(&["config", "set", "--local", "daemon.tick_seconds", "5"]), "all projects");
+
+    // Only a model's `finish` says that the worklist was judged.
+    world.remember("Redis port", "The compose Redis listens on host port 6380.");
+    world.remember("Redis port now", "The compose Redis listens on host port 6381.");
+    assert_eq!(world.json(&["dream"])["worklist"].each("kind"), ["pair"]);
+    assert_eq!(world.json(&["dream", "finish"])["worklist"].each("kind"), ["pair"]);
 }
 
 #[cfg(unix)]
@@ -151,6 +180,9 @@ fn a_linked_memory_folder_works_and_a_broken_link_is_named() {
     assert!(world.memory().is_symlink() && real.join("MEMORY.md").is_symlink());
     assert_has(&files::read(real.join("index.md")), "(redis-port.md)");
     assert_has(&world.run(&["search", "6380"]).stderr, "`logs` is a link that leads outside");
+
+    symlink("gone.md", real.join("alias.md")).unwrap();
+    assert_has(&world.run(&["search", "6380"]).stderr, "`alias.md` is a link to a file that is missing");
 
     fs::rename(world.home.join("synced"), world.home.join("unmounted")).unwrap();
     assert_has(&world.run(&["search", "redis"]).stderr, "which is missing");

@@ -52,7 +52,11 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Opens a file for writing, with the bytes that it has. It and its private folders are created if need be.
 pub(crate) fn open_private(path: &Path) -> Result<File> {
-    let open = || File::options().create(true).truncate(false).read(true).write(true).open(path);
+    let mut options = File::options();
+    options.create(true).truncate(false).read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let open = || options.open(path);
     in_private_dir(path.parent().unwrap_or(Path::new(".")), open).at("open", path)
 }
 

@@ -30,8 +30,11 @@ pub(crate) fn decode(bytes: &[u8]) -> (String, Encoding) {
     }
     match std::str::from_utf8(bytes) {
         Ok(text) => (text.to_owned(), Encoding::Utf8),
-        Err(_) if is_mostly_utf8(bytes) => (String::from_utf8_lossy(bytes).into_owned(), Encoding::Utf8),
-        Err(_) => (WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned(), Encoding::Windows1252),
+        Err(_) if is_western(bytes) => {
+            (WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned(), Encoding::Windows1252)
+        }
+        // What is lost here shows as U+FFFD, which gets the file named and keeps it from being edited.
+        Err(_) => (String::from_utf8_lossy(bytes).into_owned(), Encoding::Utf8),
     }
 }
 
@@ -55,18 +58,18 @@ pub(crate) fn sniff_utf16(bytes: &[u8]) -> Option<(bool, bool)> {
     }
 }
 
-/// UTF-8 with a stray byte still holds valid multi-byte characters; Windows-1252 hardly ever does.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut wide, mut broken) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        wide += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        broken += chunk.invalid().len().min(1);
-    }
-    wide > broken
+/// Whether bytes that are not UTF-8 can be taken for Windows-1252. That hardly ever forms a character of UTF-8, as a
+/// mixed file does, and its accents stand among plain letters, where other scripts have whole words of high bytes.
+fn is_western(bytes: &[u8]) -> bool {
+    const UNASSIGNED: &[u8] = b"\x81\x8D\x8F\x90\x9D";
+    let is_foreign_word = |run: &[u8]| run.len() >= 4 && run.chunk_by(u8::eq).count() >= 3;
+    bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii())
+        && !bytes.iter().any(|byte| UNASSIGNED.contains(byte))
+        && !bytes.split(u8::is_ascii).any(is_foreign_word)
 }
 
 impl Encoding {
-    /// `text` in this encoding. Text that Windows-1252 cannot hold is written as UTF-8 instead.
+    /// `text` in this encoding. Text that would not read back from Windows-1252 is written as UTF-8 instead.
     pub(crate) fn encode(self, text: &str) -> Vec<u8> {
         match self {
             Self::Utf8 => text.into(),
@@ -78,8 +81,8 @@ impl Encoding {
                 .flat_map(|unit| if big_endian { unit.to_be_bytes() } else { unit.to_le_bytes() })
                 .collect(),
             Self::Windows1252 => match WINDOWS_1252.encode(text) {
-                (bytes, _, false) => bytes.into_owned(),
-                (_, _, true) => text.into(),
+                (bytes, _, false) if is_western(&bytes) => bytes.into_owned(),
+                _ => text.into(),
             },
         }
     }
@@ -113,7 +116,9 @@ mod tests {
 
     #[test]
     fn text_that_windows_1252_cannot_hold_is_not_lost() {
-        assert_eq!(decode(&Encoding::Windows1252.encode("é 日本")).0, "é 日本");
+        for text in ["é 日本", "“¿É…”", "CAFÉ”"] {
+            assert_eq!(decode(&Encoding::Windows1252.encode(text)).0, text);
+        }
     }
 
     #[test]

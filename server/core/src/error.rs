@@ -117,7 +117,7 @@ impl From<rusqlite::Error> for Error {
                 Self::new(ErrorKind::Unwritable, message).hint("free some disk space, then try again")
             }
             Some(Code::ReadOnly | Code::CannotOpen | Code::SystemIoFailure) => {
-                Self::new(ErrorKind::Unwritable, message)
+                Self::new(ErrorKind::Unwritable, format!("a database cannot be written to ({cause})"))
                     .hint("free some disk space or make dreamkeep's data folder writable, then try again")
             }
             Some(Code::DatabaseCorrupt | Code::NotADatabase) => Self::damaged(cause.to_string()),

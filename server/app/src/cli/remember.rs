@@ -48,6 +48,12 @@ pub struct RememberArguments {
 
 pub fn note(arguments: RememberArguments) -> Result<NewNote> {
     let mut content = arguments.text;
+    // Text may start with a hyphen, as a list does, so clap lets a mistyped flag through.
+    if content.starts_with("--") && !content.contains(char::is_whitespace) {
+        return Err(
+            Error::invalid(format!("`{content}` is no flag of `remember`")).hint("see `dreamkeep remember --help`")
+        );
+    }
     if content == "-" {
         let mut bytes = Vec::new();
         // Enough to tell that even UTF-16 is over the limit.

@@ -25,10 +25,11 @@ fn damage(Damage { file, holds, flaw, repair, .. }: &Damage) -> Check {
         Some(Ok(repair)) => Check::warning(
             SUBJECT,
             format!(
-                "{}. It is repaired with all that could be read ({}), and the damaged file is kept as {}",
+                "{}. It is repaired with all that could be read ({}), and the damaged file is kept as {}{}",
                 found("was"),
                 counted(repair.rows_saved as usize, "row"),
-                repair.kept_as.display()
+                repair.kept_as.display(),
+                repair.caution.map(|caution| format!(". {caution}")).unwrap_or_default()
             ),
             "if something is missing, restore the file from a backup",
         ),

@@ -2,6 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
+#[cfg(any(test, fuzzing))]
 mod hook;
 
 #[cfg(fuzzing)]
@@ -27,9 +28,14 @@ mod fuzzer {
     libfuzzer_sys::fuzz_target!(init: sow(), |bytes: &[u8]| (CHOSEN.check)(bytes));
 }
 
-/// Built without the fuzzer, it checks the hook's samples.
 #[cfg(not(fuzzing))]
 fn main() {
-    hook::samples().iter().for_each(|sample| hook::check(sample));
-    println!("The samples pass. server/bench/fuzz/run fuzzes.");
+    println!("server/bench/fuzz/run builds this for libFuzzer.");
+}
+
+#[test]
+fn the_hook_answers_every_sample_and_every_start_of_one() {
+    for sample in hook::samples() {
+        (0..=sample.len()).for_each(|end| hook::check(&sample[..end]));
+    }
 }

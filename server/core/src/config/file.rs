@@ -12,6 +12,7 @@ use crate::encoding::{self, Encoding};
 use crate::error::{Error, ErrorKind, Result};
 use crate::places::Places;
 
+const FOR_ALL_PROJECTS: [&str; 4] = ["daemon.tick_seconds", "daemon.watch", "daemon.brief_dir", "daemon.brief_hour"];
 const PRIVATE_TERMS: &str = "team.private_terms";
 
 /// The settings file as one project sees it.
@@ -89,10 +90,16 @@ impl SettingsFile {
         local: bool,
         check: impl Fn(&Settings) -> Result<()>,
     ) -> Result<()> {
+        if local && value.is_some() && FOR_ALL_PROJECTS.contains(&key) {
+            return Err(Error::invalid(format!("`{key}` holds for all projects")).hint("leave out --local"));
+        }
         let value = value.map(|text| parse_value(key, text, check)).transpose()?;
         let _lock = Lock::on_file(&places.lock("config"), Duration::from_secs(10))?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is changing the settings").hint("try again"))?;
         let mut file = Self::read(places, project_root)?;
+        if file.text.contains('\u{FFFD}') {
+            return Err(file.broken(&"it is not UTF-8, UTF-16 or Windows-1252 throughout"));
+        }
         let mut document: DocumentMut = file.text.parse().map_err(|cause| file.broken(&cause))?;
         let scope = if local { vec!["projects", file.project_key.as_str()] } else { Vec::new() };
         let mut names: Vec<&str> = scope.into_iter().chain(key.split('.')).collect();

@@ -72,9 +72,7 @@ pub(super) fn migrate(places: &Places, schema: &Schema, format: u32) -> Result<(
     let version = version_of(&connection)?;
     let folder = places.data.join(BACKUPS).join(format!("format-{version}"));
     // An earlier backup may be the only copy of what a restored file lacks.
-    let name =
-        |number| folder.join(if number == 1 { schema.file.to_owned() } else { format!("{}.{number}", schema.file) });
-    let backup = (1..).map(name).find(|backup| !backup.exists()).unwrap_or_default();
+    let backup = super::unused(&folder, schema.file);
     let part = beside(&backup, ".part");
     disk::remove_if_present(&part)?;
     let file = disk::open_private(&part)?;

@@ -18,6 +18,8 @@ use crate::places::Places;
 pub use format::check_format;
 pub(crate) use format::{BACKUPS, DATA_FORMAT, FORMAT_FILE, mark_format};
 
+/// The folder in `data/` for damaged files, and for all that a repair makes on its way.
+pub(crate) const DAMAGED: &str = "damaged";
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Writers do not keep readers out, except the last one for the moment in which it closes the file.
 const READ_ONLY_PATIENCE: Duration = Duration::from_millis(40);
@@ -83,6 +85,13 @@ fn open_to_write(places: &Places, schema: &Schema, format: u32) -> Result<Databa
     if !path.exists() {
         let _making = Lock::on_file(&places.lock("making"), PATIENCE)?.ok_or_else(being_changed)?;
         if !path.exists() {
+            // The log of a file that was moved away would be played into this one.
+            let log = beside(&path, "-wal");
+            if disk::size(&log) > 0 {
+                disk::create_private_dir(&places.data.join(DAMAGED))?;
+                let kept_as = unused(&places.data.join(DAMAGED), &format!("{}-wal", schema.file));
+                std::fs::rename(&log, kept_as).at("move", &log)?;
+            }
             create(&path, schema.tables, format)?;
         }
     }
@@ -123,12 +132,13 @@ fn create(path: &Path, tables: &str, format: u32) -> Result<()> {
         "BEGIN; {tables}\nPRAGMA user_version = {format}; COMMIT; PRAGMA journal_mode = WAL"
     ))?;
     connection.close().map_err(|(_, cause)| cause)?;
-    // The log of a file that was moved away would be played into this one.
-    let log = beside(path, "-wal");
-    if log.exists() {
-        std::fs::rename(&log, beside(path, "-wal.orphaned")).at("move", &log)?;
-    }
     std::fs::rename(&spare, path).at("create", path)
+}
+
+/// `name` in `folder`, with a number added where it is taken.
+pub(crate) fn unused(folder: &Path, name: &str) -> PathBuf {
+    let place = |number| folder.join(if number == 1 { name.to_owned() } else { format!("{name}.{number}") });
+    (1..).map(place).find(|place| !place.exists()).unwrap_or_default()
 }
 
 /// `path` with `end` added to its name.

@@ -68,7 +68,7 @@ fn the_log_of_a_file_that_was_moved_away_is_kept_and_not_played_into_the_new_one
     fs::remove_file(&path).unwrap();
     fs::write(beside(&path, "-wal"), &log).unwrap();
     assert!(column(&open(&places, &OLD).unwrap(), "name").is_empty());
-    assert_eq!(fs::read(beside(&path, "-wal.orphaned")).unwrap(), log);
+    assert_eq!(fs::read(places.data.join(DAMAGED).join(format!("{}-wal", OLD.file))).unwrap(), log);
 }
 
 /// The share of the rows that are saved after `damage`.

@@ -30,11 +30,18 @@ impl Retracted {
 }
 
 impl State {
+    /// Call it before `operation`, so that no kill can come between the two. It counts once that is in the history.
     pub(crate) fn retract(&self, shelf: &Shelf, operation: &str, sources: &Retracted) -> Result<()> {
         let ids: Vec<String> = sources.turns.iter().map(TurnSpan::to_string).chain(sources.entries.clone()).collect();
         if !ids.is_empty() {
-            self.db.execute("INSERT INTO retractions VALUES (?, ?, ?)", [&shelf.key, operation, &ids.join(" ")])?;
+            self.db.execute("INSERT INTO retractions VALUES (?, ?, ?, 0)", [&shelf.key, operation, &ids.join(" ")])?;
         }
+        Ok(())
+    }
+
+    /// From now on the retraction also counts where a purge takes `operation` out of the history.
+    pub(crate) fn settle_retraction(&self, operation: &str) -> Result<()> {
+        self.db.execute("UPDATE retractions SET settled = 1 WHERE operation = ?", [operation])?;
         Ok(())
     }
 
@@ -45,10 +52,10 @@ impl State {
     ) -> Result<Retracted> {
         let mut retracted = Retracted::default();
         for shelf in shelves {
-            let sql = "SELECT operation, ids FROM retractions WHERE folder = ?";
-            let rows: Vec<(String, String)> = database::rows(&self.db, sql, [&shelf.key], |row| row.try_into())?;
-            for (operation, ids) in rows {
-                if history.operation(shelf, &operation)?.is_none_or(|operation| !operation.undone) {
+            let sql = "SELECT operation, ids, settled FROM retractions WHERE folder = ?";
+            let rows: Vec<(String, String, bool)> = database::rows(&self.db, sql, [&shelf.key], |row| row.try_into())?;
+            for (operation, ids, is_settled) in rows {
+                if history.operation(shelf, &operation)?.map_or(is_settled, |operation| !operation.undone) {
                     for id in ids.split(' ') {
                         match TurnSpan::parse(id) {
                             Some(turns) => retracted.turns.push(turns),

@@ -119,12 +119,15 @@ impl Dreamer<'_> {
     }
 
     /// Applies or holds the project's draft.
-    pub(crate) fn finish(&self, dry_run: bool, progress: &dyn Progress) -> Result<DreamReport> {
+    pub(crate) fn finish(&self, dry_run: bool, has_judged: bool, progress: &dyn Progress) -> Result<DreamReport> {
         let (_lock, _drafts) = (self.lock()?.ok_or_else(busy)?, self.lock_drafts()?);
-        let draft = self.shared_draft()?.ok_or_else(|| {
+        let mut draft = self.shared_draft()?.ok_or_else(|| {
             Error::not_found("there is no draft to finish; one expires after a day")
                 .hint("run a dream for the worklist, then propose changes with dream_propose")
         })?;
+        if !has_judged {
+            draft.work.clear();
+        }
         let mut report = self.new_report(dry_run);
         // An id is also an operation's, so it is free only where the first half of the dream changed nothing.
         if let Some(id) = draft.begun_by.as_deref().filter(|_| !dry_run) {

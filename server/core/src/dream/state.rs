@@ -20,7 +20,8 @@ pub(crate) const SCHEMA: database::Schema = database::Schema {
         CREATE INDEX dreams_by_folder ON dreams (folder, number);
         CREATE TABLE sightings (folder TEXT NOT NULL, path TEXT NOT NULL, line INTEGER NOT NULL, day TEXT NOT NULL,
                                 PRIMARY KEY (folder, path, line));
-        CREATE TABLE retractions (folder TEXT NOT NULL, operation TEXT NOT NULL, ids TEXT NOT NULL);
+        CREATE TABLE retractions (folder TEXT NOT NULL, operation TEXT NOT NULL, ids TEXT NOT NULL,
+                                  settled INTEGER NOT NULL);
         CREATE TABLE drafts (folder TEXT NOT NULL, name TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (folder, name));
         CREATE TABLE judged (folder TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (folder, key));
     ",

@@ -80,7 +80,10 @@ pub(super) fn check_index(bytes: &[u8]) {
         }
     }
 
-    // No pointer is lost to a new one, however full the index is.
+    // No pointer is lost to a new one, however full the index is. That is slow to check, so one input in eight is.
+    if !bytes.len().is_multiple_of(8) {
+        return;
+    }
     let paths = |catalog: &Catalog| {
         let pages = catalog.pages.iter().map(|page| Page::parse(&page.path, &page.text())).collect();
         let mut paths = Vec::from_iter(Catalog { pages }.pointers().map(|(path, _)| path.to_owned()));

@@ -16,7 +16,8 @@ pub(crate) const SCHEMA: database::Schema = database::Schema {
     holds: "the history of changes, for undo",
     tables: "
         CREATE TABLE operations (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, project TEXT NOT NULL,
-                                 time INTEGER NOT NULL, kind TEXT NOT NULL, undoes TEXT, state TEXT NOT NULL, author TEXT);
+                                 time INTEGER NOT NULL, kind TEXT NOT NULL, undoes TEXT, state TEXT NOT NULL, author TEXT,
+                                 files INTEGER NOT NULL); -- its rows in `changes`, or -1 once some are known to be lost
         CREATE INDEX operations_by_state ON operations (folder, state);
         CREATE INDEX operations_by_target ON operations (undoes) WHERE undoes IS NOT NULL;
         CREATE TABLE changes (operation TEXT NOT NULL, place INTEGER NOT NULL, path TEXT NOT NULL, before BLOB, after BLOB,
@@ -60,7 +61,7 @@ impl Journal {
         let transaction = database::begin_write(&self.db)?;
         let kind = serde_json::json!(intent.kind);
         self.db.execute(
-            "INSERT INTO operations (id, folder, project, time, kind, undoes, state, author) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 intent.id,
                 shelf.key,
@@ -69,7 +70,8 @@ impl Journal {
                 kind.as_str(),
                 intent.undoes,
                 State::Applying.as_str(),
-                self.author
+                self.author,
+                changes.len() as i64
             ],
         )?;
         for (place, change) in (0..).zip(changes) {
@@ -175,6 +177,10 @@ impl Journal {
         let sql = "SELECT path, before, after, before_modified, after_modified, before_mode, after_mode
                    FROM changes WHERE operation = ? ORDER BY place";
         let rows: Vec<Row> = database::rows(&self.db, sql, [id], |row| row.try_into())?;
+        let mut miscounted = self.db.prepare_cached("SELECT 1 FROM operations WHERE id = ? AND files != ?")?;
+        if miscounted.exists(params![id, rows.len() as i64])? {
+            return Err(damaged(id));
+        }
         let change = |(path, before, after, before_modified, after_modified, before_mode, mode): Row| {
             let before = before.map(|hash| self.load(id, &hash)).transpose()?;
             Ok(FileChange {
@@ -229,11 +235,13 @@ impl Journal {
             .prepare_cached("SELECT zstd FROM images WHERE hash = ?")?
             .query_row([hash], |row| row.get(0))
             .optional()?;
-        packed.and_then(|packed| unpack(hash, &packed)).ok_or_else(|| {
-            Error::failed(format!("the history's copy of a file in operation {id} is damaged"))
-                .hint("run `dreamkeep doctor`; only a backup of history.db brings that copy back")
-        })
+        packed.and_then(|packed| unpack(hash, &packed)).ok_or_else(|| damaged(id))
     }
+}
+
+fn damaged(id: &str) -> Error {
+    Error::failed(format!("the history's copy of a file in operation {id} is damaged or lost"))
+        .hint("run `dreamkeep doctor`; only a backup of history.db brings that copy back")
 }
 
 /// The bytes of an image, unless it is damaged.

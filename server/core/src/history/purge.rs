@@ -86,6 +86,8 @@ impl History {
             }
             db.prepare_cached("DELETE FROM changes WHERE operation = ? AND place = ?")?
                 .execute(params![operation, place])?;
+            db.prepare_cached("UPDATE operations SET files = files - 1 WHERE id = ? AND files > 0")?
+                .execute([&operation])?;
             // An import, and its undo, stand for conversations too.
             db.prepare_cached(
                 "DELETE FROM operations WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM changes WHERE operation = ?1)

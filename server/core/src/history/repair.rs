@@ -7,7 +7,13 @@ use crate::database;
 use crate::error::Result;
 use crate::text::counted;
 
+/// Undoing the rest of such an operation could delete text that only its lost part would bring back.
+const HAS_LOST_FILES: &str = "files >= 0 AND files != (SELECT count(*) FROM changes WHERE operation = id)";
+
 pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
+    if db.prepare(&format!("SELECT 1 FROM operations WHERE {HAS_LOST_FILES}"))?.exists([])? {
+        return Ok(Some("an operation's list of files is incomplete".to_owned()));
+    }
     let count = damaged_images(db)?.len();
     Ok((count > 0).then(|| format!("{} of files cannot be read", counted(count, "earlier version"))))
 }
@@ -17,10 +23,11 @@ pub(crate) fn mend(db: &Connection) -> Result<()> {
     for hash in damaged_images(db)? {
         db.execute("DELETE FROM images WHERE hash = ?", [hash])?;
     }
+    db.execute(&format!("UPDATE operations SET files = -1 WHERE {HAS_LOST_FILES}"), [])?;
     // An unfinished one would hold up every later write.
     Ok(db.execute_batch(
-        "DELETE FROM operations WHERE state != 'applied' AND id IN (SELECT operation FROM changes
-             WHERE before NOT IN (SELECT hash FROM images) OR after NOT IN (SELECT hash FROM images));
+        "DELETE FROM operations WHERE state != 'applied' AND (files < 0 OR id IN (SELECT operation FROM changes
+             WHERE before NOT IN (SELECT hash FROM images) OR after NOT IN (SELECT hash FROM images)));
          DELETE FROM changes WHERE operation NOT IN (SELECT id FROM operations);",
     )?)
 }

@@ -50,10 +50,15 @@ impl Memory {
         self.with_dreamer(Rights::Read, progress, |dreamer| dreamer.propose(self.draft.as_deref(), proposal))
     }
 
-    /// Applies the project's draft as one operation, or holds it.
+    /// Applies the project's draft as one operation, or holds it. What it does not change stays on the worklist.
     pub fn finish_dream(&self, dry_run: bool, progress: &dyn Progress) -> Result<DreamReport> {
+        self.finish_draft(dry_run, false, progress)
+    }
+
+    /// `has_judged` is a model's word that it went through the items that it was given.
+    pub(crate) fn finish_draft(&self, dry_run: bool, has_judged: bool, progress: &dyn Progress) -> Result<DreamReport> {
         let rights = if dry_run { Rights::Read } else { Rights::Write };
-        self.with_dreamer(rights, progress, |dreamer| dreamer.finish(dry_run, progress))
+        self.with_dreamer(rights, progress, |dreamer| dreamer.finish(dry_run, has_judged, progress))
     }
 
     /// The same memory for the model of a running dream, whose proposals go to that dream's draft.
@@ -74,12 +79,12 @@ impl Memory {
     }
 
     pub fn dream_status(&self, progress: &dyn Progress) -> Result<DreamState> {
-        self.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status())
+        self.despite_faults(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status()))
     }
 
     /// The dream `id`, or else the latest, with its diff.
     pub fn show_dream(&self, id: Option<&str>, progress: &dyn Progress) -> Result<DreamReport> {
-        self.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id))
+        self.despite_faults(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id)))
     }
 
     /// Applies the held dream. This is a person's decision, and no tool offers it.

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Memory, Visit};
 use crate::capture::Cause;
+use crate::disk;
 use crate::error::Result;
 use crate::notes::Shelf;
 use crate::progress::Progress;
@@ -27,8 +28,16 @@ impl Memory {
     /// Writes every project's notes, logs and sessions, and the global notes, to the new or empty `folder`.
     /// With `this_project`, it writes nothing but that project's.
     pub fn export(&self, folder: &Path, this_project: bool, progress: &dyn Progress) -> Result<Exported> {
+        self.despite_faults(|memory| {
+            let export = Export::create(folder)?;
+            // The folder was empty, and a second try needs it so.
+            let clear = |_: &_| disk::children(folder).iter().for_each(|made| drop(disk::remove_if_present(made)));
+            memory.fill(export, folder, this_project, progress).inspect_err(clear)
+        })
+    }
+
+    fn fill(&self, mut export: Export, folder: &Path, this_project: bool, progress: &dyn Progress) -> Result<Exported> {
         let visit = Visit::reading(self)?;
-        let mut export = Export::create(folder)?;
         let (archive, _) = visit.import(None, progress)?;
         visit.capture(&archive, Cause::Asked, progress)?;
         let mut directories = HashMap::<Option<String>, Vec<String>>::new();

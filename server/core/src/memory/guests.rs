@@ -19,7 +19,7 @@ impl Memory {
 
     /// The tokens of all projects.
     pub fn tokens(&self) -> Result<Vec<Grant>> {
-        Tokens::open(&self.places)?.all()
+        self.despite_faults(|memory| Tokens::open(&memory.places)?.all())
     }
 
     pub fn revoke_token(&self, name: &str) -> Result<Grant> {

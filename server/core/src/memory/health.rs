@@ -33,6 +33,7 @@ pub struct Health {
 impl Memory {
     pub fn health(&self, progress: &dyn Progress) -> Result<Health> {
         let visit = Visit::reading(self)?;
+        visit.stores().verify()?;
         let status = visit.status(visit.settings.search.mode, BRIEFLY, progress)?;
         Ok(Health {
             dream: self.dream_status(progress)?,

@@ -40,6 +40,10 @@ pub struct ProjectList {
 
 impl Memory {
     pub fn projects(&self, progress: &dyn Progress) -> Result<ProjectList> {
+        self.despite_faults(|memory| memory.try_projects(progress))
+    }
+
+    fn try_projects(&self, progress: &dyn Progress) -> Result<ProjectList> {
         let visit = Visit::reading(self)?;
         let (archive, pending) = visit.import(BRIEFLY, progress)?;
         let (sessions, unplaced) = visit.place_all(&archive)?;

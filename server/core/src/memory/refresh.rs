@@ -29,6 +29,7 @@ impl Memory {
         if mode == Mode::Deep {
             visit.has_reranker(&visit.models()?, progress)?;
         }
+        visit.stores().verify()?;
         visit.catch_up(mode, Effort { threads: all_threads(), deadline: None }, Cause::Asked, progress)?;
         visit.status(mode, None, progress)
     }
@@ -46,6 +47,12 @@ impl Memory {
 pub(super) struct Stores {
     pub markdown: Store,
     pub sessions: Store,
+}
+
+impl Stores {
+    pub(super) fn verify(&self) -> Result<()> {
+        self.markdown.verify().and_then(|()| self.sessions.verify())
+    }
 }
 
 impl Visit<'_> {

@@ -15,7 +15,7 @@ impl Visit<'_> {
         self.dreams.retracted(&self.history, self.shelves.iter())
     }
 
-    /// Records the sources of `note`, which `operation` forgot: each whole exchange, since the prompt states the fact.
+    /// Records the sources of `note`, which `operation` will forget: each whole exchange, since the prompt states the fact.
     pub(super) fn retract(&self, shelf: &Shelf, operation: &str, note: &Note, text: &str) -> Result<()> {
         let (archive, _) = self.import(BRIEFLY, &Unwatched)?;
         let mut origins = Vec::from_iter(self.origin(&archive, note, text, &Unwatched)?);

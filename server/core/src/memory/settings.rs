@@ -34,6 +34,6 @@ impl Memory {
     }
 
     fn settings_file(&self) -> Result<SettingsFile> {
-        SettingsFile::read(&self.places, &self.project()?.root)
+        self.despite_faults(|memory| SettingsFile::read(&memory.places, &memory.project()?.root))
     }
 }

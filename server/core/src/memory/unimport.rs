@@ -76,7 +76,7 @@ impl Visit<'_> {
             let history = History::open(places, self.memory.clock, project)?;
             history.recover(&shelf, PATIENCE)?;
             let Some(operation) = history.operation(&shelf, id)?.filter(|it| !it.undone) else { continue };
-            if !operation.paths.is_empty() {
+            if !history.changes(id)?.is_empty() {
                 history.check_undo(&shelf, id)?;
             }
             done.push(Done { history, shelf, operation });

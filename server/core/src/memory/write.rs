@@ -120,7 +120,11 @@ impl Memory {
         }
         let (shelf, path) = visit.note_named(id.trim())?;
         visit.observe(shelf, None)?;
-        let (document, operation) = visit.history.transact(shelf, &Intent::new(OperationKind::Forget), |changes| {
+        let (intent, seen) = (Intent::new(OperationKind::Forget), shelf.read(&path)?);
+        let seen = seen.ok_or_else(|| missing(shelf, &path))?;
+        check_pin(shelf, &path, &seen, force)?;
+        let marked = visit.retract(shelf, &intent.id, &Note::parse(&path, &seen), &seen.text);
+        let (document, operation) = visit.history.transact(shelf, &intent, |changes| {
             let document = changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))?;
             check_pin(shelf, &path, &document, force)?;
             changes.remove(&path)?;
@@ -128,10 +132,8 @@ impl Memory {
             catalog.remove(&path);
             catalog.save(changes).map(|()| document)
         })?;
-        if let Some(operation) = &operation {
-            let marked = visit.retract(shelf, &operation.id, &Note::parse(&path, &document), &document.text);
-            visit.notify(marked.err().map(|error| format!("its source turns are not marked: {}", error.message)));
-        }
+        let marked = marked.and_then(|()| visit.dreams.settle_retraction(&intent.id));
+        visit.notify(marked.err().map(|error| format!("its source turns are not marked: {}", error.message)));
         Ok(Saved {
             is_forgotten: true,
             ..saved(&visit, shelf, &path, &document, operation.map(|operation| operation.id))

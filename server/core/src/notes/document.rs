@@ -74,7 +74,7 @@ impl Document {
 
     /// Whether the text holds all the bytes. Writing back one that does not would destroy the rest.
     pub(crate) fn is_editable(&self) -> bool {
-        !self.text.contains('\u{FFFD}') || self.encode(&self.text) == self.bytes
+        !self.text.contains('\0') && (!self.text.contains('\u{FFFD}') || self.encode(&self.text) == self.bytes)
     }
 
     /// `text`, stored as this file is.

@@ -94,8 +94,8 @@ impl Note {
 
     /// What keeps the file from being read as its author meant it, and what to do about it.
     pub(crate) fn flaw(path: &str, document: &Document) -> Option<String> {
-        let flaw = if document.text.contains('\0') || !document.is_editable() {
-            "it holds bytes that are not text, or mixes two encodings; save it as UTF-8".to_owned()
+        let flaw = if !document.is_editable() {
+            "it holds bytes that are not text, mixes two encodings or has an unknown one; save it as UTF-8".to_owned()
         } else {
             format!("{}. Until then the file's own time dates it", Self::parse(path, document).unreadable_date?)
         };

@@ -153,6 +153,9 @@ impl Shelf {
         let inside = real.strip_prefix(&self.dir).ok().filter(|_| !real.ancestors().any(Path::is_symlink));
         let Some(inside) = inside else {
             self.check_reachable()?;
+            if full.is_symlink() && !full.exists() {
+                return Err(refused("is a link to a file that is missing").hint("remove the link"));
+            }
             return Err(refused("is a link that leads outside the memory folder")
                 .hint("move the file into the memory folder, or make the whole folder a link"));
         };

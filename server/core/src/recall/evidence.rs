@@ -154,9 +154,12 @@ impl Judge {
     /// Whether the prompt names what a note is about. `subject` are the terms of its title and description.
     pub(super) fn names_note(&self, terms: &Terms, subject: &Terms) -> bool {
         let share = self.share(&self.whole, terms);
-        [(self.held(&self.whole.words, subject), FOR_SUBJECTS), (self.held(&self.codes, terms), FOR_CODES)]
-            .iter()
-            .any(|(weight, bar)| *weight >= bar.weight && share >= bar.share)
+        // A subject that has been talked about a lot weighs little, and a prompt of nothing else still names it.
+        let is_all_of_it = self.whole.words.len() >= 2 && self.whole.words.iter().all(|word| subject.contains(word));
+        is_all_of_it
+            || [(self.held(&self.whole.words, subject), FOR_SUBJECTS), (self.held(&self.codes, terms), FOR_CODES)]
+                .iter()
+                .any(|(weight, bar)| *weight >= bar.weight && share >= bar.share)
     }
 
     fn share(&self, part: &Part, terms: &Terms) -> f32 {
@@ -197,6 +200,17 @@ impl Part {
 #[cfg(test)]
 mod tests {
     use super::Judge;
+
+    #[test]
+    fn a_prompt_of_nothing_but_a_notes_subject_names_it_however_common_its_words() {
+        for (prompt, is_named) in [("What is the kiosk port?", true), ("Close the kiosk port", false), ("port?", false)]
+        {
+            let mut judge = Judge::of(prompt).unwrap();
+            judge.weigh(1000, |_| 400);
+            let subject = judge.terms_of("Kiosk port");
+            assert_eq!(judge.names_note(&subject, &subject), is_named, "{prompt}");
+        }
+    }
 
     #[test]
     fn the_commonest_words_are_left_out_of_a_costly_query() {

@@ -185,8 +185,12 @@ pub(crate) fn check_archive(bytes: &[u8]) {
         );
         archive.connection.execute_batch(&planted).unwrap();
         let data = zstd::bulk::compress(bytes, 1).unwrap();
-        archive.connection.execute("INSERT INTO block_data VALUES (1, ?)", [data]).unwrap();
+        let owner = r#"[1, "codex", "n", null, "/", null, 0, 0]"#;
+        archive.connection.execute("INSERT INTO block_data VALUES (1, ?, ?)", (owner, data)).unwrap();
         read_all(&archive);
+        if kind % 4 == 3 {
+            archive.connection.execute_batch("DELETE FROM sessions; DELETE FROM blocks").unwrap();
+        }
         archive::mend(&archive.connection).unwrap();
     }
     assert_sound(&archive);

@@ -183,7 +183,7 @@ fn dream(memory: &Memory, arguments: Value, progress: &dyn Progress) -> Result<R
     let Dream { action, id, dry_run } = parse(arguments)?;
     let report = match action.unwrap_or(DreamAction::Run) {
         DreamAction::Run => memory.start_dream(dry_run, progress)?,
-        DreamAction::Finish => return Ok(Reply::of(&memory.finish_dream(dry_run, progress)?)),
+        DreamAction::Finish => return Ok(Reply::of(&memory.finish_draft(dry_run, true, progress)?)),
         DreamAction::Show => return Ok(Reply::of(&memory.show_dream(id.as_deref(), progress)?)),
         DreamAction::Status => return Ok(Reply::of(&memory.dream_status(progress)?)),
         DreamAction::Undo if dry_run => {

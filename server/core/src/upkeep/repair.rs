@@ -7,12 +7,11 @@ use serde::Serialize;
 
 use super::daemon_store;
 use crate::clock::Time;
-use crate::database::{self, DATA_FORMAT, FORMAT_FILE, Schema, salvage};
+use crate::database::{self, DAMAGED, DATA_FORMAT, FORMAT_FILE, Schema, salvage};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::places::Places;
 use crate::{capture, disk, dream, drift, history, model, project, sessions, team, tombstones};
 
-const DAMAGED: &str = "damaged";
 /// The folder in the cache for copies that stand in for damaged databases during one call.
 const STAND_INS: &str = "salvaged";
 
@@ -21,18 +20,23 @@ struct Kept {
     schema: &'static Schema,
     inspect: fn(&Connection) -> Result<Option<String>>,
     mend: fn(&Connection) -> Result<()>,
+    /// What follows from lost rows, where that is more than their loss.
+    caution: Option<&'static str>,
 }
 
 const fn plain(schema: &'static Schema) -> Kept {
-    Kept { schema, inspect: |_| Ok(None), mend: |_| Ok(()) }
+    Kept { schema, inspect: |_| Ok(None), mend: |_| Ok(()), caution: None }
 }
 
 const DATABASES: [Kept; 11] = [
-    Kept { schema: &sessions::SCHEMA, inspect: sessions::inspect, mend: sessions::mend },
-    Kept { schema: &history::SCHEMA, inspect: history::inspect, mend: history::mend },
-    plain(&project::SCHEMA),
+    Kept { inspect: sessions::inspect, mend: sessions::mend, ..plain(&sessions::SCHEMA) },
+    Kept { inspect: history::inspect, mend: history::mend, ..plain(&history::SCHEMA) },
+    Kept {
+        caution: Some("A repository that was moved may have lost the way to its notes, which stay in their old folder"),
+        ..plain(&project::SCHEMA)
+    },
     plain(&dream::SCHEMA),
-    plain(&tombstones::SCHEMA),
+    Kept { caution: Some("What was purged may be imported again"), ..plain(&tombstones::SCHEMA) },
     plain(&capture::SCHEMA),
     plain(&drift::SCHEMA),
     plain(&model::SCHEMA),
@@ -59,6 +63,8 @@ pub struct Repair {
     /// The file as it was.
     pub kept_as: PathBuf,
     pub rows_saved: u64,
+    /// What follows where rows are lost.
+    pub caution: Option<&'static str>,
 }
 
 /// Reads every database through. With `repair_at`, it repairs those that are damaged.
@@ -81,7 +87,7 @@ pub(crate) fn check(places: &Places, repair_at: Option<Time>) -> Result<Vec<Dama
         let file = places.data.join(FORMAT_FILE);
         let repair = repair_at.map(|now| {
             let kept_as = set_aside(places, &file, now)?;
-            database::mark_format(places, DATA_FORMAT).map(|()| Repair { kept_as, rows_saved: 0 })
+            database::mark_format(places, DATA_FORMAT).map(|()| Repair { kept_as, rows_saved: 0, caution: None })
         });
         found.push(Damage { file, holds: "the format version", flaw: "it holds no number".to_owned(), repair });
     }
@@ -95,16 +101,16 @@ fn present(places: &Places) -> impl Iterator<Item = &'static Kept> {
 fn repair(places: &Places, kept: &Kept, now: Time) -> Result<Repair> {
     let _alone = kept.schema.seize(places)?;
     let file = kept.schema.path(places);
-    let (kept_as, copy) = (set_aside(places, &file, now)?, file.with_extension("salvaged"));
+    let kept_as = set_aside(places, &file, now)?;
+    let copy = kept_as.with_file_name(format!("{}.salvaged", kept.schema.file));
     let rows_saved = salvage::salvage(&file, kept.schema, &copy)?;
     salvage::replace(&file, &copy, kept.mend)?;
-    Ok(Repair { kept_as, rows_saved })
+    Ok(Repair { kept_as, rows_saved, caution: kept.caution })
 }
 
 fn set_aside(places: &Places, file: &Path, now: Time) -> Result<PathBuf> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let place = |number| places.data.join(DAMAGED).join(format!("{}-{number}-{name}", now.format("%Y-%m-%d")));
-    let kept_as = (1..).map(place).find(|place| !place.exists()).unwrap_or_default();
+    let kept_as = database::unused(&places.data.join(DAMAGED), &format!("{}-{name}", now.format("%Y-%m-%d")));
     salvage::copy_with_log(file, &kept_as).map(|()| kept_as)
 }
 

@@ -8,6 +8,7 @@ mod tests;
 mod wording;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -40,10 +41,37 @@ pub fn make_absolute<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveD
     if markdown.len() > crate::limits::PARSED_BYTES || anchors(markdown).next().is_none() {
         return Cow::Borrowed(markdown);
     }
-    let mut rewritten = String::new();
-    let mut copied = 0;
+    let mut edits = edits(markdown, day_of_line);
+    if edits.is_empty() {
+        return Cow::Borrowed(markdown);
+    }
+    // Our own words must not tip the judgement of another phrase, as the Spanish "la" would that of "hier".
+    let further = self::edits(&edited(markdown, &edits), day_of_line);
+    let tipped: HashSet<usize> = further.iter().map(|edit| edit.block).collect();
+    edits.retain(|edit| !tipped.contains(&edit.block));
+    Cow::Owned(edited(markdown, &edits))
+}
+
+struct Edit {
+    /// The number of its block of prose.
+    block: usize,
+    range: Range<usize>,
+    words: String,
+}
+
+fn edited(markdown: &str, edits: &[Edit]) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for edit in edits {
+        text.extend([&markdown[copied..edit.range.start], &edit.words]);
+        copied = edit.range.end;
+    }
+    text + &markdown[copied..]
+}
+
+fn edits(markdown: &str, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = Vec::new();
     let mut line: Option<(Range<usize>, NaiveDate)> = None;
-    for block in prose::blocks(markdown) {
+    for (number, block) in prose::blocks(markdown).into_iter().enumerate() {
         if anchors(&markdown[block.range.clone()]).next().is_none() {
             continue;
         }
@@ -67,17 +95,13 @@ pub fn make_absolute<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveD
             };
             let Some((range, words)) = wording::replacement(phrase, clause, today) else { continue };
             let range = block.range.start + range.start..block.range.start + range.end;
-            if range.start >= copied && !markdown[range.clone()].contains(['\n', '\r']) {
-                rewritten.push_str(&markdown[copied..range.start]);
-                rewritten.push_str(&words);
-                copied = range.end;
+            let overlaps = edits.last().is_some_and(|last| range.start < last.range.end);
+            if !overlaps && !markdown[range.clone()].contains(['\n', '\r']) {
+                edits.push(Edit { block: number, range, words });
             }
         }
     }
-    if copied == 0 {
-        return Cow::Borrowed(markdown);
-    }
-    Cow::Owned(rewritten + &markdown[copied..])
+    edits
 }
 
 /// A relative date in a block of prose.

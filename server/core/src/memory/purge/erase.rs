@@ -50,6 +50,8 @@ impl Memory {
         PurgePlan::discard(&self.places)?;
 
         let mut purged = Purged { erased: true, excerpts: Vec::new(), ..plan.summary.clone() };
+        // A repair may have kept a copy since the plan was made.
+        purged.unreached.elsewhere = visit.elsewhere(plan);
         purged.sessions.iter_mut().for_each(|session| session.title = None);
         visit.notify(std::mem::take(&mut purged.notices));
         Ok(Purged { notices: visit.take_notices(), ..purged })
@@ -133,6 +135,7 @@ impl Visit<'_> {
         }
         let shelf = if global.is_empty() { &self.shelves.main } else { &self.shelves.global };
         self.dreams.retract(shelf, &plan.id, &retracted)?;
+        self.dreams.settle_retraction(&plan.id)?;
         self.dreams.purge(plan.is_whole(), &|text| names.are_in(text), &|text| global.are_in(text))?;
 
         for folder in &plan.folders {

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) use builder::Indexed;
 pub(super) use postings::{Field, Term};
@@ -28,7 +29,7 @@ use crate::places::Places;
 
 /// Raise it whenever terms, passages or the files change; the old folder is then simply not used.
 const FOLDER: &str = "index-1";
-const LIST: &str = "list.json";
+const LIST: &str = "list";
 /// Starting a thread for fewer costs more than it saves.
 const DOCUMENTS_PER_THREAD: usize = 20_000;
 
@@ -45,6 +46,20 @@ pub(super) type Manifest = BTreeMap<u64, (u64, u64)>;
 struct List {
     segments: Vec<segment::Listed>,
     manifest: Manifest,
+}
+
+impl List {
+    /// JSON, then its checksum.
+    fn to_bytes(&self) -> Option<Vec<u8>> {
+        let mut bytes = serde_json::to_vec(self).ok()?;
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        Some(bytes)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (json, _) = bytes.split_last_chunk().filter(|(json, sum)| xxh3_64(json).to_le_bytes() == **sum)?;
+        serde_json::from_slice(json).ok()
+    }
 }
 
 pub(crate) struct Store {
@@ -78,6 +93,15 @@ impl Store {
             }
         }
         work()
+    }
+
+    /// Reads every segment through, which a search does only where a file's date has changed, and empties a rotten index.
+    pub(crate) fn verify(&self) -> Result<()> {
+        if !self.is_saved || self.snapshot().segments.iter().all(Segment::is_intact) {
+            return Ok(());
+        }
+        let _lock = self.lock(Duration::from_secs(30))?;
+        self.erase()
     }
 
     /// Deletes what is cached about a project, since segments keep removed passages, but for the names that `stay`.
@@ -138,7 +162,7 @@ impl Store {
     }
 
     fn open_listed(&self, list: &[u8]) -> Result<Snapshot> {
-        let List { segments, manifest } = serde_json::from_slice(list).map_err(|_| damaged())?;
+        let List { segments, manifest } = List::from_bytes(list).ok_or_else(damaged)?;
         let segments = segments.into_iter().map(|listed| Segment::open(&self.dir, listed)).collect::<Result<_>>()?;
         Ok(Snapshot { segments, manifest })
     }

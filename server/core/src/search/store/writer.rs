@@ -79,7 +79,7 @@ impl Writer {
         };
         let segments = self.segments.iter().map(|segment| segment.listed.clone()).collect();
         let list = List { segments, manifest: std::mem::take(&mut self.manifest) };
-        disk::write_private(&dir.join(LIST), &serde_json::to_vec(&list).map_err(|_| damaged())?)?;
+        disk::write_private(&dir.join(LIST), &list.to_bytes().ok_or_else(damaged)?)?;
 
         let listed: HashSet<String> = list.segments.iter().map(|segment| segment.file_name()).collect();
         for file in dir.read_dir().into_iter().flatten().flatten() {

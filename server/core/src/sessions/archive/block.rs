@@ -151,25 +151,41 @@ fn insert_one(connection: &Connection, session: i64, turns: &[Turn], size: usize
         })
         .map_err(|cause| Error::failed(format!("cannot compress turns for the archive: {cause}")))?;
     drop(bytes);
-    let times = || turns.iter().map(|turn| turn.time.timestamp_millis());
-    let key = connection
-        .prepare_cached(
-            "INSERT INTO blocks (session, first_number, last_number, earliest, latest, speakers, size)
-             VALUES (?, ?, ?, ?, ?, ?, ?)",
-        )?
-        .insert(params![
-            session,
-            turns.first().map(|turn| turn.number),
-            turns.last().map(|turn| turn.number),
-            times().min(),
-            times().max(),
-            turns.iter().fold(0, |set, turn| set | turn.speaker.bit()),
-            size as i64,
-        ])?;
-    connection.prepare_cached("INSERT OR REPLACE INTO block_data VALUES (?, ?)")?.execute(params![key, data])?;
+    let key = describe(connection, None, session, turns, size as i64)?;
+    let sql = "REPLACE INTO block_data
+               SELECT ?, json_array(key, agent, native_id, parent, directory, remote, born, file_created), ?
+               FROM sessions WHERE key = ?";
+    connection.prepare_cached(sql)?.execute(params![key, data, session])?;
     let bits = filter::build(turns.iter().map(|turn| turn.text.as_bytes()));
     connection.prepare_cached("INSERT OR REPLACE INTO block_filters VALUES (?, ?)")?.execute(params![key, bits])?;
     Ok(())
+}
+
+/// Adds the row in `blocks`, under `key` or a new one.
+pub(super) fn describe(
+    connection: &Connection,
+    key: Option<i64>,
+    session: i64,
+    turns: &[Turn],
+    size: i64,
+) -> Result<i64> {
+    let times = || turns.iter().map(|turn| turn.time.timestamp_millis());
+    Ok(connection.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?.insert(params![
+        key,
+        session,
+        turns.first().map(|turn| turn.number),
+        turns.last().map(|turn| turn.number),
+        times().min(),
+        times().max(),
+        turns.iter().fold(0, |set, turn| set | turn.speaker.bit()),
+        size,
+    ])?)
+}
+
+/// The turns in `data` and their size, where the row in `blocks` is lost. `None` when it is damaged.
+pub(super) fn read_alone(data: Vec<u8>) -> Option<(Vec<Turn>, i64)> {
+    let size = zstd::zstd_safe::get_frame_content_size(&data).ok()??.try_into().ok()?;
+    Some((Stored { key: 0, first_number: 0, last_number: 0, size, data }.turns()?, size))
 }
 
 pub(super) fn delete(connection: &Connection, key: i64) -> Result<()> {

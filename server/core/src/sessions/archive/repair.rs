@@ -9,8 +9,12 @@ use super::writer::{LOST_RECORD, digest_of};
 use super::{block, filter};
 use crate::database;
 use crate::error::Result;
+use crate::sessions::turn::session_id;
 use crate::sessions::{Agent, Turn};
 use crate::text::counted;
+
+const ORPHANS: &str = "SELECT block FROM block_data
+    WHERE block NOT IN (SELECT blocks.key FROM blocks JOIN sessions ON session = sessions.key)";
 
 pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
     let mut damaged = 0;
@@ -27,23 +31,53 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
     if db.prepare(&format!("SELECT 1 FROM sessions WHERE {}", has_no_agent()))?.exists([])? {
         return Ok(Some("a session's row is garbled".to_owned()));
     }
+    damaged += database::rows(db, ORPHANS, [], |_| Ok(()))?.len();
     Ok((damaged > 0).then(|| format!("{} of turns cannot be read or searched", counted(damaged, "block"))))
 }
 
 /// Drops what cannot be read. The next import then reads every transcript again, and gives each lost turn that it
 /// finds its old number.
 pub(crate) fn mend(db: &Connection) -> Result<()> {
-    db.execute_batch(&format!(
+    db.execute(&format!("DELETE FROM sessions WHERE {}", has_no_agent()), [])?;
+    database::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
+    db.execute_batch(
         "DELETE FROM sources;
          DELETE FROM unknown_records;
-         DELETE FROM sessions WHERE {};
          DELETE FROM origins WHERE session NOT IN (SELECT key FROM sessions);
          DELETE FROM blocks WHERE session NOT IN (SELECT key FROM sessions);
          DELETE FROM block_data WHERE block NOT IN (SELECT key FROM blocks);
-         DELETE FROM block_filters;",
-        has_no_agent()
-    ))?;
+         DELETE FROM block_filters;
+         UPDATE sessions SET (started, next_number) = (
+             SELECT coalesce(started, min(earliest)), max(next_number, coalesce(max(last_number) + 1, 0),
+                    (SELECT coalesce(max(number) + 1, 0) FROM origins WHERE session = sessions.key))
+             FROM blocks WHERE session = sessions.key);",
+    )?;
     session_keys(db)?.into_iter().try_for_each(|session| mend_session(db, session))
+}
+
+/// Makes the lost rows of a block and of its session anew, from what the block itself tells.
+fn adopt(db: &Connection, block: i64) -> Result<()> {
+    type Owner = (i64, Agent, String, Option<String>, String, Option<String>, i64, i64);
+    let (owner, data): (String, Vec<u8>) =
+        db.query_row("SELECT owner, data FROM block_data WHERE block = ?", [block], |row| row.try_into())?;
+    let Ok((key, agent, native_id, parent, directory, remote, born, created)) = serde_json::from_str::<Owner>(&owner)
+    else {
+        return Ok(());
+    };
+    let id = session_id(agent, &native_id);
+    db.execute(
+        "INSERT OR IGNORE INTO sessions (key, id, agent, native_id, parent, directory, remote, born, file_created, generation)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+        params![key, id, agent.as_str(), native_id, parent, directory, remote, born, created],
+    )?;
+    let Some((turns, size)) = block::read_alone(data) else { return Ok(()) };
+    let (Some(first), Some(last)) = (turns.first(), turns.last()) else { return Ok(()) };
+    let has_its_place = "SELECT 1 FROM sessions WHERE key = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 FROM blocks
+                         WHERE blocks.key = ?3 OR session = ?1 AND last_number >= ?4 AND first_number <= ?5)";
+    if db.prepare_cached(has_its_place)?.exists(params![key, id, block, first.number, last.number])? {
+        block::describe(db, Some(block), key, &turns, size)?;
+    }
+    Ok(())
 }
 
 fn mend_session(db: &Connection, session: i64) -> Result<()> {

@@ -31,7 +31,8 @@ CREATE TABLE blocks (
     size INTEGER NOT NULL               -- before compression
 );
 CREATE UNIQUE INDEX blocks_by_session ON blocks (session, last_number);
-CREATE TABLE block_data (block INTEGER PRIMARY KEY, data BLOB NOT NULL);
+-- `owner` repeats what identifies the session, so that the turns outlast the loss of any other table's page.
+CREATE TABLE block_data (block INTEGER PRIMARY KEY, owner TEXT NOT NULL, data BLOB NOT NULL);
 CREATE TABLE block_filters (block INTEGER PRIMARY KEY, bits BLOB NOT NULL);
 
 -- Which of the agent's records each turn came from.
