@@ -48,6 +48,9 @@ pub(crate) fn sniff_utf16(bytes: &[u8]) -> Option<(bool, bool)> {
         _ => {
             // Whatever its script, text has spaces or line ends, and in UTF-16 each comes with a zero.
             let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
+            if !start.contains(&0) {
+                return None;
+            }
             let gaps = start.iter().filter(|byte| b" \n".contains(byte)).count();
             let is_utf16 = |big_endian: &bool| {
                 let is_gap = |unit: &&[u8]| b" \n".contains(&unit[usize::from(*big_endian)]) && unit.contains(&0);

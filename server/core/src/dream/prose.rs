@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::search::content_words;
+use crate::search::each_content_words;
 use crate::search::topic::is_chatter;
 use crate::text::one_line;
 
@@ -21,9 +21,14 @@ pub(crate) fn sentences(text: &str) -> Vec<String> {
 }
 
 pub(super) fn words_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Words> {
-    let mut all = content_words(texts);
-    all.iter_mut().for_each(|words| words.retain(|stem| !is_chatter(stem)));
-    all
+    each_words_of(texts).collect()
+}
+
+pub(super) fn each_words_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = Words> {
+    each_content_words(texts).map(|mut words| {
+        words.retain(|stem| !is_chatter(stem));
+        words
+    })
 }
 
 pub(super) fn shared(a: &Words, b: &Words) -> usize {

@@ -39,6 +39,6 @@ pub(crate) use rank::{Aids, Corpus, Ranked, rank};
 pub(crate) use scoring::Meaning;
 pub(crate) use similarity::Similarities;
 pub(crate) use store::{Snapshot, Store};
-pub(crate) use terms::{Analyzer, Shape, content_words, overlap};
+pub(crate) use terms::{Analyzer, Shape, content_words, each_content_words, overlap, overlap_of};
 pub(crate) use transcripts::update_sessions;
 pub(crate) use vectors::{Probe, Vectors};

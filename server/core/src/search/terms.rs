@@ -133,8 +133,14 @@ fn without_contraction(text: &str) -> &str {
 
 /// The distinct stems of the words in `text` that carry meaning.
 pub(crate) fn content_words<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<BTreeSet<String>> {
+    each_content_words(texts).collect()
+}
+
+pub(crate) fn each_content_words<'a>(
+    texts: impl IntoIterator<Item = &'a str>,
+) -> impl Iterator<Item = BTreeSet<String>> {
     let mut analyzer = Analyzer::default();
-    let words_of = |text: &str| {
+    let words_of = move |text: &str| {
         let mut words = BTreeSet::new();
         analyzer.analyze(text, false, &mut |term, shape| {
             if shape == Shape::Word {
@@ -143,12 +149,17 @@ pub(crate) fn content_words<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec
         });
         words
     };
-    texts.into_iter().map(words_of).collect()
+    texts.into_iter().map(words_of)
 }
 
 /// From 0 to 1: the share of their words that two texts have in common.
 pub(crate) fn overlap(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f32 {
-    2.0 * a.intersection(b).count() as f32 / (a.len() + b.len()).max(1) as f32
+    overlap_of(a.intersection(b).count(), a.len(), b.len())
+}
+
+/// The same from counts of words.
+pub(crate) fn overlap_of(shared: usize, in_one: usize, in_other: usize) -> f32 {
+    2.0 * shared as f32 / (in_one + in_other).max(1) as f32
 }
 
 /// Drops the accents of European scripts and unifies character widths. Japanese voicing marks stay.

@@ -1,16 +1,16 @@
 //! Work that the notes themselves give: those that the code or another note may contradict.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Gatherer, MOST_OF_A_KIND, MOST_RELATED, WorkItem, WorkKind};
 use crate::dream::StaleReference;
 use crate::dream::literals::identifiers;
-use crate::dream::prose::shared;
 use crate::drift;
 use crate::error::Result;
 use crate::inspect;
 use crate::notes::GLOBAL_PREFIX;
-use crate::search::{overlap, tells_of_change};
+use crate::search::{overlap_of, tells_of_change};
 
 /// Two notes are worth comparing with this share of their words in common, and this many.
 const OVERLAP: f32 = 0.25;
@@ -56,7 +56,7 @@ impl Gatherer<'_> {
     pub(super) fn about_code(&self, stale: &[StaleReference]) -> Vec<WorkItem> {
         let item = |note: usize| {
             let body = self.library.notes[note].body();
-            let (names, mut lines) = (identifiers(body), Vec::new());
+            let (names, mut lines) = (LazyCell::new(|| identifiers(body)), Vec::new());
             for path in drift::cited_paths(body).into_iter().take(MOST_CITED_FILES) {
                 let code = inspect::read(&self.dreamer.project.checkout, &path).unwrap_or_default();
                 let naming = code.lines().filter(|line| names.iter().any(|name| line.contains(name)));
@@ -65,18 +65,23 @@ impl Gatherer<'_> {
             let lines = Some(lines.join(" | ")).filter(|lines| !lines.is_empty())?;
             self.item(WorkKind::Code, note, &lines, &[body, &lines])
         };
-        let is_listed = |note: &usize| stale.iter().any(|stale| stale.path == self.library.labels[*note]);
+        let listed: HashSet<&String> = stale.iter().map(|stale| &stale.path).collect();
+        let is_listed = |note: &usize| listed.contains(&self.library.labels[*note]);
         self.own_notes().filter(|note| !is_listed(note)).filter_map(item).take(MOST_OF_A_KIND).collect()
     }
 
     /// Each note with the closest of the others, the closest pairs first.
     pub(super) fn close_notes(&self) -> Vec<(usize, usize)> {
         let (library, mut found) = (&self.library, BTreeMap::new());
+        let mut last_holder = vec![usize::MAX; library.vocabulary()];
         for (a, own) in library.words.iter().enumerate() {
+            own.iter().for_each(|&word| last_holder[word as usize] = a);
+            let shared = |b: usize| library.words[b].iter().filter(|&&word| last_holder[word as usize] == a).count();
             let others = library.sharing(own).into_iter().map(|(b, _)| b);
             let others = others.filter(|&b| b != a && self.is_global(a) == self.is_global(b));
-            let close = others.filter(|&b| shared(own, &library.words[b]) >= SHARED_WORDS);
-            let mut close: Vec<(usize, f32)> = close.map(|b| (b, overlap(own, &library.words[b]))).collect();
+            let close = others.map(|b| (b, shared(b))).filter(|(_, shared)| *shared >= SHARED_WORDS);
+            let overlap = |(b, shared): (usize, usize)| (b, overlap_of(shared, own.len(), library.words[b].len()));
+            let mut close: Vec<(usize, f32)> = close.map(overlap).collect();
             close.sort_by(|x, y| y.1.total_cmp(&x.1));
             let closest = close.into_iter().take(MOST_RELATED).filter(|(_, overlap)| *overlap >= OVERLAP);
             found.extend(closest.map(|(b, overlap)| ((a.min(b), a.max(b)), overlap)));
@@ -101,9 +106,10 @@ impl Gatherer<'_> {
 
     /// Notes that tell of a change, each with the older notes that it may overturn. Those that are `close` come as pairs.
     pub(super) fn updates(&self, close: &[(usize, usize)]) -> Vec<WorkItem> {
-        let library = &self.library;
+        let (library, close) = (&self.library, close.iter().collect::<HashSet<_>>());
         let item = |note: usize| {
             let shown = Some(&library.notes[note]).filter(|shown| tells_of_change(&shown.prose()))?;
+            let mut item = self.item(WorkKind::Update, note, "", &[shown.body()])?;
             let is_older = |other: &usize| {
                 let old = &library.notes[*other].note;
                 old.date < shown.note.date && !old.pinned && self.is_global(*other) == self.is_global(note)
@@ -121,7 +127,6 @@ impl Gatherer<'_> {
             if older.iter().all(is_paired) {
                 return None;
             }
-            let mut item = self.item(WorkKind::Update, note, "", &[shown.body()])?;
             item.paths.extend(older.iter().filter(|_| older.len() <= FEW_NOTES).map(|&it| library.labels[it].clone()));
             Some(item)
         };

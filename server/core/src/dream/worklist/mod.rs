@@ -3,27 +3,24 @@
 //! An item stays on the list until a model has judged it, whatever dreams come between.
 
 mod doubts;
+mod library;
 mod news;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::marks::mark;
-use super::prose::{Words, words_of};
-use super::snapshot::{self, Shown};
 use super::{Dreamer, StaleReference, State};
 use crate::clock::{self, Time};
 use crate::database;
 use crate::error::Result;
-use crate::notes::Changeset;
 use crate::redact::redact;
 use crate::text::{clip, one_line};
+use library::Library;
 
 const EXCERPT_CHARS: usize = 200;
 const MOST_OF_A_KIND: usize = 25;
-/// A word in more notes than this does not relate two texts. It also keeps pairing linear.
-const COMMON_WORD_NOTES: usize = 20;
 const MOST_RELATED: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -82,37 +79,6 @@ pub(super) fn keep_share(items: &mut Vec<WorkItem>, count: usize) -> usize {
     waiting
 }
 
-/// The notes of the project and the global ones, by the words that they share.
-struct Library {
-    labels: Vec<String>,
-    notes: Vec<Shown>,
-    words: Vec<Words>,
-    holders: HashMap<String, Vec<usize>>,
-}
-
-impl Library {
-    /// The notes that have a telling word of `words`, each with how many, most first.
-    fn sharing(&self, words: &Words) -> Vec<(usize, usize)> {
-        let telling = words.iter().filter_map(|word| self.holders.get(word)).filter(|it| it.len() <= COMMON_WORD_NOTES);
-        let mut counts = BTreeMap::<usize, usize>::new();
-        telling.flatten().for_each(|&note| *counts.entry(note).or_default() += 1);
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        counts
-    }
-
-    /// The labels of the notes that `text` is likeliest to bear on.
-    fn related(&self, text: &str) -> Vec<String> {
-        let sharing =
-            self.sharing(&crate::search::topic::topic_words(text)).into_iter().filter(|(_, count)| *count >= 2);
-        sharing.take(MOST_RELATED).map(|(note, _)| self.labels[note].clone()).collect()
-    }
-
-    fn subject(&self, note: usize) -> (&str, Time) {
-        (&self.labels[note], self.notes[note].note.date)
-    }
-}
-
 struct Gatherer<'a> {
     dreamer: &'a Dreamer<'a>,
     library: Library,
@@ -129,19 +95,9 @@ impl Gatherer<'_> {
 impl Dreamer<'_> {
     /// What is new or doubtful.
     pub(super) fn worklist(&self) -> Result<(Vec<WorkItem>, Vec<StaleReference>)> {
-        let of_shelf = |shelf| {
-            let notes = snapshot::take(&mut Changeset::new(shelf));
-            notes.into_iter().map(move |(path, note)| (shelf.label(&path), note))
-        };
-        let (labels, notes): (Vec<String>, Vec<Shown>) = self.shelves().into_iter().flat_map(of_shelf).unzip();
-        let words = words_of(notes.iter().map(Shown::prose).collect::<Vec<_>>().iter().map(String::as_str));
-        let mut holders = HashMap::<String, Vec<usize>>::new();
-        for (note, words) in words.iter().enumerate() {
-            words.iter().for_each(|word| holders.entry(word.clone()).or_default().push(note));
-        }
         let sql = "SELECT key FROM judged WHERE folder = ?";
         let judged = database::rows(&self.state.db, sql, [&self.state.folder], |row| row.get(0))?.into_iter().collect();
-        let gatherer = Gatherer { dreamer: self, library: Library { labels, notes, words, holders }, judged };
+        let gatherer = Gatherer { dreamer: self, library: Library::of(&self.shelves()), judged };
 
         let (drifted, stale) = gatherer.drifted()?;
         let (code, close) = (gatherer.about_code(&stale), gatherer.close_notes());
