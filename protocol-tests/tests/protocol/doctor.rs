@@ -114,6 +114,7 @@ fn a_new_column_in_an_agents_database_changes_nothing_and_a_missing_one_is_a_fau
 fn the_model_the_index_the_dream_and_the_settings_are_checked() {
     let world = World::new();
     assert_has(&findings(&world, "embedding model"), "warning: default is not at hand");
+    assert_has(&findings(&world, "embedding model"), "-> unset DREAMKEEP_OFFLINE");
     assert_has(&findings(&world, "dream"), "ok: ");
     for job in ["dream", "capture"] {
         world.succeeds(&["config", "set", &format!("{job}.model"), "claude"]);

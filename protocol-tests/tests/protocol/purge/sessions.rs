@@ -8,7 +8,7 @@ use crate::dream_model_cases::{create, quoting};
 fn a_session_goes_with_its_sub_agents_its_forks_copies_and_its_log_entries() {
     let world = World::new();
     world.succeeds(&["config", "set", "daemon.brief_dir", "~/briefs"]);
-    world.succeeds(&["daemon", "run", "--once"]);
+    assert_has(&world.succeeds(&["daemon", "run", "--once"]), "Did what was due.");
     let mut talk = world.conversation("talk");
     talk.user("No, never log the zanzibar payroll figures.").assistant("The zanzibar figures stay out of the logs.");
     files::append(&talk.path, "{\"type\":\"ai-title\",\"aiTitle\":\"Zanzibar payroll\"}\n");

@@ -40,7 +40,10 @@ pub fn run(memory: &Memory, action: DaemonAction, output: &Output) -> Result<()>
     let said = |is_done: bool, done: &str, needless: &str| Some(if is_done { done } else { needless }.to_owned());
     let text = match action {
         DaemonAction::Run { once: false } => return daemon::run(memory),
-        DaemonAction::Run { once: true } => daemon::once(memory, &output.progress).map(|()| None)?,
+        DaemonAction::Run { once: true } => {
+            daemon::once(memory, &output.progress)?;
+            Some(format!("Did what was due.\n{}", describe_work(&DaemonStatus::read(places)).join("\n")))
+        }
         DaemonAction::Status => None,
         DaemonAction::Start => said(daemon::start(memory)?, "Started the daemon.", "The daemon is already running."),
         DaemonAction::Stop => said(daemon::stop(places)?, "Stopped the daemon.", "The daemon is not running."),
@@ -77,8 +80,12 @@ fn describe(status: &DaemonStatus, has_service: bool) -> String {
     if status.running && status.watching == Watching::Partly {
         lines.push("The system gives no more file watches, so some changes are seen only at the next tick.".to_owned());
     }
-    lines.extend(status.problems.iter().map(|problem| format!("Problem: {problem}")));
     lines.extend((!status.running && !status.projects.is_empty()).then(|| "\nAt its last tick:".to_owned()));
+    [lines, describe_work(status)].concat().join("\n")
+}
+
+fn describe_work(status: &DaemonStatus) -> Vec<String> {
+    let mut lines = Vec::from_iter(status.problems.iter().map(|problem| format!("Problem: {problem}")));
     for project in &status.projects {
         lines.push(format!("\n{}\n  Quiet: {}", project.project, project.reason));
         lines.extend(
@@ -90,5 +97,5 @@ fn describe(status: &DaemonStatus, has_service: bool) -> String {
     lines.extend((!status.notifications.is_empty()).then(|| "\nLatest notices:".to_owned()));
     lines
         .extend(status.notifications.iter().map(|it| format!("  {} {}. {}", format_local(it.time), it.title, it.body)));
-    lines.join("\n")
+    lines
 }

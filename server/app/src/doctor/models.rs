@@ -8,20 +8,22 @@ use super::Check;
 
 pub fn examine(places: &Places, Health { status, settings, .. }: &Health) -> Vec<Check> {
     vec![
-        embedding_model(&status.embedding),
+        embedding_model(places, &status.embedding),
         language_model(places, "dream", &settings.dream.model, "dreams follow fixed rules"),
         language_model(places, "capture", &settings.capture.model, "code writes the log"),
         language_model(places, "daemon", &settings.daemon.model, "a daemon's notices follow fixed rules"),
     ]
 }
 
-fn embedding_model(Embedding { model, ready, embedded, .. }: &Embedding) -> Check {
+fn embedding_model(places: &Places, Embedding { model, ready, embedded, .. }: &Embedding) -> Check {
     const SUBJECT: &str = "embedding model";
     match (model.as_str(), ready) {
         ("none", _) => Check::ok(SUBJECT, "none, so search is by keyword"),
         (_, true) => Check::ok(SUBJECT, format!("{model}, {} embedded", counted(*embedded, "passage"))),
         (_, false) => {
-            Check::warning(SUBJECT, format!("{model} is not at hand, so search is by keyword"), "dreamkeep index")
+            let fix =
+                if places.offline { "unset DREAMKEEP_OFFLINE, then run `dreamkeep index`" } else { "dreamkeep index" };
+            Check::warning(SUBJECT, format!("{model} is not at hand, so search is by keyword"), fix)
         }
     }
 }
