@@ -18,7 +18,6 @@ const KEEPS_FAILING: usize = 3;
 /// For a dream that is due, but waits for the folder to be left alone or for another dream.
 const SOON: Duration = Duration::from_secs(5);
 const LISTED_CHANGES: usize = 10;
-/// The mark with the id and the reason of the held dream that the user was told of.
 
 /// How one project's dreams stand.
 #[derive(Default)]

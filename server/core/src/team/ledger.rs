@@ -127,7 +127,7 @@ impl Ledger {
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {
-        Ok(database::begin_write(&self.db)?)
+        database::begin_write(&self.db)
     }
 
     fn column<T: FromIterator<String>>(&self, sql: &str, keys: impl rusqlite::Params) -> Result<T> {
