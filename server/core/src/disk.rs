@@ -173,6 +173,12 @@ impl Lock {
         Self::wait(file, File::try_lock, path, patience)
     }
 
+    /// Whether anyone has sole use of `path`. It writes nothing, and shares the lock for a moment.
+    pub(crate) fn is_held(path: &Path) -> bool {
+        File::open(path)
+            .is_ok_and(|file| matches!(Self::wait(file, File::try_lock_shared, path, Duration::ZERO), Ok(None)))
+    }
+
     fn wait(
         file: File,
         try_lock: fn(&File) -> std::result::Result<(), TryLockError>,

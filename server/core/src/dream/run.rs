@@ -1,5 +1,6 @@
 //! A dream's life: the lock, the gates, and what a person can do with one.
 
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use chrono::TimeDelta;
@@ -190,12 +191,18 @@ impl Dreamer<'_> {
     }
 
     pub(crate) fn status(&self) -> Result<DreamState> {
-        let (now, is_running) = (self.clock.now(), self.lock()?.is_none());
+        let (now, cannot_write) = (self.clock.now(), self.places.is_read_only);
+        let is_running = if cannot_write {
+            Lock::is_held(&lock_file(self.places, &self.shelves.main, "dream"))
+        } else {
+            self.lock()?.is_none()
+        };
         let mut gates = self.state.gates(self.sessions, now)?;
         if let Some(reason) = self.why_not(Trigger::IfDue)? {
             (gates.due, gates.reason) = (false, Some(reason));
         }
         let latest = match self.state.dream(None)? {
+            Some(dead) if cannot_write && !is_running && dead.status == Status::Running => died(dead),
             Some(latest) if !is_running || latest.status == Status::Running => latest,
             _ if is_running => DreamReport::new(Status::Running, now),
             _ => DreamReport::new(Status::NotDue, now).because("there has been no dream yet"),
@@ -293,8 +300,7 @@ impl Dreamer<'_> {
         if lock.is_some()
             && let Some(dead) = self.state.dream(None)?.filter(|latest| latest.status == Status::Running)
         {
-            let failed = DreamReport { status: Status::Failed, ..dead.because("its process ended before it did") };
-            self.state.save(&failed, &Marks::default(), false)?;
+            self.state.save(&died(dead), &Marks::default(), false)?;
         }
         Ok(lock)
     }
@@ -305,8 +311,15 @@ impl Dreamer<'_> {
 }
 
 pub(super) fn lock_on(places: &Places, shelf: &Shelf, what: &str, patience: Duration) -> Result<Option<Lock>> {
-    let name = format!("{what}-{}", digest::short_id(&[shelf.key.as_bytes()], 12));
-    Lock::on_file(&places.lock(&name), patience)
+    Lock::on_file(&lock_file(places, shelf, what), patience)
+}
+
+fn lock_file(places: &Places, shelf: &Shelf, what: &str) -> PathBuf {
+    places.lock(&format!("{what}-{}", digest::short_id(&[shelf.key.as_bytes()], 12)))
+}
+
+fn died(dream: DreamReport) -> DreamReport {
+    DreamReport { status: Status::Failed, ..dream.because("its process ended before it did") }
 }
 
 pub(super) fn busy() -> Error {

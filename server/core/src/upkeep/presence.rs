@@ -1,6 +1,5 @@
 //! Whether a daemon lives. It holds a lock, which the system frees however it dies.
 
-use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,9 +30,5 @@ pub(crate) fn claim(places: &Places) -> Result<Option<Lock>> {
 }
 
 pub fn is_alive(places: &Places) -> bool {
-    File::open(folder(places).join("lock")).is_ok_and(|file| {
-        let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
-        let _ = file.unlock();
-        is_held
-    })
+    Lock::is_held(&folder(places).join("lock"))
 }
