@@ -148,7 +148,8 @@ class PackageTest(unittest.IsolatedAsyncioTestCase):
             self.assertRaisesRegex(dreamkeep.InvalidError, "keyword", memory.search, "x", mode="psychic")
             self.assertRaises(dreamkeep.InvalidError, memory.search, "x", top_k=-1)
             self.assertRaises(dreamkeep.InvalidError, memory.search, "\ud800")
-            self.assertRaisesRegex(dreamkeep.InvalidError, "1 MiB", memory.remember, "word " * 1_000_000)
+            self.assertRaisesRegex(dreamkeep.InvalidError, "1 MiB", memory.remember, "word " * 300_000)
+            self.assertRaisesRegex(dreamkeep.InvalidError, "4 MiB", memory.remember, "word " * 1_000_000)
             self.assertEqual(memory.status().notes, 1)
         self.assertRaises(dreamkeep.ClosedError, memory.status)
 
