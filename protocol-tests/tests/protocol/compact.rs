@@ -55,6 +55,29 @@ fn a_digest_grows_with_its_month_but_is_never_cut_back_nor_written_over_an_edit(
 }
 
 #[test]
+fn a_digest_is_undone_whole_or_not_at_all() {
+    let world = logged();
+    let compact_with = |day: &str| {
+        world.put(&format!("logs/2026/11/2026-11-{day}.md"), "## 09:00 A late entry\n");
+        world.json(&["compact"])["operation"].text().to_owned()
+    };
+    let [first, second, third] = ["04", "05", "06"].map(compact_with);
+    let before = Tree::of(world.memory());
+    for earlier in [&first, &second] {
+        assert_has(&world.fails(&["undo", earlier]), "undo the later operation first");
+        before.assert_same_as(world.memory());
+    }
+
+    for operation in [&third, &second, &first] {
+        world.succeeds(&["undo", operation]);
+    }
+    let removal = world.json(&["log"])["operations"][0]["id"].text().to_owned();
+    world.succeeds(&["compact"]);
+    assert_has(&world.fails(&["undo", &removal]), "undo the later operation first");
+    before.assert_same_as(world.memory());
+}
+
+#[test]
 fn the_dreams_model_sums_up_a_month_and_code_stands_in_when_it_fails() {
     let model = Service::start(|request| {
         let is_november = request.body.to_string().contains("zanzibar");

@@ -82,6 +82,16 @@ fn both_sides_of_a_conflict_are_kept_and_one_undo_takes_all_back() {
 }
 
 #[test]
+fn an_imported_log_is_taken_back_in_full_from_among_later_entries() {
+    let (first, second) = (lived_in(), member("Dev"));
+    first.put(LOG, "# 2026-07-08\n\nA quiet day.\n\n## 09:00 Redis moved\n\nIt was taken.\n\n### Why\n\nTwo ran.\n");
+    second.succeeds(&["import", &export(&first, "export")]);
+    second.put(LOG, second.read(LOG) + "\n## 10:00 Cache\n\nIt was cold.\n");
+    second.succeeds(&["undo"]);
+    assert_eq!(second.read(LOG).trim(), "## 10:00 Cache\n\nIt was cold.");
+}
+
+#[test]
 fn projects_are_matched_by_remote_or_by_name() {
     let (first, second) = (lived_in(), World::new());
     let folder = export(&first, "export");

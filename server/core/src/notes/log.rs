@@ -79,9 +79,13 @@ pub(crate) fn append(changes: &mut Changeset, path: &str, entry: &str) -> Result
 }
 
 /// Takes back the entries that came or went between `before` and `after`, in a log that has changed since.
-/// False, with nothing changed, where one that came is no longer as it was written.
+/// False, with nothing changed, where the change was more than that, or one that came is no longer as it was written.
 pub(crate) fn take_back(changes: &mut Changeset, path: &str, before: &str, after: &str) -> Result<bool> {
-    let (before, after, mut text) = (timed_entries(before), timed_entries(after), changes.text(path)?);
+    // A digest is written whole, and its head vouches for the rest.
+    if is_digest(path) {
+        return Ok(false);
+    }
+    let (before, after, mut text) = (entry_texts(before), entry_texts(after), changes.text(path)?);
     let came: Vec<_> = after.iter().filter(|entry| !before.contains(entry)).collect();
     let went: Vec<_> = before.iter().filter(|entry| !after.contains(entry)).collect();
     // Entries that both came and went were edited, and that is no append.
@@ -128,6 +132,8 @@ fn is_only_its_day(path: &str, text: &str) -> bool {
     day_in_name(path).is_some_and(|day| text.trim() == format!("# {day}"))
 }
 
-fn timed_entries(text: &str) -> Vec<&str> {
-    entries(text, 0).into_iter().map(|entry| &text[entry.span]).filter(|entry| entry.starts_with("## ")).collect()
+/// A title alone is left out, since it stops being an entry when one is added below it.
+fn entry_texts(text: &str) -> Vec<&str> {
+    let is_title = |entry: &str| entry.starts_with("# ") && !entry.contains('\n');
+    entries(text, 0).into_iter().map(|entry| &text[entry.span]).filter(|entry| !is_title(entry)).collect()
 }
