@@ -1,11 +1,14 @@
 //! File primitives that everything else builds on: private folders, whole-file writes and locks.
 
-use std::fs::{self, File, TryLockError};
+mod lock;
+
+use std::fs::{self, File};
 use std::io::{ErrorKind as Io, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use crate::error::{Error, IoContext, Result};
+pub(crate) use lock::Lock;
 
 /// Creates `path` and its parents, readable by the user alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
@@ -151,57 +154,6 @@ pub(crate) fn stamp(files: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
 pub(crate) fn restamp(stamp: u64, file: Option<&fs::Metadata>) -> u64 {
     let (size, modified) = file.map_or((0, 0), |file| (file.len(), file.modified().map_or(0, nanoseconds)));
     crate::digest::hash64(&[[stamp, size, modified.cast_unsigned()].map(u64::to_le_bytes).as_flattened()])
-}
-
-/// A lock that the system frees when it is dropped, or when its holder dies.
-#[derive(Debug)]
-pub(crate) struct Lock(File);
-
-impl Lock {
-    /// Locks the file `path`, creating it. `None` when another holder kept it for all of `patience`.
-    pub(crate) fn on_file(path: &Path, patience: Duration) -> Result<Option<Self>> {
-        Self::acquire(open_private(path)?, path, patience)
-    }
-
-    /// The same beside any number of others who share it.
-    pub(crate) fn shared(path: &Path, patience: Duration) -> Result<Option<Self>> {
-        Self::wait(open_private(path)?, File::try_lock_shared, path, patience)
-    }
-
-    /// Locks an open file or folder.
-    pub(crate) fn acquire(file: File, path: &Path, patience: Duration) -> Result<Option<Self>> {
-        Self::wait(file, File::try_lock, path, patience)
-    }
-
-    /// Whether anyone has sole use of `path`. It writes nothing, and shares the lock for a moment.
-    pub(crate) fn is_held(path: &Path) -> bool {
-        File::open(path)
-            .is_ok_and(|file| matches!(Self::wait(file, File::try_lock_shared, path, Duration::ZERO), Ok(None)))
-    }
-
-    fn wait(
-        file: File,
-        try_lock: fn(&File) -> std::result::Result<(), TryLockError>,
-        path: &Path,
-        patience: Duration,
-    ) -> Result<Option<Self>> {
-        let started = Instant::now();
-        loop {
-            match try_lock(&file) {
-                Ok(()) => return Ok(Some(Self(file))),
-                Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path, &cause)),
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // A child that another thread is spawning shares the descriptor for a moment, so closing is not enough.
-        let _ = self.0.unlock();
-    }
 }
 
 #[cfg(test)]
