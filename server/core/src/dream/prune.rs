@@ -117,8 +117,7 @@ pub(super) fn shorten_lines(plan: &mut Plan) -> Result<()> {
                 continue;
             };
             let Some(path) = pointer.path.as_deref().filter(|path| plan.notes.contains_key(*path)) else { continue };
-            let (long, short) =
-                (line.text().to_owned(), Pointer::line_to(&pointer.title, &pointer.target, &pointer.hook));
+            let (long, short) = (line.text().to_owned(), pointer.shortened());
             let mut unsaid = Vec::new();
             for part in [&pointer.title, &pointer.hook] {
                 if !short.contains(part.as_str()) && !plan.note_says(path, part)? {

@@ -76,7 +76,7 @@ pub(super) fn check_index(bytes: &[u8]) {
         assert_eq!(path_of(&Pointer::line(&pointer.title, "é (1).md", &pointer.hook)).as_deref(), Some("é (1).md"));
         if pointer.path.is_some() {
             assert_eq!(path_of(&pointer.redirect(line.text(), "new.md")).as_deref(), Some("new.md"));
-            assert_eq!(path_of(&Pointer::line_to(&pointer.title, &pointer.target, &pointer.hook)), pointer.path);
+            assert_eq!(path_of(&pointer.shortened()), pointer.path);
         }
     }
 

@@ -74,9 +74,20 @@ impl Pointer {
         Self::line_to(title, &escape_path(path), hook)
     }
 
-    /// As [`Self::line`], for a link that is already written out.
-    pub(crate) fn line_to(title: &str, target: &str, hook: &str) -> String {
-        let target = if target.contains(' ') { format!("<{target}>") } else { target.to_owned() };
+    /// This pointer as a new line. The link keeps its spelling, unless it would then lead elsewhere.
+    pub(crate) fn shortened(&self) -> String {
+        let target = if self.target.contains(' ') { format!("<{}>", self.target) } else { self.target.clone() };
+        let line = Self::line_to(&self.title, &target, &self.hook);
+        match &self.path {
+            Some(path) if Self::parse(&line).is_none_or(|new| new.path != self.path) => {
+                let anchor = self.target.split_once('#').map(|(_, anchor)| format!("#{}", escape(anchor)));
+                Self::line_to(&self.title, &(escape_path(path) + &anchor.unwrap_or_default()), &self.hook)
+            }
+            _ => line,
+        }
+    }
+
+    fn line_to(title: &str, target: &str, hook: &str) -> String {
         let (title, hook) = (one_line(title), one_line(hook));
         let escapes = title.matches(['[', ']', '\\']).count();
         let room = LINE_CHARS.saturating_sub("- []()".len() + target.chars().count() + escapes);
@@ -107,7 +118,7 @@ pub(crate) fn linked_paths(markdown: &str) -> Vec<String> {
 }
 
 /// Escapes what would end a link, and leaves other scripts readable.
-fn escape_path(path: &str) -> String {
+fn escape(text: &str) -> String {
     let escape = |c: char| {
         if c.is_ascii() {
             utf8_percent_encode(c.encode_utf8(&mut [0; 4]), UNSAFE_IN_LINK).to_string()
@@ -115,9 +126,13 @@ fn escape_path(path: &str) -> String {
             c.to_string()
         }
     };
-    let escaped: String = path.chars().map(escape).collect();
-    // It would read as the home folder.
-    if escaped.starts_with('~') { format!("./{escaped}") } else { escaped }
+    text.chars().map(escape).collect()
+}
+
+fn escape_path(path: &str) -> String {
+    let escaped = escape(path);
+    // It would read as the home folder, or lose its first character.
+    if escaped.starts_with(|c: char| c == '~' || c.is_whitespace()) { format!("./{escaped}") } else { escaped }
 }
 
 fn local_path(target: &str) -> Option<String> {
@@ -166,6 +181,28 @@ mod tests {
             assert_eq!(Pointer::parse(line).unwrap().path, None, "{line}");
         }
         assert_eq!(Pointer::parse("See [A](a.md) for more"), None);
+    }
+
+    #[test]
+    fn a_shortened_line_leads_to_the_same_note() {
+        for (link, shortened) in [
+            ("a b.md#top", "<a b.md#top>"),
+            ("./a%20b.md \"t\"", "./a%20b.md"),
+            ("a -> b.md#top", "a%20-%3E%20b.md#top"),
+            (" <a>b.md", "%3Ca%3Eb.md"),
+            ("a(b.md \")\"", "a%28b.md"),
+        ] {
+            let pointer = Pointer::parse(&format!("* [A]({link}): hook")).unwrap();
+            assert_eq!(pointer.shortened(), format!("- [A]({shortened}) — hook"));
+            assert_eq!(Pointer::parse(&pointer.shortened()).unwrap().path, pointer.path);
+        }
+    }
+
+    #[test]
+    fn a_new_line_reads_back_whatever_the_name_starts_with() {
+        for path in ["~a.md", " a.md", "\u{3000}a.md", "<a>.md"] {
+            assert_eq!(Pointer::parse(&Pointer::line("A", path, "")).unwrap().path.unwrap(), path);
+        }
     }
 
     #[test]

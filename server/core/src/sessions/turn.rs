@@ -11,6 +11,8 @@ use crate::digest;
 use crate::error::{Error, Result};
 
 const ID_LENGTH: usize = 8;
+/// No session comes near it, so a higher number is damage. It leaves room to count on without an overflow.
+pub(super) const MAX_TURN_NUMBER: u32 = 4_000_000_000;
 
 /// A coding agent whose transcripts we read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -164,7 +166,7 @@ pub(crate) fn session_id(agent: Agent, native_id: &str) -> String {
 pub fn parse_id(id: &str) -> Option<(&str, Option<u32>)> {
     let (session, number) = match id.split_once('-') {
         Some((session, digits)) if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
-            (session, Some(digits.parse().ok()?))
+            (session, Some(digits.parse().ok().filter(|number| *number <= MAX_TURN_NUMBER)?))
         }
         Some(_) => return None,
         None => (id, None),

@@ -8,6 +8,7 @@ use zstd::bulk::{Compressor, Decompressor};
 
 use super::filter;
 use crate::error::{Error, Result};
+use crate::sessions::turn::MAX_TURN_NUMBER;
 use crate::sessions::{Session, Speaker, Turn, TurnKind};
 use crate::{clock, limits};
 
@@ -94,7 +95,7 @@ pub(in crate::sessions) fn unpack(mut bytes: &[u8]) -> Option<Vec<PackedTurn<'_>
     }
     let mut turns = Vec::new();
     while !bytes.is_empty() {
-        let number = u32::from_le_bytes(take(&mut bytes)?);
+        let number = take(&mut bytes).map(u32::from_le_bytes).filter(|number| *number <= MAX_TURN_NUMBER)?;
         let millis = i64::from_le_bytes(take(&mut bytes)?);
         let [speaker, kind] = take(&mut bytes)?;
         let tool_length = usize::from(u16::from_le_bytes(take(&mut bytes)?));

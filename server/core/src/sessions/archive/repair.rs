@@ -9,7 +9,7 @@ use super::writer::{LOST_RECORD, digest_of};
 use super::{block, filter};
 use crate::database;
 use crate::error::Result;
-use crate::sessions::turn::session_id;
+use crate::sessions::turn::{MAX_TURN_NUMBER, session_id};
 use crate::sessions::{Agent, Turn};
 use crate::text::counted;
 
@@ -28,7 +28,13 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
             Ok(())
         })?;
     }
-    if db.prepare(&format!("SELECT 1 FROM sessions WHERE {}", has_no_agent()))?.exists([])? {
+    let garbled = format!(
+        "SELECT 1 FROM sessions WHERE {} OR {} UNION ALL SELECT 1 FROM origins WHERE {}",
+        has_no_agent(),
+        has_no_next_number(),
+        is_no_turn_number("number"),
+    );
+    if db.prepare(&garbled)?.exists([])? {
         return Ok(Some("a session's row is garbled".to_owned()));
     }
     damaged += database::rows(db, ORPHANS, [], |_| Ok(()))?.len();
@@ -39,6 +45,11 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
 /// finds its old number.
 pub(crate) fn mend(db: &Connection) -> Result<()> {
     db.execute(&format!("DELETE FROM sessions WHERE {}", has_no_agent()), [])?;
+    // Garbled numbers are worked out again below, from the blocks themselves.
+    db.execute(&format!("UPDATE sessions SET next_number = 0 WHERE {}", has_no_next_number()), [])?;
+    for (table, column) in [("blocks", "first_number"), ("blocks", "last_number"), ("origins", "number")] {
+        db.execute(&format!("DELETE FROM {table} WHERE {}", is_no_turn_number(column)), [])?;
+    }
     database::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
     db.execute_batch(
         "DELETE FROM sources;
@@ -106,6 +117,14 @@ fn mend_session(db: &Connection, session: i64) -> Result<()> {
 
 fn has_no_agent() -> String {
     format!("agent NOT IN ({})", Agent::ALL.map(|agent| format!("'{agent}'")).join(", "))
+}
+
+fn has_no_next_number() -> String {
+    format!("next_number NOT BETWEEN 0 AND {MAX_TURN_NUMBER} + 1")
+}
+
+fn is_no_turn_number(column: &str) -> String {
+    format!("{column} NOT BETWEEN 0 AND {MAX_TURN_NUMBER}")
 }
 
 fn session_keys(db: &Connection) -> Result<Vec<i64>> {

@@ -4,6 +4,7 @@ mod databases;
 mod following;
 mod grep;
 mod privacy;
+mod repair;
 mod samples;
 
 use std::fs;
