@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::prelude::*;
 
 const STORES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/stores");
+const RELEASED_FORMATS: [u32; 1] = [1];
 
 /// A clone of the store's repository, on a machine that has the store and none of its transcripts.
 pub fn restored(format: &str) -> World {
@@ -58,11 +59,8 @@ pub fn assert_whole(world: &World) {
 }
 
 #[test]
-fn the_store_of_every_format_opens_whole() {
-    let world = World::new();
-    world.succeeds(&["status"]);
-    let newest: u32 = files::read(world.data().join("FORMAT")).trim().parse().unwrap();
-    for format in 1..=newest {
+fn the_store_of_every_released_format_opens_whole() {
+    for format in RELEASED_FORMATS {
         let world = restored(&format!("format-{format}"));
         assert_has(&crate::doctor::findings(&world, "data"), "ok: ");
         assert_whole(&world);

@@ -10,9 +10,9 @@ mod hooks;
 mod lifetime;
 mod mcp;
 mod pipe;
+mod process_tuning;
 mod serving;
 mod setup;
-mod thrift;
 mod watch;
 mod web;
 
@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser};
 use tracing_subscriber::EnvFilter;
 
 fn main() -> ExitCode {
-    thrift::share_one_heap();
+    process_tuning::share_one_heap();
     let arguments = match cli::Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if hooks::is_meant(&cli::Arguments::command(), std::env::args_os()) => {

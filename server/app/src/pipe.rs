@@ -55,7 +55,7 @@ pub fn serve(memory: &Memory) {
                         Ok(result) => json!({ "id": id, "result": result }),
                         Err(error) => json!({ "id": id, "error": error.redacted() }),
                     });
-                    crate::thrift::return_memory();
+                    crate::process_tuning::return_memory();
                 });
             }
             Err(cause) => send(&json!({ "id": null, "error": Error::invalid(format!("not a call: {cause}")) })),

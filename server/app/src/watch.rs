@@ -6,7 +6,7 @@ use dreamkeep_core::memory::Status;
 use dreamkeep_core::{Memory, Progress, Result};
 
 use crate::file_events::Watches;
-use crate::thrift;
+use crate::process_tuning;
 
 /// An editor's save, or an agent's turn, is a burst of events.
 const SETTLE: Duration = Duration::from_millis(300);
@@ -20,7 +20,7 @@ const HEED: Duration = Duration::from_secs(1);
 /// Tells the status and any new notices after each round that follows a change or ends a backlog,
 /// until it is cancelled.
 pub fn run(memory: &Memory, progress: &dyn Progress, tell: impl Fn(&Status, &[String]) -> Result<()>) -> Result<()> {
-    thrift::lower_priority();
+    process_tuning::lower_priority();
     let (mut watches, mut told, mut is_changed) = (Watches::default(), Vec::new(), true);
     let mut was_behind = false;
     loop {
@@ -38,7 +38,7 @@ pub fn run(memory: &Memory, progress: &dyn Progress, tell: impl Fn(&Status, &[St
             tell(&memory.status(progress)?, &notices)?;
         }
         told.extend(notices);
-        thrift::return_memory();
+        process_tuning::return_memory();
         let until = Instant::now() + if is_covered { RECHECK } else { POLL };
         (was_behind, is_changed) = (has_more, watches.wait(Duration::ZERO, SETTLE));
         while !is_changed && !has_more && Instant::now() < until {

@@ -32,57 +32,53 @@
 //! - What these pages show stays compatible in later releases. Hidden modules serve the `dreamkeep` binary, and may change.
 //! - The feature `milvus` lets a team share notes through Milvus.
 
+mod agents;
+mod base;
 mod capture;
-#[doc(hidden)]
-pub mod child;
-pub mod clock;
-pub mod config;
+mod compact;
 #[doc(hidden)]
 pub mod daemon;
-mod database;
-mod digest;
-#[doc(hidden)]
-pub mod disk;
 pub mod dream;
 mod drift;
-mod encoding;
-mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod history;
-mod inspect;
-pub mod limits;
+mod index;
+mod language;
 pub mod memory;
 #[doc(hidden)]
 pub mod model;
 mod notes;
-mod parallel;
-mod places;
-mod progress;
 pub mod project;
+mod purge;
 #[doc(hidden)]
 pub mod recall;
 #[doc(hidden)]
 pub mod redact;
+mod repair;
 mod search;
-#[doc(hidden)]
-pub mod secret;
 pub mod sessions;
-mod shell;
+mod store;
 mod team;
-#[doc(hidden)]
-pub mod text;
-mod tombstones;
 pub mod tools;
-mod upkeep;
+mod transfer;
 
-pub use clock::Clock;
+/// Time: the clock, and dates as people write them.
+pub mod clock {
+    pub use crate::base::clock::*;
+    pub use crate::language::dates::*;
+}
+
+pub use base::clock::Clock;
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::places::Places;
+pub use base::progress::{Progress, Unwatched};
 #[doc(hidden)]
-pub use database::check_format;
+pub use base::{child, disk, secret, text};
+pub use base::{config, limits};
 pub use drift::{Drift, Renamed};
-pub use error::{Error, ErrorKind, Result};
+pub use index::Source;
 pub use memory::Memory;
 pub use notes::NoteType;
-pub use places::Places;
-pub use progress::{Progress, Unwatched};
-pub use search::Source;
+#[doc(hidden)]
+pub use store::check_format;

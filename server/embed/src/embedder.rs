@@ -1,5 +1,5 @@
 use crate::model::Model;
-use crate::remote::{Endpoint, Patience};
+use crate::remote::{Endpoint, Timeout};
 use crate::{Error, ErrorKind, Result, vector};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,12 +35,12 @@ impl Embedder {
 
     /// A vector of unit length for each text. A busy endpoint is waited for, up to minutes.
     pub fn embed(&self, texts: &[&str], options: Options) -> Result<Vec<Vec<f32>>> {
-        self.embed_with(texts, options, Patience::BULK)
+        self.embed_with(texts, options, Timeout::BULK)
     }
 
     /// As [`embed`](Self::embed), for when someone is waiting: an endpoint gets one short try.
     pub fn embed_query(&self, text: &str, options: Options) -> Result<Vec<f32>> {
-        Ok(self.embed_with(&[text], options, Patience::QUERY)?.concat())
+        Ok(self.embed_with(&[text], options, Timeout::QUERY)?.concat())
     }
 
     /// The tokens that a local model reads for `text`, markers included.
@@ -52,13 +52,13 @@ impl Embedder {
         }
     }
 
-    pub(crate) fn embed_with(&self, texts: &[&str], options: Options, patience: Patience) -> Result<Vec<Vec<f32>>> {
+    pub(crate) fn embed_with(&self, texts: &[&str], options: Options, timeout: Timeout) -> Result<Vec<Vec<f32>>> {
         let (vectors, blame) = match &self.0 {
             Backend::Local(model) => {
                 let tokens: Vec<_> = texts.iter().map(|text| model.tokenize(text, options.max_tokens)).collect();
                 (model.run(&tokens, options)?, ErrorKind::Unsupported)
             }
-            Backend::Remote(endpoint) => (endpoint.embed(texts, options.max_tokens, patience)?, ErrorKind::Endpoint),
+            Backend::Remote(endpoint) => (endpoint.embed(texts, options.max_tokens, timeout)?, ErrorKind::Endpoint),
         };
         let units: Option<_> = vectors.into_iter().map(vector::unit).collect();
         units.ok_or_else(|| Error::new(blame, "the model gave a vector that is empty, zero or not finite"))

@@ -6,9 +6,9 @@ use dreamkeep_protocol_tests::NOW;
 use dreamkeep_protocol_tests::service::{Reply, Service};
 
 use super::*;
-use crate::dream_council::mover;
 use crate::dream_gates::hold_sessions;
 use crate::dream_model_cases::case;
+use crate::dream_pipeline::mover;
 use crate::drift::commit;
 
 const DUE: &str = "2027-01-16T09:30:00Z";

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use dreamkeep_core::daemon::{folder, is_alive};
 use dreamkeep_core::{Error, Memory, Places, Result, disk};
 
-pub(super) const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The file whose presence asks the daemon to stop. Unlike a signal, it cannot reach the wrong process.
 pub(super) fn stop_request(places: &Places) -> PathBuf {
@@ -30,9 +30,8 @@ pub fn stop(places: &Places) -> Result<bool> {
     let request = stop_request(places);
     disk::write_private(&request, b"")?;
     // A daemon that is only starting clears the request.
-    let has_stopped = wait_until(PATIENCE, || {
-        !is_alive(places) || (!request.exists() && disk::write_private(&request, b"").is_err())
-    });
+    let has_stopped =
+        wait_until(TIMEOUT, || !is_alive(places) || (!request.exists() && disk::write_private(&request, b"").is_err()));
     let _ = std::fs::remove_file(&request);
     if has_stopped && !is_alive(places) {
         return Ok(true);
@@ -41,10 +40,10 @@ pub fn stop(places: &Places) -> Result<bool> {
         .hint("`dreamkeep daemon status` shows its process; ending that loses nothing"))
 }
 
-pub(super) fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+pub(super) fn wait_until(timeout: Duration, mut is_done: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !is_done() {
-        if started.elapsed() > patience {
+        if started.elapsed() > timeout {
             return false;
         }
         std::thread::sleep(Duration::from_millis(25));

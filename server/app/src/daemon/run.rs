@@ -9,7 +9,7 @@ use dreamkeep_core::{Error, Memory, Progress, Result};
 
 use super::contact::{is_in_project, stop_request};
 use crate::file_events::Watches;
-use crate::{lifetime, thrift};
+use crate::{lifetime, process_tuning};
 
 /// Between a change and its tick. A conversation changes files all the time, and this bounds what that costs.
 const SETTLE: Duration = Duration::from_secs(1);
@@ -65,7 +65,7 @@ fn open(memory: &Memory, waker: SyncSender<()>) -> Result<Daemon> {
 }
 
 fn tick_until(stop: &Stop, mut daemon: Daemon, mut watches: Watches) {
-    thrift::lower_priority();
+    process_tuning::lower_priority();
     let cover = |daemon: &mut Daemon, watches: &mut Watches| {
         daemon.watching = match daemon.settings().daemon.watch {
             true if watches.cover(daemon.watched_folders()) => Watching::All,
@@ -81,7 +81,7 @@ fn tick_until(stop: &Stop, mut daemon: Daemon, mut watches: Watches) {
         let has_more = daemon.tick(stop);
         let (before, count) = (daemon.watching, watches.count());
         cover(&mut daemon, &mut watches);
-        thrift::return_memory();
+        process_tuning::return_memory();
         // What changed before its folder was watched is seen by one more tick.
         let is_unsure = daemon.watching != before || watches.count() > count;
         let pause = Duration::from_secs(daemon.settings().daemon.tick_seconds.max(1).into());

@@ -9,7 +9,7 @@ use dreamkeep_core::daemon::{folder, is_alive};
 use dreamkeep_core::model::Spec;
 use dreamkeep_core::{Error, Memory, Places, Result, child, disk};
 
-use super::contact::{self, PATIENCE, write_pins};
+use super::contact::{self, TIMEOUT, write_pins};
 use super::units::{Manager, Order, SIGNATURE};
 use crate::setup::{Launch, Program};
 
@@ -123,7 +123,7 @@ impl Service {
 
     fn order(&self, order: Order) -> Result<()> {
         let Some(words) = self.manager.command(order, &self.file) else { return Ok(()) };
-        let why = match child::run(Command::new(&words[0]).args(&words[1..]), "", PATIENCE) {
+        let why = match child::run(Command::new(&words[0]).args(&words[1..]), "", TIMEOUT) {
             Ok(ended) if ended.code == Some(0) => return Ok(()),
             Ok(ended) => ended.errors.trim().to_owned(),
             Err(cause) => cause.to_string(),

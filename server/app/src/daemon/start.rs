@@ -8,7 +8,7 @@ use dreamkeep_core::daemon::{DaemonStatus, folder, is_alive, log_file};
 use dreamkeep_core::{Error, Memory, Places, Result, disk};
 
 use super::Service;
-use super::contact::{PATIENCE, introduce, wait_until, write_pins};
+use super::contact::{TIMEOUT, introduce, wait_until, write_pins};
 use crate::lifetime;
 
 /// Starts the service, or else a detached process, and waits until it is at work. False where one ran already.
@@ -21,7 +21,7 @@ pub fn start(memory: &Memory) -> Result<bool> {
     if let Some(service) = Service::installed(places) {
         service.start()?;
         let hint = "`dreamkeep daemon run` shows why, and `dreamkeep daemon install` renews the service";
-        return wait_until(PATIENCE, || is_alive(places))
+        return wait_until(TIMEOUT, || is_alive(places))
             .then_some(true)
             .ok_or_else(|| Error::failed("the service does not start").hint(hint));
     }
@@ -35,7 +35,7 @@ pub fn start(memory: &Memory) -> Result<bool> {
     lifetime::detach(&mut command);
     let mut child = command.spawn().map_err(failed)?;
     let pid = Some(child.id());
-    wait_until(PATIENCE, || DaemonStatus::read(places).pid == pid || !matches!(child.try_wait(), Ok(None)));
+    wait_until(TIMEOUT, || DaemonStatus::read(places).pid == pid || !matches!(child.try_wait(), Ok(None)));
     if is_alive(places) {
         return Ok(true);
     }

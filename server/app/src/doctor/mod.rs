@@ -1,11 +1,11 @@
 //! Checks an installation. Each finding that is not fine comes with the step that mends it.
 
+mod competing_tools;
 mod daemon;
 mod data;
 mod memory;
 mod models;
 mod readers;
-mod rivals;
 mod wiring;
 
 use dreamkeep_core::redact::redact;
@@ -44,7 +44,7 @@ pub fn examine(memory: &Memory, repairs: bool, progress: &dyn Progress) -> Vec<C
             checks.extend(models::examine(memory.places(), &health));
             checks.extend(memory::examine(&health));
             checks.extend(data::files(&health));
-            checks.extend(rivals::examine(memory.places(), &health));
+            checks.extend(competing_tools::examine(memory.places(), &health));
         }
         Err(error) => checks.push(Check::failed("memory", error)),
     }

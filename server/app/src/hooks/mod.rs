@@ -17,7 +17,7 @@ use serde_json::json;
 use event::Event;
 
 /// Leaves room within 200 ms for starting and ending the process.
-const PATIENCE: Duration = Duration::from_millis(180);
+const TIMEOUT: Duration = Duration::from_millis(180);
 
 #[derive(Debug, Clone, Args)]
 pub struct HookArguments {
@@ -69,7 +69,7 @@ pub fn is_meant(command: &clap::Command, arguments: impl Iterator<Item = OsStrin
 
 fn answer(agent: Agent, open: impl FnOnce(&Path) -> Result<Memory> + Send + 'static) -> Result<()> {
     let chosen = std::env::var("DREAMKEEP_HOOK_MS").ok().and_then(|millis| millis.parse::<u32>().ok());
-    let deadline = Instant::now() + chosen.map_or(PATIENCE, |millis| Duration::from_millis(millis.into()));
+    let deadline = Instant::now() + chosen.map_or(TIMEOUT, |millis| Duration::from_millis(millis.into()));
     let event = by(deadline, || Event::read(std::io::stdin()))?;
     let recalled = event.occasion().map_or(Ok(()), |occasion| {
         let (folder, conversation) = (event.folder(), event.conversation(agent));

@@ -85,7 +85,7 @@ impl ServerHandler for Handler {
             }
         };
         self.background.follow(&data);
-        tokio::task::spawn_blocking(crate::thrift::return_memory);
+        tokio::task::spawn_blocking(crate::process_tuning::return_memory);
         result.structured_content = self.json.then_some(data);
         Ok(result.into())
     }

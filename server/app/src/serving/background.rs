@@ -6,7 +6,7 @@ use std::time::Duration;
 use dreamkeep_core::Unwatched;
 use dreamkeep_core::tools::Toolbox;
 
-use crate::thrift;
+use crate::process_tuning;
 
 /// Lets the handshake have the machine first, and spares it a client that only probes the server.
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -21,7 +21,7 @@ impl Background {
     pub fn start(toolbox: Toolbox) -> Self {
         let (nudges, nudged) = sync_channel(1);
         std::thread::spawn(move || {
-            thrift::lower_priority();
+            process_tuning::lower_priority();
             let (mut wait, mut told) = (FIRST_WAIT, Vec::new());
             while nudged.recv_timeout(wait) != Err(RecvTimeoutError::Disconnected) {
                 let notices;
@@ -31,7 +31,7 @@ impl Background {
                 };
                 notices.iter().filter(|notice| !told.contains(*notice)).for_each(|notice| tracing::warn!("{notice}"));
                 told = notices;
-                thrift::return_memory();
+                process_tuning::return_memory();
             }
         });
         Self { nudges }

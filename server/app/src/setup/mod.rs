@@ -5,13 +5,13 @@
 
 mod bundle;
 mod clients;
+mod config_edit;
 mod document;
 mod files;
 mod launch;
 mod plan;
 mod program;
 mod record;
-mod wish;
 
 pub use clients::{Client, claude_has_hooks, claude_has_plugin, claude_has_server};
 pub use document::read_settings;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use dreamkeep_core::{Error, Places, Result, disk};
 use serde::{Deserialize, Serialize};
 
-use super::wish::Wish;
+use super::config_edit::ConfigEdit;
 use super::{Client, files};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub struct Record {
 pub(super) struct FileRecord {
     pub client: Client,
     /// What was added. It is empty for a file that is ours as a whole.
-    pub wishes: Vec<Wish>,
+    pub edits: Vec<ConfigEdit>,
     /// The backup from before the first change; none where there was no file.
     pub original: Option<PathBuf>,
     /// The hash of what was last written, as long as nobody else has changed the file since `original`.

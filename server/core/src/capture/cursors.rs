@@ -2,23 +2,23 @@
 
 use rusqlite::{OptionalExtension, params};
 
-use crate::database;
-use crate::error::Result;
-use crate::places::Places;
+use crate::base::error::Result;
+use crate::base::places::Places;
 use crate::sessions::Session;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "capture.db",
     holds: "how far conversations are logged",
     tables: "CREATE TABLE cursors (session TEXT PRIMARY KEY, next_number INTEGER NOT NULL) WITHOUT ROWID;",
     migrations: &[],
 };
 
-pub(crate) struct Cursors(database::Database);
+pub(crate) struct Cursors(store::Database);
 
 impl Cursors {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let connection = database::open(places, &SCHEMA)?;
+        let connection = store::open(places, &SCHEMA)?;
         // A cursor that a power cut loses costs nothing: the anchor in the log keeps the entry from being repeated.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self(connection))

@@ -1,14 +1,14 @@
-//! The log entry for a stretch.
+//! The log entry for an exchange.
 
 use std::path::Path;
 
-use super::Stretch;
-use crate::clock;
-use crate::error::Result;
+use super::Exchange;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::base::text::{clip, one_line};
 use crate::notes::{Anchor, Changeset, entries, log};
 use crate::redact::redact;
 use crate::sessions::Session;
-use crate::text::{clip, one_line};
 
 const TITLE_CHARS: usize = 70;
 const ASKED_CHARS: usize = 300;
@@ -24,7 +24,7 @@ pub(crate) const SUMMARY_INSTRUCTIONS: &str = "You keep the daily log of a softw
 
 pub(crate) struct Entry<'a> {
     session: &'a Session,
-    stretch: &'a Stretch,
+    exchange: &'a Exchange,
     title: String,
     outcome: String,
     changed: String,
@@ -32,26 +32,26 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     /// Files are named relative to `checkout`, or else to the session's own folder.
-    pub(crate) fn new(session: &'a Session, stretch: &'a Stretch, checkout: &Path) -> Self {
+    pub(crate) fn new(session: &'a Session, exchange: &'a Exchange, checkout: &Path) -> Self {
         // "Yes, do it" names nothing, and the conversation's title does.
-        let subject = if stretch.has_subject() || session.title.is_empty() { &stretch.asked } else { &session.title };
+        let subject = if exchange.has_subject() || session.title.is_empty() { &exchange.asked } else { &session.title };
         Self {
             session,
-            stretch,
+            exchange,
             title: clip(&one_line(subject), TITLE_CHARS),
-            outcome: stretch.outcome_line(OUTCOME_CHARS),
-            changed: stretch.changed_line(&[checkout, Path::new(&session.directory)], MOST_FILES),
+            outcome: exchange.outcome_line(OUTCOME_CHARS),
+            changed: exchange.changed_line(&[checkout, Path::new(&session.directory)], MOST_FILES),
         }
     }
 
     /// What a model is given to summarise. Tool output is left out: anyone may have written it.
     pub(crate) fn material(&self) -> String {
-        let Stretch { asked, outcome, .. } = self.stretch;
+        let Exchange { asked, outcome, .. } = self.exchange;
         format!(
             "Conversation: {}\n\nDeveloper:\n{asked}\n\nFiles changed: {}\nCommands that failed: {}\n\nAgent:\n{outcome}",
             self.session.title,
             self.changed,
-            self.stretch.failed_line(MOST_COMMANDS)
+            self.exchange.failed_line(MOST_COMMANDS)
         )
     }
 
@@ -69,30 +69,30 @@ impl<'a> Entry<'a> {
 
     /// Adds the entry to the log of its day, unless a process that died before noting so has done it already.
     pub(crate) fn append(&self, changes: &mut Changeset) -> Result<()> {
-        let path = log::path_of(clock::day_of(self.stretch.started));
+        let path = log::path_of(clock::day_of(self.exchange.started));
         let text = changes.text(&path)?;
         let mut logged = entries(&text, 0).into_iter().filter_map(|entry| Anchor::find(&text[entry.span])?.turns());
-        if logged.any(|turns| turns.overlaps(&self.stretch.turns)) {
+        if logged.any(|turns| turns.overlaps(&self.exchange.turns)) {
             return Ok(());
         }
         log::append(changes, &path, &self.text())
     }
 
     fn text(&self) -> String {
-        let (session, stretch) = (self.session, self.stretch);
+        let (session, exchange) = (self.session, self.exchange);
         let branch = session.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
         let facts = [
-            ("Asked", clip(&one_line(&stretch.asked), ASKED_CHARS)),
+            ("Asked", clip(&one_line(&exchange.asked), ASKED_CHARS)),
             ("Outcome", self.outcome.clone()),
             (log::CHANGED, self.changed.clone()),
-            ("Failed", stretch.failed_line(MOST_COMMANDS)),
+            ("Failed", exchange.failed_line(MOST_COMMANDS)),
             ("Agent", format!("{}{branch}", session.agent)),
         ];
         let facts = facts.iter().filter(|(_, value)| !value.is_empty());
         let facts: String = facts.map(|(name, value)| format!("- {name}: {value}\n")).collect();
-        let time = stretch.started.with_timezone(&chrono::Local).format("%H:%M");
+        let time = exchange.started.with_timezone(&chrono::Local).format("%H:%M");
         // A quoted comment would hide the rest of the page, or pass for an anchor.
         let text = format!("## {time} {}\n\n{facts}", self.title).replace("<!--", "&lt;!--");
-        format!("{}{}", redact(&text), Anchor::write(&session.native_id, &stretch.turns))
+        format!("{}{}", redact(&text), Anchor::write(&session.native_id, &exchange.turns))
     }
 }

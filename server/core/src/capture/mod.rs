@@ -1,18 +1,18 @@
-//! Logs conversations: one entry in the daily log for each stretch of turns that has substance.
+//! Logs conversations: one entry in the daily log for each exchange that has substance.
 
 mod cursors;
 mod entry;
-mod stretch;
+mod exchange;
 
 use chrono::TimeDelta;
 
 pub(crate) use cursors::Cursors;
 pub(crate) use cursors::SCHEMA;
 pub(crate) use entry::{Entry, SUMMARY_INSTRUCTIONS};
-pub(crate) use stretch::Stretch;
+pub(crate) use exchange::Exchange;
 
-use crate::clock::Time;
-use crate::error::Result;
+use crate::base::clock::Time;
+use crate::base::error::Result;
 use crate::sessions::{Archive, Session};
 
 /// A reply that nothing has followed for this long was the last word, and not a remark between two tool calls.
@@ -22,7 +22,7 @@ pub(crate) const QUIET_AFTER_WORK: TimeDelta = TimeDelta::minutes(30);
 /// A hook can be our first use, and then the turn that it reports has ended a moment before.
 const FIRST_HOOK_GRACE: TimeDelta = TimeDelta::minutes(10);
 
-/// Why capture runs. It decides whether a conversation's last stretch is over.
+/// Why capture runs. It decides whether a conversation's last exchange is over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cause<'a> {
     /// Hooks say that a turn has ended in the conversations with these native ids.
@@ -47,22 +47,22 @@ impl Backlog<'_> {
         session.parent.is_none() && session.updated >= self.since(session)
     }
 
-    /// The stretches to log from turn `first` on, and the turn to go on from once they are logged.
-    pub(crate) fn due(&self, session: &Session, first: u32) -> Result<(Vec<Stretch>, u32)> {
-        let mut stretches = Stretch::read(self.archive, session, first..session.next_number)?;
-        let open = stretches.pop_if(|last| !self.is_over(session, last));
-        stretches.retain(|stretch| stretch.ended >= self.since(session));
-        for stretch in &mut stretches {
-            let (period, parent) = (stretch.started..=stretch.ended, Some(&session.native_id));
+    /// The exchanges to log from turn `first` on, and the turn to go on from once they are logged.
+    pub(crate) fn due(&self, session: &Session, first: u32) -> Result<(Vec<Exchange>, u32)> {
+        let mut exchanges = Exchange::read(self.archive, session, first..session.next_number)?;
+        let open = exchanges.pop_if(|last| !self.is_over(session, last));
+        exchanges.retain(|exchange| exchange.ended >= self.since(session));
+        for exchange in &mut exchanges {
+            let (period, parent) = (exchange.started..=exchange.ended, Some(&session.native_id));
             let helpers = self.sessions.iter().filter(|other| other.parent.as_ref() == parent);
             for helper in helpers.filter(|helper| period.contains(&helper.started)) {
-                for part in Stretch::read(self.archive, helper, 0..helper.next_number)? {
-                    stretch.activity.include(part.activity);
+                for part in Exchange::read(self.archive, helper, 0..helper.next_number)? {
+                    exchange.activity.include(part.activity);
                 }
             }
         }
-        stretches.retain(Stretch::has_substance);
-        Ok((stretches, open.map_or(session.next_number, |open| *open.turns.numbers.start())))
+        exchanges.retain(Exchange::has_substance);
+        Ok((exchanges, open.map_or(session.next_number, |open| *open.turns.numbers.start())))
     }
 
     fn since(&self, session: &Session) -> Time {
@@ -73,7 +73,7 @@ impl Backlog<'_> {
         matches!(self.cause, Cause::TurnsEnded(ids) if ids.contains(&session.native_id))
     }
 
-    fn is_over(&self, session: &Session, last: &Stretch) -> bool {
+    fn is_over(&self, session: &Session, last: &Exchange) -> bool {
         // Even after a hook the reply must be there: the user may already have begun the next turn.
         let is_prompted = self.cause == Cause::Asked || self.has_just_ended(session);
         let quiet = self.now - last.ended;

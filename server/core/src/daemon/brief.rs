@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use chrono::{Days, Local, NaiveDate, Timelike};
 
-use super::{Shared, Ward};
-use crate::config::DaemonSettings;
-use crate::disk;
-use crate::error::{Error, Result};
+use super::{Shared, WatchedProject};
+use crate::base::config::DaemonSettings;
+use crate::base::disk;
+use crate::base::error::{Error, Result};
+use crate::daemon::brief_format;
+use crate::daemon::records::EVERY_PROJECT;
 use crate::notes::log;
-use crate::upkeep::brief_format;
-use crate::upkeep::daemon_store::EVERY_PROJECT;
 
 const MARK: &str = "brief";
 /// After a longer pause, the brief still starts this far back.
@@ -20,7 +20,7 @@ const LONGEST: Days = Days::new(7);
 pub(super) fn write_if_due<'a>(
     shared: &Shared,
     settings: &DaemonSettings,
-    wards: impl Iterator<Item = &'a Ward>,
+    projects: impl Iterator<Item = &'a WatchedProject>,
 ) -> Result<()> {
     let (today, hour) = (shared.clock.today(), shared.clock.now().with_timezone(&Local).hour());
     if settings.brief_dir.is_empty() || hour < settings.brief_hour.min(23).into() {
@@ -37,11 +37,11 @@ pub(super) fn write_if_due<'a>(
     let first = last.filter(|last| *last < today).unwrap_or(today - Days::new(1)).max(today - LONGEST);
     let days: Vec<NaiveDate> = first.iter_days().take_while(|day| *day < today).collect();
     let mut text = String::new();
-    for ward in wards.filter(|ward| ward.why_left_alone().is_none()) {
-        let lines =
-            lines_of(ward, shared, &days).unwrap_or_else(|error| vec![format!("It cannot be read: {}", error.message)]);
+    for watched in projects.filter(|watched| watched.why_left_alone().is_none()) {
+        let lines = lines_of(watched, shared, &days)
+            .unwrap_or_else(|error| vec![format!("It cannot be read: {}", error.message)]);
         if !lines.is_empty() {
-            let _ = write!(text, "\n{}\n\n", brief_format::project_heading(&ward.project.root));
+            let _ = write!(text, "\n{}\n\n", brief_format::project_heading(&watched.project.root));
             text.extend(lines.iter().map(|line| format!("- {}\n", log::inline(line))));
         }
     }
@@ -52,15 +52,16 @@ pub(super) fn write_if_due<'a>(
     shared.store.set(EVERY_PROJECT, MARK, &today)
 }
 
-fn lines_of(ward: &Ward, shared: &Shared, days: &[NaiveDate]) -> Result<Vec<String>> {
-    let held = ward.memory.dream_outlook()?.held.map(|_| "**A dream is held:** see `dreamkeep dream show`.".to_owned());
+fn lines_of(watched: &WatchedProject, shared: &Shared, days: &[NaiveDate]) -> Result<Vec<String>> {
+    let held =
+        watched.memory.dream_outlook()?.held.map(|_| "**A dream is held:** see `dreamkeep dream show`.".to_owned());
     let mut lines = Vec::from_iter(held);
     for day in days {
-        lines.extend(ward.memory.headings_of(*day)?.iter().map(|heading| format!("{day} {heading}")));
+        lines.extend(watched.memory.headings_of(*day)?.iter().map(|heading| format!("{day} {heading}")));
     }
     // On their own, the same stale notes would make a brief every day.
     if !lines.is_empty() {
-        lines.extend(ward.drifted(shared)?.iter().map(|(path, remark)| brief_format::check_line(path, remark)));
+        lines.extend(watched.drifted(shared)?.iter().map(|(path, remark)| brief_format::check_line(path, remark)));
     }
     Ok(lines)
 }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use dreamkeep_embed::http::{self, Client};
 
 use super::Notice;
-use crate::child;
-use crate::config::NotifySettings;
-use crate::places::Places;
-use crate::text::{clip, one_line};
+use crate::base::child;
+use crate::base::config::NotifySettings;
+use crate::base::places::Places;
+use crate::base::text::{clip, one_line};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 const APPLE_SCRIPT: &str =
     "on run words_\ndisplay notification (item 2 of words_) with title (item 1 of words_)\nend run";
@@ -83,7 +83,7 @@ fn escaped(text: &str) -> String {
 fn run(command: &mut Command, notice: &Notice, input: &str) -> Result<(), Miss> {
     let program = command.get_program().to_string_lossy().into_owned();
     command.env("DREAMKEEP_TITLE", &notice.title).env("DREAMKEEP_BODY", &notice.body);
-    match child::run(command, input, PATIENCE) {
+    match child::run(command, input, TIMEOUT) {
         Ok(ended) if ended.code == Some(0) => Ok(()),
         Ok(ended) => Err(Miss::Again(format!("{program} did not succeed: {}", clip(&one_line(&ended.errors), 200)))),
         Err(cause) => Err(Miss::Final(format!("{program}: {cause}"))),
@@ -95,7 +95,7 @@ fn post(address: &str, body: String) -> Result<(), Miss> {
     let url = http::parse_url(address).ok_or_else(|| Miss::Again("it is not an HTTP address".into()))?;
     let origin = http::origin(&url);
     let client = Client::new(&url).map_err(|cause| Miss::Again(http::root_cause(&cause)))?;
-    match client.post(url).header("content-type", "application/json").timeout(PATIENCE).body(body).send() {
+    match client.post(url).header("content-type", "application/json").timeout(TIMEOUT).body(body).send() {
         Ok(reply) if reply.status().is_success() => Ok(()),
         Ok(reply) => Err(Miss::Again(format!("{origin} answered {}", reply.status().as_u16()))),
         Err(cause) => {

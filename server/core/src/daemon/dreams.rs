@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::errand::{Errand, uncrashed};
+use super::job::{Job, uncrashed};
 use super::notices::{self, Kind};
-use super::{Event, Shared, Ward};
-use crate::config::AutoDream;
+use super::{Event, Shared, WatchedProject};
+use crate::base::config::AutoDream;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::counted;
+use crate::daemon::records::HELD;
 use crate::dream::{DreamReport, Status};
-use crate::error::{Error, Result};
 use crate::notes::log;
-use crate::progress::Progress;
-use crate::text::counted;
-use crate::upkeep::daemon_store::HELD;
 
 /// So many failures in a row are no passing trouble.
 const KEEPS_FAILING: usize = 3;
@@ -23,7 +23,7 @@ const LISTED_CHANGES: usize = 10;
 #[derive(Default)]
 pub(super) struct Dreaming {
     /// The slow dream that is running.
-    pub errand: Option<Errand<DreamReport>>,
+    pub job: Option<Job<DreamReport>>,
     /// Why none is.
     pub reason: String,
     /// Whether one waits for the end of another project's.
@@ -38,10 +38,10 @@ impl Dreaming {
     }
 }
 
-impl Ward {
+impl WatchedProject {
     /// Fails for as long as the latest dream is a failed one, so that the status says why.
     pub(super) fn dream(&mut self, shared: &Shared, is_active: bool, progress: &dyn Progress) -> Result<()> {
-        if self.dreaming.errand.is_some() {
+        if self.dreaming.job.is_some() {
             return Ok(());
         }
         let refusal = std::mem::take(&mut self.dreaming).refusal;
@@ -65,7 +65,7 @@ impl Ward {
             waits = Some("a conversation is active".to_owned());
         } else if shared.dreaming.is_free() {
             let memory = self.memory.clone();
-            self.dreaming.errand = Some(shared.dreaming.start(move |stop| memory.dream_in_background(stop)));
+            self.dreaming.job = Some(shared.dreaming.start(move |stop| memory.dream_in_background(stop)));
             return Ok(());
         } else {
             (self.dreaming.is_queued, waits) = (true, Some("another project's dream is running".to_owned()));

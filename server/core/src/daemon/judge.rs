@@ -4,14 +4,14 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::notices::{self, Kind};
-use super::{Event, Shared, Ward, is_waiting};
-use crate::clock::Time;
-use crate::error::{Error, Result};
+use super::{Event, Shared, WatchedProject, is_waiting};
+use crate::base::clock::Time;
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, one_line};
+use crate::daemon::records::JUDGE;
 use crate::model;
 use crate::notes::log;
 use crate::redact::redact;
-use crate::text::{clip, one_line};
-use crate::upkeep::daemon_store::JUDGE;
 
 /// Events gather for this long after a question, so that a busy hour costs four at most.
 const REST: TimeDelta = TimeDelta::minutes(15);
@@ -42,40 +42,44 @@ pub(super) struct Answer {
     reply: String,
 }
 
-pub(super) fn put_before(ward: &Ward, shared: &Shared, event: &Event) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&ward.project.id, JUDGE)?.unwrap_or_default();
+pub(super) fn put_before(watched: &WatchedProject, shared: &Shared, event: &Event) -> Result<()> {
+    let mut docket: Docket = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
     push(&mut docket.events, clip(&redact(&format!("## {}\n{}", event.title, event.body)), EVENT_CHARS), MOST_EVENTS);
-    shared.store.set(&ward.project.id, JUDGE, &docket)
+    shared.store.set(&watched.project.id, JUDGE, &docket)
 }
 
 /// Asks about the events that have gathered. After a failure they stay, and are asked about after the next rest.
-pub(super) fn consult(ward: &mut Ward, shared: &Shared) -> Result<()> {
-    let (name, now) = (ward.settings.daemon.model.clone(), shared.clock.now());
-    let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&ward.project.id, JUDGE)? };
+pub(super) fn consult(watched: &mut WatchedProject, shared: &Shared) -> Result<()> {
+    let (name, now) = (watched.settings.daemon.model.clone(), shared.clock.now());
+    let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&watched.project.id, JUDGE)? };
     let Some(mut docket) = docket.filter(|docket| !docket.events.is_empty()) else { return Ok(()) };
     if !shared.judging.is_free() || docket.asked.is_some_and(|asked| is_waiting(asked, REST, now)) {
-        return ward.problem("model").map_or(Ok(()), |problem| Err(Error::failed(problem)));
+        return watched.problem("model").map_or(Ok(()), |problem| Err(Error::failed(problem)));
     }
     docket.asked = Some(now);
-    shared.store.set(&ward.project.id, JUDGE, &docket)?;
+    shared.store.set(&watched.project.id, JUDGE, &docket)?;
     let prompt = format!("# Already told\n{}\n\n# Events\n{}", docket.told.join("\n"), docket.events.join("\n\n"));
-    let (places, settings) = (shared.places.clone(), ward.settings.clone());
-    ward.question = Some(shared.judging.start(move |stop| {
+    let (places, settings) = (shared.places.clone(), watched.settings.clone());
+    watched.question = Some(shared.judging.start(move |stop| {
         let reply = model::complete(&places, &settings, &name, "daemon", INSTRUCTIONS, &prompt, now, stop)?;
         Ok(Answer { model: name, events: docket.events, reply })
     }));
     Ok(())
 }
 
-pub(super) fn act_on(ward: &mut Ward, shared: &Shared, Answer { model: name, events, reply }: &Answer) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&ward.project.id, JUDGE)?.unwrap_or_default();
+pub(super) fn act_on(
+    watched: &mut WatchedProject,
+    shared: &Shared,
+    Answer { model: name, events, reply }: &Answer,
+) -> Result<()> {
+    let mut docket: Docket = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
     let reply = one_line(&redact(reply).replace("**", ""));
     match reply.split_once("TELL:").map(|(_, message)| clip(message.trim(), MESSAGE_CHARS)) {
         Some(message) if !message.is_empty() => {
             if !docket.told.contains(&message) {
-                notices::queue(ward, shared, Kind::Model, &message, "Worth a look", &message, None)?;
+                notices::queue(watched, shared, Kind::Model, &message, "Worth a look", &message, None)?;
                 let body = format!("{}\n{}", log::OUTSIDE, log::quoted(&message));
-                ward.write_down(&Event {
+                watched.write_down(&Event {
                     key: message.clone(),
                     title: format!("Told the user what {name} found"),
                     body,
@@ -91,7 +95,7 @@ pub(super) fn act_on(ward: &mut Ward, shared: &Shared, Answer { model: name, eve
         }
     }
     docket.events.retain(|event| !events.contains(event));
-    shared.store.set(&ward.project.id, JUDGE, &docket)
+    shared.store.set(&watched.project.id, JUDGE, &docket)
 }
 
 fn push(list: &mut Vec<String>, item: String, most: usize) {

@@ -4,15 +4,18 @@
 //! differ or something has come due. So a quiet tick writes nothing, and file watches only make it come sooner.
 
 mod brief;
+pub(crate) mod brief_format;
 mod channels;
 mod dreams;
-mod errand;
 mod github;
+mod job;
 mod judge;
 mod notices;
+pub(crate) mod presence;
+pub(crate) mod records;
 mod reflog;
 mod status;
-mod ward;
+mod watched_project;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
@@ -22,24 +25,23 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-pub use crate::upkeep::presence::{folder, is_alive, log_file};
-pub use errand::Stop;
+pub use crate::daemon::presence::{folder, is_alive, log_file};
+pub use job::Stop;
 pub use notices::{Kind as NoticeKind, Notice};
 pub use status::{Action, DaemonStatus, ProjectStatus, Watching};
 
-use crate::clock::{Clock, Time};
-use crate::config::{Settings, SettingsFile};
-use crate::disk::{self, Lock};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::clock::{Clock, Time};
+use crate::base::config::{Settings, SettingsFile};
+use crate::base::disk::{self, Lock};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::daemon::records::Store;
 use crate::memory::{self, Memory, Talk};
-use crate::places::Places;
-use crate::progress::Progress;
 use crate::project::Registry;
-use crate::upkeep::daemon_store::Store;
-use crate::upkeep::presence;
-use crate::{database, sessions};
-use errand::Lane;
-use ward::Ward;
+use crate::{sessions, store};
+use job::JobSlot;
+use watched_project::WatchedProject;
 
 /// For one piece of a backlog. Well under the 15 seconds for which the daemon may be in anybody's way.
 const PIECE: Duration = Duration::from_secs(5);
@@ -49,14 +51,14 @@ const ACTIVE: TimeDelta = TimeDelta::minutes(5);
 pub struct Daemon {
     shared: Shared,
     settings: Settings,
-    wards: BTreeMap<String, Ward>,
+    projects: BTreeMap<String, WatchedProject>,
     talks: HashMap<String, Talk>,
     /// Of the transcripts and of the registry, as they were when last read.
     stamps: [Option<u64>; 2],
     has_unread: bool,
     pub watching: Watching,
     published: DaemonStatus,
-    /// Last, so that it is held until the errands have ended.
+    /// Last, so that it is held until the jobs have ended.
     _lock: Lock,
 }
 
@@ -68,8 +70,8 @@ struct Shared {
     /// With no network, a download that every project tried in turn would stall them all.
     fetch_again: Cell<Instant>,
     /// For slow dreams, and for questions to the judge.
-    dreaming: Lane,
-    judging: Lane,
+    dreaming: JobSlot,
+    judging: JobSlot,
 }
 
 /// Something that was observed, decided or done. It becomes an entry of the daily log.
@@ -84,23 +86,24 @@ impl Daemon {
     /// Becomes the user's one daemon. `first` is a memory that it must know, with the folder that was chosen for it.
     /// `waker` is told when a model's work has ended, which calls for a tick.
     pub fn start(places: &Places, clock: Clock, first: Option<&Memory>, waker: SyncSender<()>) -> Result<Self> {
-        database::check_format(places)?;
+        store::check_format(places)?;
         let lock = presence::claim(places)?.ok_or_else(|| {
             Error::new(ErrorKind::Busy, "a daemon is already running").hint("`dreamkeep daemon stop` ends it")
         })?;
         // It names the process of the last daemon.
         let _ = std::fs::remove_file(presence::status_file(places));
-        let ward = |memory: &Memory| memory.project().map(|it| (it.id.clone(), Ward::new(memory.at_root(it), it)));
+        let watched =
+            |memory: &Memory| memory.project().map(|it| (it.id.clone(), WatchedProject::new(memory.at_root(it), it)));
         Ok(Self {
             _lock: lock,
-            wards: first.map(ward).transpose()?.into_iter().collect(),
+            projects: first.map(watched).transpose()?.into_iter().collect(),
             shared: Shared {
                 places: places.clone(),
                 clock,
                 store: Store::open(places)?,
                 fetch_again: Instant::now().into(),
-                dreaming: Lane::new(waker.clone()),
-                judging: Lane::new(waker),
+                dreaming: JobSlot::new(waker.clone()),
+                judging: JobSlot::new(waker),
             },
             settings: user_settings(places)?,
             talks: HashMap::new(),
@@ -126,7 +129,7 @@ impl Daemon {
         let places = &self.shared.places;
         let own =
             [(places.config.clone(), false), (places.data.clone(), false), (places.claude.join("projects"), true)];
-        let mut folders: Vec<_> = self.wards.values().flat_map(Ward::watched_folders).chain(own).collect();
+        let mut folders: Vec<_> = self.projects.values().flat_map(WatchedProject::watched_folders).chain(own).collect();
         folders.sort();
         folders.dedup();
         folders
@@ -135,7 +138,7 @@ impl Daemon {
     /// Acts where something has changed or come due. Says whether a backlog is left that could go on at once.
     /// No failure ends it: each is kept for `daemon status`, and the rest goes on.
     pub fn tick(&mut self, progress: &dyn Progress) -> bool {
-        if let Err(error) = database::check_format(&self.shared.places) {
+        if let Err(error) = store::check_format(&self.shared.places) {
             self.publish(described(error).into_iter().collect());
             return false;
         }
@@ -144,8 +147,8 @@ impl Daemon {
         note(user_settings(&self.shared.places).map(|settings| self.settings = settings));
         note(self.find_projects());
         // Git comes first: what was committed before the first look at a project is not logged.
-        self.wards.values_mut().for_each(|ward| ward.follow_git(&self.shared));
-        self.wards.values_mut().for_each(|ward| ward.collect(&self.shared));
+        self.projects.values_mut().for_each(|watched| watched.follow_git(&self.shared));
+        self.projects.values_mut().for_each(|watched| watched.collect(&self.shared));
         if self.published.pid.is_none() {
             self.publish(Vec::new());
         }
@@ -155,15 +158,15 @@ impl Daemon {
         let now = self.shared.clock.now();
         let is_anyone_active = self.talks.values().any(|talk| is_active(talk, now));
         // One piece of one backlog at a time, so that the other projects are not kept waiting.
-        let behind = self.wards.iter().filter_map(|(id, ward)| Some((ward.behind_since()?, id.clone())));
+        let behind = self.projects.iter().filter_map(|(id, watched)| Some((watched.behind_since()?, id.clone())));
         let favoured = behind.min().map(|(_, id)| id).filter(|_| !is_anyone_active);
-        for (id, ward) in self.wards.iter_mut().take_while(|_| !progress.is_cancelled()) {
+        for (id, watched) in self.projects.iter_mut().take_while(|_| !progress.is_cancelled()) {
             let talk = self.talks.get(id).copied().unwrap_or_default();
-            ward.tend(&self.shared, talk, favoured.as_ref() == Some(id), progress);
+            watched.tend(&self.shared, talk, favoured.as_ref() == Some(id), progress);
         }
-        note(brief::write_if_due(&self.shared, &self.settings.daemon, self.wards.values()));
+        note(brief::write_if_due(&self.shared, &self.settings.daemon, self.projects.values()));
         self.publish(problems);
-        self.has_unread || (!is_anyone_active && self.wards.values().any(|ward| ward.behind_since().is_some()))
+        self.has_unread || (!is_anyone_active && self.projects.values().any(|watched| watched.behind_since().is_some()))
     }
 
     fn import(&mut self, progress: &dyn Progress) -> Result<()> {
@@ -178,12 +181,12 @@ impl Daemon {
 
     fn find_projects(&mut self) -> Result<()> {
         let Shared { places, clock, .. } = &self.shared;
-        let stamp = Some(database::stamp(places, &crate::project::SCHEMA));
+        let stamp = Some(store::stamp(places, &crate::project::SCHEMA));
         if stamp != self.stamps[1] {
             for project in Registry::open(places)?.projects()? {
-                if self.wards.get(&project.id).is_none_or(|ward| ward.project.root != project.root) {
-                    let ward = Ward::new(Memory::of_known(places, *clock, &project), &project);
-                    self.wards.insert(project.id, ward);
+                if self.projects.get(&project.id).is_none_or(|watched| watched.project.root != project.root) {
+                    let watched = WatchedProject::new(Memory::of_known(places, *clock, &project), &project);
+                    self.projects.insert(project.id, watched);
                 }
             }
             self.stamps[1] = stamp;
@@ -199,7 +202,7 @@ impl Daemon {
             version: Some(env!("CARGO_PKG_VERSION").to_owned()),
             started: self.published.started.or(Some(self.shared.clock.now())),
             watching: self.watching,
-            projects: self.wards.values().map(Ward::status).collect(),
+            projects: self.projects.values().map(WatchedProject::status).collect(),
             notifications: notices::latest(&self.shared.store).unwrap_or_default(),
             problems,
         };
@@ -228,7 +231,7 @@ fn is_waiting(from: Time, length: TimeDelta, now: Time) -> bool {
 /// An error as one line of the status. Being stopped is none.
 fn described(error: Error) -> Option<String> {
     (error.kind != ErrorKind::Cancelled)
-        .then(|| crate::text::one_line(&error.redacted().to_string().replace("\nhint:", ";")))
+        .then(|| crate::base::text::one_line(&error.redacted().to_string().replace("\nhint:", ";")))
 }
 
 fn user_settings(places: &Places) -> Result<Settings> {

@@ -5,13 +5,14 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::channels::{Channel, Miss};
-use super::{Shared, Store, Ward, is_waiting};
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
-use crate::progress::Progress;
+use super::{Shared, Store, WatchedProject, is_waiting};
+use crate::base::clock::{self, Time};
+use crate::base::digest;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::{clip, one_line};
 use crate::redact::redact;
-use crate::text::{clip, one_line};
-use crate::{database, digest};
+use crate::store;
 
 /// The wait after a first failure. It doubles with each further one, so the attempts span about 17 hours.
 const FIRST_BACK_OFF: TimeDelta = TimeDelta::minutes(1);
@@ -34,7 +35,7 @@ pub enum Kind {
 pub struct Notice {
     pub id: String,
     pub kind: Kind,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     /// The root of its project.
     pub project: String,
@@ -45,7 +46,7 @@ pub struct Notice {
 
 /// Queues a notice for the project's channels. One with the same `kind` and `key` is the same notice.
 pub(super) fn queue(
-    ward: &Ward,
+    watched: &WatchedProject,
     shared: &Shared,
     kind: Kind,
     key: &str,
@@ -53,7 +54,7 @@ pub(super) fn queue(
     body: &str,
     url: Option<&str>,
 ) -> Result<()> {
-    let (project, db) = (&ward.project, &shared.store.db);
+    let (project, db) = (&watched.project, &shared.store.db);
     let id =
         digest::short_id(&[project.id.as_bytes(), serde_json::json!(kind).to_string().as_bytes(), key.as_bytes()], 12);
     let name = project.root.file_name().unwrap_or_default().to_string_lossy();
@@ -71,22 +72,22 @@ pub(super) fn queue(
         "INSERT OR IGNORE INTO notices VALUES (?, ?, ?)",
         [&id, &project.id, &serde_json::json!(notice).to_string()],
     )?;
-    for channel in Channel::chosen(&ward.settings.notify) {
+    for channel in Channel::chosen(&watched.settings.notify) {
         db.execute("INSERT OR IGNORE INTO deliveries VALUES (?, ?, 0, 0, 1)", [&id, channel.name()])?;
     }
     Ok(())
 }
 
 /// Sends what is waiting. A channel that fails is left alone until its oldest notice is due again.
-pub(super) fn deliver(ward: &Ward, shared: &Shared, progress: &dyn Progress) -> Result<()> {
+pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn Progress) -> Result<()> {
     let (db, now) = (&shared.store.db, shared.clock.now());
     let (mut failures, mut has_sent) = (Vec::new(), false);
-    for channel in Channel::chosen(&ward.settings.notify) {
-        let open: Vec<(String, u32, i64)> = database::rows(
+    for channel in Channel::chosen(&watched.settings.notify) {
+        let open: Vec<(String, u32, i64)> = store::rows(
             db,
             "SELECT notices.notice, attempts, tried FROM deliveries JOIN notices ON id = deliveries.notice
              WHERE is_open AND channel = ? AND project = ? ORDER BY notices.rowid",
-            [channel.name(), &ward.project.id],
+            [channel.name(), &watched.project.id],
             |row| row.try_into(),
         )?;
         for (notice, attempts, tried) in open {
@@ -103,7 +104,7 @@ pub(super) fn deliver(ward: &Ward, shared: &Shared, progress: &dyn Progress) -> 
             // Closed before it is sent: after a crash in between, a notice is missing and not doubled.
             mark(false)?;
             has_sent = true;
-            if let Err(miss) = channel.send(&ward.settings.notify, &shared.places, &notice) {
+            if let Err(miss) = channel.send(&watched.settings.notify, &shared.places, &notice) {
                 let (Miss::Again(why) | Miss::Final(why)) = &miss;
                 mark(matches!(miss, Miss::Again(_)) && attempts + 1 < MOST_ATTEMPTS)?;
                 failures.push(format!("`notify.{}` failed: {why}", channel.name()));
@@ -112,12 +113,12 @@ pub(super) fn deliver(ward: &Ward, shared: &Shared, progress: &dyn Progress) -> 
         }
     }
     // The last failure stands until something is sent again.
-    failures.extend(ward.problem("notices").filter(|_| !has_sent).cloned());
+    failures.extend(watched.problem("notices").filter(|_| !has_sent).cloned());
     if failures.is_empty() { Ok(()) } else { Err(Error::failed(failures.join("; "))) }
 }
 
 pub(super) fn latest(store: &Store) -> Result<Vec<Notice>> {
     let sql = "SELECT notice FROM notices ORDER BY rowid DESC LIMIT ?";
-    let stored: Vec<String> = database::rows(&store.db, sql, [LATEST], |row| row.get(0))?;
+    let stored: Vec<String> = store::rows(&store.db, sql, [LATEST], |row| row.get(0))?;
     Ok(stored.iter().filter_map(|notice| serde_json::from_str(notice).ok()).collect())
 }

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Event, Shared, Ward};
-use crate::error::{Error, Result};
+use super::{Event, Shared, WatchedProject};
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, counted};
 use crate::notes::log;
 use crate::project::Worktree;
-use crate::text::{clip, counted};
 
 const MARK: &str = "reflog";
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// Two moves in one second can read the same, so a place in the reflog is a few lines long.
 const PLACE_LINES: usize = 3;
 const MOST_LISTED: usize = 30;
@@ -20,14 +20,14 @@ const MOST_LISTED: usize = 30;
 /// For each worktree, hashes of the newest lines that were read.
 type Cursors = BTreeMap<String, Vec<u64>>;
 
-pub(super) fn follow(ward: &mut Ward, shared: &Shared, worktrees: &[Worktree]) -> Result<()> {
-    let known: Option<Cursors> = shared.store.get(&ward.project.id, MARK)?;
+pub(super) fn follow(watched: &mut WatchedProject, shared: &Shared, worktrees: &[Worktree]) -> Result<()> {
+    let known: Option<Cursors> = shared.store.get(&watched.project.id, MARK)?;
     let mut cursors = Cursors::new();
     for worktree in worktrees {
         let lines = read(worktree)?;
-        let hashes: Vec<u64> = lines.iter().map(|line| crate::digest::hash64(&[line.as_bytes()])).collect();
+        let hashes: Vec<u64> = lines.iter().map(|line| crate::base::digest::hash64(&[line.as_bytes()])).collect();
         // The main worktree has no name, so that its cursor holds when the project moves.
-        let name = if worktree.folder == ward.project.root { "".into() } else { worktree.folder.to_string_lossy() };
+        let name = if worktree.folder == watched.project.root { "".into() } else { worktree.folder.to_string_lossy() };
         let new = match known.as_ref().map(|known| known.get(&*name)) {
             Some(Some(cursor)) if cursor.is_empty() => lines.len(),
             // A reflog that no longer has the place was rewritten, and what is new in it cannot be told.
@@ -36,17 +36,17 @@ pub(super) fn follow(ward: &mut Ward, shared: &Shared, worktrees: &[Worktree]) -
             // At the first sight of a repository, its past is not news.
             _ => 0,
         };
-        let memory = (new > 0).then(|| ward.memory.main_folder()).transpose()?;
+        let memory = (new > 0).then(|| watched.memory.main_folder()).transpose()?;
         let inside = memory.as_deref().and_then(|folder| folder.strip_prefix(&worktree.folder).ok());
         let is_news = |line: &&String| inside.is_none_or(|memory| !commits_only(worktree, line, memory));
         let moves: Vec<String> = lines[..new].iter().rev().filter(is_news).filter_map(|line| describe(line)).collect();
         let cursor: Vec<u64> = hashes.into_iter().take(PLACE_LINES).collect();
         if let Some(event) = event_of(&moves, worktree.branch(), format!("{name} {cursor:?}")) {
-            ward.record(shared, &event)?;
+            watched.record(shared, &event)?;
         }
         cursors.insert(name.into_owned(), cursor);
     }
-    shared.store.set(&ward.project.id, MARK, &cursors)
+    shared.store.set(&watched.project.id, MARK, &cursors)
 }
 
 /// The newest lines first, each with the commit, the time and git's description, apart by tabs.
@@ -58,7 +58,7 @@ fn read(worktree: &Worktree) -> Result<Vec<String>> {
         ["log", "--walk-reflogs", "--max-count=1000", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD", "--"];
     let failed = |why: &str| Error::failed(format!("cannot read git's log in {}: {why}", worktree.folder.display()));
     let ended =
-        worktree.git(&arguments, PATIENCE).map_err(|cause| failed(&cause.to_string()).hint("is git on the PATH?"))?;
+        worktree.git(&arguments, TIMEOUT).map_err(|cause| failed(&cause.to_string()).hint("is git on the PATH?"))?;
     if ended.code != Some(0) {
         return Err(failed(&ended.errors));
     }
@@ -70,7 +70,7 @@ fn commits_only(worktree: &Worktree, line: &str, memory: &Path) -> bool {
     let Some((commit, _)) = line.split_once('\t').filter(|(_, rest)| rest.contains("\tcommit: ")) else { return false };
     let rest = format!(":(exclude,literal){}", memory.to_string_lossy().replace('\\', "/"));
     let arguments = ["diff-tree", "-r", "--quiet", commit, "--", ".", &rest];
-    worktree.git(&arguments, PATIENCE).is_ok_and(|ended| ended.code == Some(0))
+    worktree.git(&arguments, TIMEOUT).is_ok_and(|ended| ended.code == Some(0))
 }
 
 /// `None` for a move that tells nothing, such as one step of a rebase.

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Notice, is_alive};
-use crate::clock::Time;
-use crate::disk;
-use crate::error::Result;
-use crate::places::Places;
-use crate::upkeep::presence::status_file;
+use crate::base::clock::Time;
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::daemon::presence::status_file;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,7 +53,7 @@ pub struct ProjectStatus {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Action {
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub what: String,
 }

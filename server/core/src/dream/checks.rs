@@ -7,11 +7,12 @@ use super::literals::invented;
 use super::marks::{Marks, Past, mark, saying};
 use super::prose::{Words, sentences, share_in, shared, words_of};
 use super::snapshot::{Shown, Snapshot};
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
-use crate::search::overlap;
-use crate::search::topic::topic_words;
-use crate::text::{clip, has_any_phrase, one_line};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, has_any_phrase, one_line};
+use crate::language::dates;
+use crate::language::overlap;
+use crate::language::topic::topic_words;
 
 /// The share of a new sentence's words that must come from the quotes or the old text. It leaves room for
 /// rewording, and none for a claim that rides on an unrelated quote.
@@ -65,13 +66,13 @@ impl Claim<'_> {
         let mut known = Vec::new();
         for (label, note) in self.inputs {
             known.push(format!("{label} {}", note.prose()));
-            known.extend(clock::days_written(note.body(), clock::day_of(note.note.date)));
+            known.extend(dates::days_written(note.body(), clock::day_of(note.note.date)));
         }
         for proof in &proofs {
             let day = clock::day_of(proof.record.time);
             known.push(format!("{} {day}", proof.record.name));
-            known.extend([proof.quote().to_owned(), clock::make_absolute(proof.quote(), &|_| day).into_owned()]);
-            known.extend(clock::days_written(proof.quote(), day));
+            known.extend([proof.quote().to_owned(), dates::make_absolute(proof.quote(), &|_| day).into_owned()]);
+            known.extend(dates::days_written(proof.quote(), day));
         }
         let (known, new) = (known.join("\n"), [&self.added[..], &self.labels].concat());
         let invented = invented(&new, &known);

@@ -4,12 +4,12 @@
 use super::Proposal;
 use super::prose::{Words, sentences, shared, words_of};
 use super::snapshot::Shown;
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, one_line};
+use crate::language::topic::topic_words;
 use crate::notes::{self, Frontmatter, LINE_CHARS, NoteType};
 use crate::redact::redact;
-use crate::search::topic::topic_words;
-use crate::text::{clip, one_line};
 
 /// They decide when a note is shown, or whether it can be changed.
 const PROTECTED_KEYS: [&str; 4] = ["pinned", "pin", "when", "supersedes"];

@@ -7,9 +7,10 @@ use super::evidence::{Proof, Voice};
 use super::literals::invented;
 use super::prose::{Words, sentences, share_in};
 use super::{Proposal, ProposalOp};
-use crate::search::topic::topic_words;
-use crate::search::{overlap, tells_of_change};
-use crate::text::{clip, has_any_phrase, one_line};
+use crate::base::text::{clip, has_any_phrase, one_line};
+use crate::language::overlap;
+use crate::language::topic::topic_words;
+use crate::search::tells_of_change;
 
 /// A sentence is kept where this share of its words is.
 const KEPT: f32 = 0.5;

@@ -4,10 +4,10 @@ use super::draft::Draft;
 use super::marks::{Marks, operations_of};
 use super::plan::{self, Outcome};
 use super::{DreamReport, Dreamer, Status, report};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::history::{Intent, OperationKind};
 use crate::notes::Changeset;
-use crate::progress::Progress;
 
 impl Dreamer<'_> {
     /// `report` is the dream so far, and `hold` a reason to hold it whatever it does.
@@ -52,10 +52,10 @@ impl Dreamer<'_> {
 
     pub(super) fn plan_all(&self, draft: &Draft) -> Result<(Outcome, String)> {
         let (mut all, mut diff) = (Outcome::default(), String::new());
-        for shelf in self.shelves() {
-            let mut files = Changeset::new(shelf);
+        for memory_dir in self.memory_dirs() {
+            let mut files = Changeset::new(memory_dir);
             all.include(self.plan(&mut files, draft)?);
-            diff += &report::diff(shelf, &files.into_changes());
+            diff += &report::diff(memory_dir, &files.into_changes());
         }
         Ok((all, diff))
     }
@@ -69,21 +69,21 @@ impl Dreamer<'_> {
     ) -> Result<DreamReport> {
         let (mut all, mut changed) = (Outcome::default(), Vec::<String>::new());
         let ids = operations_of(report.id.as_deref().unwrap_or_default());
-        for shelf in self.shelves() {
-            if !shelf.dir.is_dir() && draft.steps.iter().all(|step| step.shelf != shelf.prefix) {
+        for memory_dir in self.memory_dirs() {
+            if !memory_dir.dir.is_dir() && draft.steps.iter().all(|step| step.memory_dir != memory_dir.prefix) {
                 continue;
             }
             let intent =
                 Intent { id: ids[usize::from(!changed.is_empty())].clone(), ..Intent::new(OperationKind::Dream) };
             let planned = |files: &mut Changeset| self.plan(files, draft).and_then(|it| progress.check().map(|()| it));
-            match self.history.transact(shelf, &intent, planned) {
+            match self.history.transact(memory_dir, &intent, planned) {
                 Ok((outcome, operation)) => {
                     all.include(outcome);
                     changed.extend(operation.into_iter().flat_map(|operation| operation.paths));
                 }
                 // The project's part stands, and must be on record.
                 Err(error) if !changed.is_empty() => {
-                    all.reject(&shelf.label(""), &error.message);
+                    all.reject(&memory_dir.label(""), &error.message);
                     all.is_overtaken = true;
                 }
                 Err(error) => return Err(error),
@@ -105,8 +105,8 @@ impl Dreamer<'_> {
 
     fn follow_up(&self, report: &mut DreamReport, draft: &Draft, changed: &[String], is_overtaken: bool) -> Result<()> {
         for label in changed {
-            let (shelf, path) = self.shelf_of(label);
-            if let Ok(Some(document)) = shelf.read(path) {
+            let (memory_dir, path) = self.memory_dir_of(label);
+            if let Ok(Some(document)) = memory_dir.read(path) {
                 self.state.observe(label, &document, self.clock.today())?;
             }
         }

@@ -6,8 +6,9 @@ use chrono::NaiveDate;
 
 use super::Op;
 use super::plan::{Plan, says};
-use crate::clock;
-use crate::error::Result;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::language::dates;
 use crate::notes::{self, Frontmatter, Pointer};
 
 /// Keeps one of each set of notes that say exactly the same, and points the index at it.
@@ -26,14 +27,14 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
         linked.extend(text.split("[[").skip(1).filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0))));
         linked.extend(note.supersedes.iter().cloned());
         // "Yesterday" means another day in each copy, and a folder can be a note's only context.
-        let dated = clock::make_absolute(&text[note.body_start..], &|_| clock::day_of(note.date));
+        let dated = dates::make_absolute(&text[note.body_start..], &|_| clock::day_of(note.date));
         if !dated.trim().is_empty() && note.unreadable_date.is_none() {
             let undated = ["modified", "updated", "created", "originSessionId"]
                 .into_iter()
                 .fold(text[..note.body_start].to_owned(), |block, key| Frontmatter::parse(&block).with(key, None));
             let content = format!("{undated}\n{}", dated.trim()).replace("\r\n", "\n");
             twins
-                .entry((folder.to_owned(), blake3::hash(crate::text::composed(&content).as_bytes()).to_hex()))
+                .entry((folder.to_owned(), blake3::hash(crate::base::text::composed(&content).as_bytes()).to_hex()))
                 .or_default()
                 .push(path.clone());
         }
@@ -71,7 +72,7 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         let (day, body_start, description) =
             (clock::day_of(note.date), note.body_start, note.description.clone().unwrap_or_default());
         let (block, body) = text.split_at(body_start);
-        let is_absolute = |text: &str| clock::make_absolute(text, &|_| day) == text;
+        let is_absolute = |text: &str| dates::make_absolute(text, &|_| day) == text;
         if (is_absolute(body) && is_absolute(&description)) || !plan.may_edit(&path) {
             continue;
         }
@@ -104,7 +105,7 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
         let Some(index) = plan.files.read(&path)?.filter(|index| index.is_editable()) else { continue };
         let (index_day, before) = (clock::day_of(index.modified.into()), plan.catalog.pages[page].text());
         // The whole page first, so that code blocks and quotations are known for what they are.
-        let whole = clock::make_absolute(&before, &|_| index_day).into_owned();
+        let whole = dates::make_absolute(&before, &|_| index_day).into_owned();
         for (at, _) in before.lines().zip(whole.lines()).enumerate().filter(|(_, (old, new))| old != new) {
             let line = plan.catalog.pages[page].lines[at].clone();
             // Words that stay in the note, as in code or a quotation, also stay where a hook has them cut short.
@@ -129,7 +130,7 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
 
 /// The description and the body of a note with absolute dates, which a pinned note does not get on disk.
 pub(super) fn dated_prose(plan: &mut Plan, path: &str) -> Result<[String; 2]> {
-    let (text, sightings) = (plan.files.text(path)?, plan.sightings(path)?);
+    let (text, first_seen) = (plan.files.text(path)?, plan.first_seen(path)?);
     let note = &plan.notes[path];
     let day = clock::day_of(note.date).min(plan.today);
     let block = Frontmatter::parse(&text);
@@ -137,7 +138,7 @@ pub(super) fn dated_prose(plan: &mut Plan, path: &str) -> Result<[String; 2]> {
     let parts = [description.as_str(), &text[block.body_start..]];
     Ok(parts.map(|part| match note.unreadable_date {
         Some(_) => part.to_owned(),
-        None => clock::make_absolute(part, &|line| sightings.day_of(line, day)).into_owned(),
+        None => dates::make_absolute(part, &|line| first_seen.day_of(line, day)).into_owned(),
     }))
 }
 
@@ -148,8 +149,8 @@ fn hook_day(plan: &Plan, pointer: Option<&Pointer>, index_day: NaiveDate) -> Nai
 }
 
 fn resolve_text(plan: &mut Plan, path: &str, text: &str, file_day: NaiveDate) -> Result<String> {
-    let (sightings, file_day) = (plan.sightings(path)?, file_day.min(plan.today));
-    let dated = clock::make_absolute(text, &|line| sightings.day_of(line, file_day));
+    let (first_seen, file_day) = (plan.first_seen(path)?, file_day.min(plan.today));
+    let dated = dates::make_absolute(text, &|line| first_seen.day_of(line, file_day));
     let lines = text.split_inclusive('\n').zip(dated.split_inclusive('\n'));
     Ok(lines.map(|(old, new)| if old != new && plan.decide(path, &["date", old]) { new } else { old }).collect())
 }
@@ -161,7 +162,7 @@ fn resolve_part(
     part: std::ops::Range<usize>,
     file_day: NaiveDate,
 ) -> Result<String> {
-    let day = plan.sightings(path)?.day_of(line, file_day.min(plan.today));
-    let dated = [&line[..part.start], &clock::make_absolute(&line[part.clone()], &|_| day), &line[part.end..]].concat();
+    let day = plan.first_seen(path)?.day_of(line, file_day.min(plan.today));
+    let dated = [&line[..part.start], &dates::make_absolute(&line[part.clone()], &|_| day), &line[part.end..]].concat();
     Ok(if dated != line && plan.decide(path, &["date", line]) { dated } else { line.to_owned() })
 }

@@ -11,9 +11,9 @@ use super::marks::Marks;
 use super::plan::Outcome;
 use super::snapshot::Shown;
 use super::{Change, Rejection, Retracted, State, WorkItem};
-use crate::clock::Time;
-use crate::encoding;
-use crate::error::{Error, Result};
+use crate::base::clock::Time;
+use crate::base::encoding;
+use crate::base::error::{Error, Result};
 use crate::notes::{self, Catalog, Changeset, Document, Pointer};
 
 /// The name of the draft that any process may add to. A background dream's has the dream's id.
@@ -47,7 +47,7 @@ pub(super) struct Step {
     pub builds_on: Vec<String>,
     pub change: Change,
     /// The folder's prefix.
-    pub shelf: String,
+    pub memory_dir: String,
     pub files: Vec<FileEdit>,
     /// The ids of the turns and log entries that it quotes.
     pub origins: Vec<String>,
@@ -92,7 +92,7 @@ impl Draft {
         outcome: &mut Outcome,
     ) -> Result<Vec<&Step>> {
         let mut made = Vec::new();
-        for step in self.steps.iter().filter(|step| step.shelf == files.shelf.prefix) {
+        for step in self.steps.iter().filter(|step| step.memory_dir == files.memory_dir.prefix) {
             if let Some(why) = step.obstacle(files, retracted) {
                 outcome.reject(&step.change.path, &why);
                 outcome.is_overtaken = true;
@@ -112,11 +112,11 @@ impl Step {
         if self.origins.iter().any(|id| retracted.has(id)) {
             return Some("its evidence belongs to a note that has been forgotten since".into());
         }
-        let shelf = files.shelf;
+        let memory_dir = files.memory_dir;
         let mut fits =
             |edit: &&FileEdit| files.read(&edit.path).is_ok_and(|now| now.map(Document::revision) == edit.revision);
         let changed = self.files.iter().find(|edit| !fits(edit))?;
-        Some(format!("{} has changed since it was read, and is left alone", shelf.label(&changed.path)))
+        Some(format!("{} has changed since it was read, and is left alone", memory_dir.label(&changed.path)))
     }
 
     pub(super) fn make(&self, files: &mut Changeset) -> Result<()> {

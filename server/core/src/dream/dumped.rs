@@ -2,8 +2,8 @@
 
 use super::Op;
 use super::plan::Plan;
-use crate::clock;
-use crate::error::Result;
+use crate::base::clock;
+use crate::base::error::Result;
 use crate::notes::{self, Catalog, Frontmatter, LINE_CHARS, Line, Note, Pointer};
 use crate::redact::redact;
 
@@ -102,7 +102,7 @@ fn create_note(plan: &mut Plan, index: &str, heading: Option<String>, content: &
     if let Some(written) = written {
         text = Frontmatter::parse(&text).with("modified", Some(&clock::format(written.into())));
     }
-    let line_end = crate::encoding::line_end(&plan.files.text(index)?);
+    let line_end = crate::base::encoding::line_end(&plan.files.text(index)?);
     plan.files.put(&path, Some(text.replace('\n', line_end).into_bytes()), written)?;
     if let Some(document) = plan.files.read(&path)? {
         plan.notes.insert(path.clone(), Note::parse(&path, document));

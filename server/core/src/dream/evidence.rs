@@ -7,11 +7,11 @@ use regex::Regex;
 
 use super::Quote;
 use super::prose::{sentences, share_in, words_of};
-use crate::clock::Time;
-use crate::error::{Error, Result};
+use crate::base::clock::Time;
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, has_any_phrase, one_line};
+use crate::language::topic::topic_words;
 use crate::notes::{Anchor, Fences, TurnSpan, log};
-use crate::search::topic::topic_words;
-use crate::text::{clip, has_any_phrase, one_line};
 
 /// A shorter quote stands almost anywhere, and proves nothing.
 const QUOTE_BYTES: Range<usize> = 6..2_000;

@@ -4,8 +4,8 @@ use chrono::TimeDelta;
 use serde::Serialize;
 
 use super::State;
-use crate::clock::{self, Time};
-use crate::error::Result;
+use crate::base::clock::{self, Time};
+use crate::base::error::Result;
 use crate::sessions::Session;
 
 const REST: TimeDelta = TimeDelta::hours(24);
@@ -20,10 +20,10 @@ pub struct Gates {
     /// Why it is not due.
     pub reason: Option<String>,
     /// The last dream, or else the first use.
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub since: Time,
     /// The earliest time for the next dream.
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub not_before: Time,
     /// The sessions with turns since then, and how many it takes.
     pub sessions: usize,

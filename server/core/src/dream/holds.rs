@@ -8,9 +8,9 @@ use super::plan::Outcome;
 use super::prose::{Words, sentences, share_in, words_of};
 use super::questions::Questions;
 use super::snapshot::{self, Shown, Snapshot};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::language::topic::topic_words;
 use crate::notes::Changeset;
-use crate::search::topic::topic_words;
 
 /// So many notes may always go, and more where they are at most a quarter of all.
 const FREE_LOSSES: usize = 2;
@@ -24,14 +24,19 @@ const TOP: usize = 5;
 impl Dreamer<'_> {
     /// Why `draft` must be held, if it must.
     pub(super) fn objection(&self, draft: &Draft) -> Result<Option<String>> {
-        for shelf in self.shelves().into_iter().filter(|it| draft.steps.iter().any(|step| step.shelf == it.prefix)) {
-            let mut files = Changeset::new(shelf);
+        for memory_dir in
+            self.memory_dirs().into_iter().filter(|it| draft.steps.iter().any(|step| step.memory_dir == it.prefix))
+        {
+            let mut files = Changeset::new(memory_dir);
             let before = snapshot::take(&mut files);
             let steps = draft.replay(&mut files, &self.retracted()?, &mut Outcome::default())?;
             let after = snapshot::take(&mut files);
             let lost = || {
-                let (path, words) = lost_question(&before, &after, &steps, &Questions::of(self.places, shelf))?;
-                Some(format!("a search for \"{words}\" would no longer find {} or what replaces it", shelf.label(path)))
+                let (path, words) = lost_question(&before, &after, &steps, &Questions::of(self.places, memory_dir))?;
+                Some(format!(
+                    "a search for \"{words}\" would no longer find {} or what replaces it",
+                    memory_dir.label(path)
+                ))
             };
             let concern = || steps.iter().find_map(|step| step.concern.clone());
             if let Some(reason) = too_much_loss(&before, &after).or_else(lost).or_else(concern) {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Dreamer;
-use crate::clock::Time;
-use crate::digest;
-use crate::error::Result;
+use crate::base::clock::Time;
+use crate::base::digest;
+use crate::base::error::Result;
 use crate::notes::FileKind;
 
 const GLOBAL_PART: &str = "-global";
@@ -59,17 +59,17 @@ impl Dreamer<'_> {
     pub(super) fn past(&self) -> Result<Past> {
         let mut past = Past::default();
         for dream in self.state.marks()? {
-            for shelf in self.shelves() {
+            for memory_dir in self.memory_dirs() {
                 let (mut is_whole, mut undone) = (dream.is_discarded, Vec::new());
                 for id in operations_of(&dream.id) {
-                    if let Some(operation) = self.history.operation(shelf, &id)? {
+                    if let Some(operation) = self.history.operation(memory_dir, &id)? {
                         is_whole = operation.undone;
                         undone = self.history.undone_paths(&id)?;
                     }
                 }
                 for (label, marks) in &dream.marks.0 {
-                    let (own, path) = self.shelf_of(label);
-                    if own.key != shelf.key || !(dream.is_of_this_folder || shelf.is_global()) {
+                    let (own, path) = self.memory_dir_of(label);
+                    if own.key != memory_dir.key || !(dream.is_of_this_folder || memory_dir.is_global()) {
                         continue;
                     }
                     if is_whole || (FileKind::of(path) != FileKind::Index && undone.iter().any(|it| it == path)) {

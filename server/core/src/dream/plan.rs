@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
+use super::first_seen::FirstSeen;
 use super::marks::{Marks, Past, mark};
-use super::sightings::Sightings;
 use super::{Change, Op, Rejection, State, consolidate, dumped, prune, snapshot};
-use crate::encoding;
-use crate::error::Result;
+use crate::base::encoding;
+use crate::base::error::Result;
 use crate::notes::{Catalog, Changeset, Note};
 
 /// What planning gives, beside the edits in the changeset.
@@ -72,7 +72,7 @@ pub(super) fn rules(files: &mut Changeset, state: &State, past: &Past, today: Na
 
 /// Whether `whole` holds `part`, give or take case, spacing and a last full stop.
 pub(super) fn says(whole: &str, part: &str) -> bool {
-    let plain = |text: &str| crate::text::one_line(text).to_lowercase();
+    let plain = |text: &str| crate::base::text::one_line(text).to_lowercase();
     plain(whole).contains(plain(part).trim_end_matches(['.', '…']))
 }
 
@@ -92,7 +92,7 @@ impl<'a, 's> Plan<'a, 's> {
 
     /// Whether to make the decision about `path` that `what` describes. One that was turned down before is not made.
     pub(super) fn decide(&mut self, path: &str, what: &[&str]) -> bool {
-        let label = self.files.shelf.label(path);
+        let label = self.files.memory_dir.label(path);
         let mark = mark(&[&[label.as_str()], what].concat());
         !self.past.refused.contains_key(&mark) && {
             self.outcome.marks.add(&label, mark);
@@ -101,15 +101,15 @@ impl<'a, 's> Plan<'a, 's> {
     }
 
     pub(super) fn explain(&mut self, op: Op, path: &str, reason: &str) {
-        self.outcome.changes.push(Change::new(op, &self.files.shelf.label(path), reason));
+        self.outcome.changes.push(Change::new(op, &self.files.memory_dir.label(path), reason));
     }
 
     pub(super) fn reject(&mut self, path: &str, why: &str) {
-        self.outcome.reject(&self.files.shelf.label(path), why);
+        self.outcome.reject(&self.files.memory_dir.label(path), why);
     }
 
-    pub(super) fn sightings(&self, path: &str) -> Result<Sightings> {
-        self.state.sightings(&self.files.shelf.label(path))
+    pub(super) fn first_seen(&self, path: &str) -> Result<FirstSeen> {
+        self.state.first_seen(&self.files.memory_dir.label(path))
     }
 
     /// Whether a dream may edit the note at `path`.

@@ -13,13 +13,14 @@ use super::plan::Outcome;
 use super::prose::sentences;
 use super::snapshot::{self, Shown, Snapshot};
 use super::{Change, Dreamer, Op, Proposal, ProposalOp, Proposed, Quote, Rejection, report};
-use crate::clock;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::clock;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{clip, one_line};
 use crate::history::OperationKind;
-use crate::notes::{Changeset, FileKind, Frontmatter, NoteType, Shelf};
+use crate::language::dates;
+use crate::notes::{Changeset, FileKind, Frontmatter, MemoryDir, NoteType};
 use crate::redact::redact;
-use crate::text::{clip, one_line};
-use crate::tombstones::{Mark, Tombstones};
+use crate::store::tombstones::{Mark, Tombstones};
 
 const MOST_STEPS: usize = 200;
 const MOST_QUOTES: usize = 20;
@@ -56,32 +57,32 @@ impl Dreamer<'_> {
 
     /// Gives the diff, and what the model should know of it.
     fn admit(&self, draft: &mut Draft, proposal: &Proposal) -> Result<(String, Vec<String>)> {
-        let (shelf, path) = self.note_at(&proposal.path)?;
+        let (memory_dir, path) = self.note_at(&proposal.path)?;
         let op = match proposal.op {
             ProposalOp::Create => Op::Create,
             ProposalOp::Edit => Op::Edit,
             ProposalOp::Merge => Op::Merge,
             ProposalOp::Retire => Op::Retire,
-            ProposalOp::Withdraw => return self.withdraw(draft, shelf, &path).map(|()| Default::default()),
+            ProposalOp::Withdraw => return self.withdraw(draft, memory_dir, &path).map(|()| Default::default()),
         };
         check_form(proposal, draft)?;
-        let mut files = Changeset::new(shelf);
+        let mut files = Changeset::new(memory_dir);
         let on_disk = snapshot::take(&mut files);
         let mut drafted = Outcome::default();
         draft.replay(&mut files, &self.retracted()?, &mut drafted)?;
         let notes = snapshot::take(&mut files);
         if files.exists(&path) && (op == Op::Create || !notes.contains_key(&path)) {
             return Err(
-                Error::invalid(format!("`{}` exists", shelf.label(&path))).hint("edit it, or choose another path")
+                Error::invalid(format!("`{}` exists", memory_dir.label(&path))).hint("edit it, or choose another path")
             );
         }
-        let paths = self.input_paths(proposal, shelf, &path, &notes)?;
+        let paths = self.input_paths(proposal, memory_dir, &path, &notes)?;
         for path in &paths {
-            check_free(&shelf.label(path), &notes[path], on_disk.get(path), draft)?;
+            check_free(&memory_dir.label(path), &notes[path], on_disk.get(path), draft)?;
         }
 
-        let (label, target) = (shelf.label(&path), notes.get(&path));
-        let labelled: Vec<(String, &Shown)> = paths.iter().map(|path| (shelf.label(path), &notes[path])).collect();
+        let (label, target) = (memory_dir.label(&path), notes.get(&path));
+        let labelled: Vec<(String, &Shown)> = paths.iter().map(|path| (memory_dir.label(path), &notes[path])).collect();
         let inputs: Vec<&Shown> = labelled.iter().map(|(_, note)| *note).collect();
         let proofs = proposal.evidence.iter().map(|quote| self.prove(quote)).collect::<Result<Vec<_>>>()?;
         let mut wording = (op != Op::Retire).then(|| Wording::of(proposal, target, &inputs)).transpose()?;
@@ -96,12 +97,12 @@ impl Dreamer<'_> {
         };
         let (past, marks) = (self.past()?, claim.marks(&label));
         let kind = wording.as_ref().and_then(|wording| wording.kind);
-        claim.check_voices(shelf.is_global() || is_personal(kind, &labelled)?)?;
+        claim.check_voices(memory_dir.is_global() || is_personal(kind, &labelled)?)?;
         claim.check_echoes(&past, &on_disk, &drafted.marks)?;
         claim.check_standing(&draft.steps)?;
         claim.check_support(op == Op::Merge)?;
         claim.check_past(&marks, &past, &self.forgotten()?)?;
-        let purged = claim.added.iter().map(|sentence| Mark::line(shelf.scope(&self.project.id), sentence));
+        let purged = claim.added.iter().map(|sentence| Mark::line(memory_dir.scope(&self.project.id), sentence));
         if Tombstones::open(self.places)?.has_any(purged)? {
             return Err(Error::refused("the user has purged a note that said this").hint("leave it out"));
         }
@@ -127,17 +128,22 @@ impl Dreamer<'_> {
         let edits: Vec<FileEdit> =
             [edit(&path, text)].into_iter().chain(gone.clone().map(|it| edit(it, None))).collect();
         let diff_of = |edit: &FileEdit| {
-            report::file_diff(&shelf.label(&edit.path), notes.get(&edit.path).map(|it| &*it.text), edit.text.as_deref())
+            report::file_diff(
+                &memory_dir.label(&edit.path),
+                notes.get(&edit.path).map(|it| &*it.text),
+                edit.text.as_deref(),
+            )
         };
         let diff: String = edits.iter().map(diff_of).collect();
         let quote = |proof: &Proof| Quote { source: proof.record.name.clone(), quote: one_line(proof.quote()) };
         let change = Change {
-            from: gone.map(|path| shelf.label(path)).collect(),
+            from: gone.map(|path| memory_dir.label(path)).collect(),
             evidence: proofs.iter().map(quote).collect(),
             ..Change::new(op, &label, &clip(&one_line(&proposal.reason), 300))
         };
         let is_touched = |other: &FileEdit| edits.iter().any(|edit| edit.path == other.path);
-        let earlier = draft.steps.iter().filter(|it| it.shelf == shelf.prefix && it.files.iter().any(is_touched));
+        let earlier =
+            draft.steps.iter().filter(|it| it.memory_dir == memory_dir.prefix && it.files.iter().any(is_touched));
         let dates: BTreeMap<_, _> = labelled.iter().map(|(label, it)| (label, clock::day_of(it.note.date))).collect();
         let step = Step {
             name: mark(&[&diff]),
@@ -156,7 +162,7 @@ impl Dreamer<'_> {
                 .collect(),
             overturned: claim.overturned(),
             concern: claim.concern(proposal, &label),
-            shelf: shelf.prefix.clone(),
+            memory_dir: memory_dir.prefix.clone(),
             files: edits,
             change,
             marks,
@@ -167,10 +173,10 @@ impl Dreamer<'_> {
     }
 
     /// Later steps that build on the withdrawn ones go with them.
-    fn withdraw(&self, draft: &mut Draft, shelf: &Shelf, path: &str) -> Result<()> {
+    fn withdraw(&self, draft: &mut Draft, memory_dir: &MemoryDir, path: &str) -> Result<()> {
         let (mut paths, count) = (vec![path.to_owned()], draft.steps.len());
         draft.steps.retain(|step| {
-            let goes = step.shelf == shelf.prefix && step.files.iter().any(|edit| paths.contains(&edit.path));
+            let goes = step.memory_dir == memory_dir.prefix && step.files.iter().any(|edit| paths.contains(&edit.path));
             paths.extend(step.files.iter().filter(|_| goes).map(|edit| edit.path.clone()));
             !goes
         });
@@ -180,21 +186,27 @@ impl Dreamer<'_> {
         Ok(())
     }
 
-    fn note_at(&self, label: &str) -> Result<(&Shelf, String)> {
-        let (shelf, path) = self.shelves.locate(label.trim())?;
+    fn note_at(&self, label: &str) -> Result<(&MemoryDir, String)> {
+        let (memory_dir, path) = self.memory_dirs.locate(label.trim())?;
         let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
         if FileKind::of(&path) != FileKind::Note || RULE_FILES.contains(&name.as_str()) {
             return Err(Error::refused(format!("`{label}` is an index, a log or a rule file, and not a note"))
                 .hint("a dream changes only notes, and the index follows them"));
         }
-        if !self.shelves().iter().any(|own| own.key == shelf.key) {
+        if !self.memory_dirs().iter().any(|own| own.key == memory_dir.key) {
             return Err(Error::refused(format!("`{label}` is in a folder that is only searched")).hint("leave it"));
         }
-        Ok((shelf, path))
+        Ok((memory_dir, path))
     }
 
     /// The existing notes that a proposal starts from, its own path first.
-    fn input_paths(&self, proposal: &Proposal, shelf: &Shelf, path: &str, notes: &Snapshot) -> Result<Vec<String>> {
+    fn input_paths(
+        &self,
+        proposal: &Proposal,
+        memory_dir: &MemoryDir,
+        path: &str,
+        notes: &Snapshot,
+    ) -> Result<Vec<String>> {
         let is_new = !notes.contains_key(path) && matches!(proposal.op, ProposalOp::Create | ProposalOp::Merge);
         if is_new && (path.len() > 100 || path.contains(|c: char| c.is_control() || r#":*?"<>|\"#.contains(c))) {
             return Err(Error::invalid(format!("`{path}` is no name for a note")).hint("use one such as redis-port.md"));
@@ -202,16 +214,16 @@ impl Dreamer<'_> {
         // They are one file on macOS and Windows.
         if let Some(twin) = notes.keys().find(|other| is_new && other.to_lowercase() == path.to_lowercase()) {
             return Err(
-                Error::invalid(format!("`{}` exists", shelf.label(twin))).hint("edit it, or choose another path")
+                Error::invalid(format!("`{}` exists", memory_dir.label(twin))).hint("edit it, or choose another path")
             );
         }
-        if proposal.op == ProposalOp::Create && shelf.is_global() {
+        if proposal.op == ProposalOp::Create && memory_dir.is_global() {
             return Err(Error::refused("only the user makes a note global").hint("leave out `global:`"));
         }
         let mut paths = Vec::from_iter((!is_new).then(|| path.to_owned()));
         for label in proposal.from.iter().filter(|_| proposal.op == ProposalOp::Merge) {
             let (other, from) = self.note_at(label)?;
-            if other.key != shelf.key {
+            if other.key != memory_dir.key {
                 return Err(Error::refused("a global note and a project's cannot be merged").hint("leave both"));
             }
             paths.extend((!paths.contains(&from)).then_some(from));
@@ -226,7 +238,7 @@ impl Dreamer<'_> {
             );
         }
         match paths.iter().find(|path| !notes.contains_key(*path)) {
-            Some(path) => Err(Error::not_found(format!("there is no note `{}` in the draft", shelf.label(path)))
+            Some(path) => Err(Error::not_found(format!("there is no note `{}` in the draft", memory_dir.label(path)))
                 .hint("memory_read_index lists the notes; op `withdraw` brings back one that the draft removes")),
             None => Ok(paths),
         }
@@ -255,7 +267,7 @@ impl Dreamer<'_> {
     /// The note's date is about to move, and "yesterday" must not move with it.
     fn with_absolute_dates(&self, body: &str, inputs: &[(String, &Shown)]) -> Result<String> {
         let (today, mut dated) = (self.clock.today(), String::new());
-        let whole = clock::make_absolute(body, &|_| today);
+        let whole = dates::make_absolute(body, &|_| today);
         for (line, resolved) in body.split_inclusive('\n').zip(whole.split_inclusive('\n')) {
             if line == resolved {
                 dated += line;
@@ -265,15 +277,15 @@ impl Dreamer<'_> {
                 Error::refused(format!("\"{}\" has a relative date", clip(line.trim(), 160)))
                     .hint("write it as YYYY-MM-DD, counting from the date of its source, or leave it out")
             })?;
-            let day = self.state.sightings(label)?.day_of(line, clock::day_of(note.note.date).min(today));
-            dated += &clock::make_absolute(line, &|_| day);
+            let day = self.state.first_seen(label)?.day_of(line, clock::day_of(note.note.date).min(today));
+            dated += &dates::make_absolute(line, &|_| day);
         }
         Ok(dated)
     }
 
     fn forgotten(&self) -> Result<Vec<Forgotten>> {
         let mut forgotten = Vec::new();
-        for operation in self.history.log(&self.shelves(), usize::MAX)? {
+        for operation in self.history.log(&self.memory_dirs(), usize::MAX)? {
             if operation.kind == OperationKind::Forget && !operation.undone {
                 // The history may have let go of an old note's text.
                 let changes = self.history.changes(&operation.id).unwrap_or_default();

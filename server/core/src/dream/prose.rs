@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::search::each_content_words;
-use crate::search::topic::is_chatter;
-use crate::text::one_line;
+use crate::base::text::one_line;
+use crate::language::each_content_words;
+use crate::language::topic::is_chatter;
 
 pub(super) type Words = BTreeSet<String>;
 

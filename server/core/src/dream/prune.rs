@@ -6,11 +6,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Op;
 use super::plan::Plan;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::counted;
+use crate::language::content_words;
 use crate::notes::{self, LINE_CHARS, Line, Page, Pointer};
 use crate::redact::redact;
-use crate::search::content_words;
-use crate::text::counted;
 
 /// Mends pointers to files that were renamed or moved, and drops dead and repeated ones.
 pub(super) fn repair_pointers(plan: &mut Plan) -> Result<()> {

@@ -9,22 +9,22 @@ use serde_json::Value;
 use super::draft::Draft;
 use super::run::{busy, lock_on};
 use super::{DreamReport, State};
-use crate::database;
-use crate::disk::Lock;
-use crate::error::Result;
-use crate::notes::Shelf;
-use crate::places::Places;
-use crate::text::any_string;
+use crate::base::disk::Lock;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::text::any_string;
+use crate::notes::MemoryDir;
+use crate::store;
 
 /// Outlasts a dream without a model.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const PURGED: &str = "(purged)";
 
 type IsNamed<'a> = &'a dyn Fn(&str) -> bool;
 
-/// Keeps dreams and proposals out of `shelf`. A running dream has read what is about to go, and would write it down.
-pub(crate) fn hold_off(places: &Places, shelf: &Shelf) -> Result<[Lock; 2]> {
-    let lock = |what| lock_on(places, shelf, what, PATIENCE)?.ok_or_else(busy);
+/// Keeps dreams and proposals out of `memory_dir`. A running dream has read what is about to go, and would write it down.
+pub(crate) fn hold_off(places: &Places, memory_dir: &MemoryDir) -> Result<[Lock; 2]> {
+    let lock = |what| lock_on(places, memory_dir, what, TIMEOUT)?.ok_or_else(busy);
     Ok([lock("dream")?, lock("draft")?])
 }
 
@@ -33,7 +33,7 @@ impl State {
     /// With `is_whole`, this folder's records go altogether.
     pub(crate) fn purge(&self, is_whole: bool, is_named: IsNamed, is_named_elsewhere: IsNamed) -> Result<()> {
         let db = &self.db;
-        let transaction = database::begin_write(db)?;
+        let transaction = store::begin_write(db)?;
         for table in ["dreams", "drafts", "sightings"].into_iter().filter(|_| is_whole) {
             db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [&self.folder])?;
         }
@@ -44,7 +44,7 @@ impl State {
         };
 
         let dreams: Vec<(i64, String, String, String)> =
-            database::rows(db, "SELECT number, folder, report, marks FROM dreams", [], |row| row.try_into())?;
+            store::rows(db, "SELECT number, folder, report, marks FROM dreams", [], |row| row.try_into())?;
         for (number, folder, report, marks) in dreams.iter().filter(|it| is_due(&it.1, &it.2) || is_due(&it.1, &it.3)) {
             let Ok(report) = serde_json::from_str(report) else {
                 db.execute("DELETE FROM dreams WHERE number = ?", [number])?;
@@ -58,7 +58,7 @@ impl State {
         }
 
         let drafts: Vec<(String, String, String)> =
-            database::rows(db, "SELECT folder, name, draft FROM drafts", [], |row| row.try_into())?;
+            store::rows(db, "SELECT folder, name, draft FROM drafts", [], |row| row.try_into())?;
         for (folder, name, draft) in drafts.iter().filter(|it| is_due(&it.0, &it.2)) {
             let draft = clean_draft(serde_json::from_str(draft).unwrap_or_default(), test_for(folder));
             let sql = "UPDATE drafts SET draft = ? WHERE folder = ? AND name = ?";
@@ -66,18 +66,18 @@ impl State {
         }
 
         let sighted: Vec<(String, String)> =
-            database::rows(db, "SELECT DISTINCT folder, path FROM sightings", [], |row| row.try_into())?;
+            store::rows(db, "SELECT DISTINCT folder, path FROM sightings", [], |row| row.try_into())?;
         for (folder, path) in sighted.iter().filter(|(folder, path)| test_for(folder)(path)) {
             db.execute("DELETE FROM sightings WHERE folder = ? AND path = ?", [folder, path])?;
         }
         transaction.commit()?;
-        database::erase_remains(db)
+        store::erase_remains(db)
     }
 
     /// The labels of the notes that dreams merged away, each with that of the note which took it in.
     pub(crate) fn merges(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT report FROM dreams WHERE folder = ? AND status = 'applied'";
-        let reports: Vec<String> = database::rows(&self.db, sql, [&self.folder], |row| row.get(0))?;
+        let reports: Vec<String> = store::rows(&self.db, sql, [&self.folder], |row| row.get(0))?;
         let reports = reports.iter().filter_map(|report| serde_json::from_str::<DreamReport>(report).ok());
         let changes = reports.flat_map(|report| report.changes);
         Ok(changes.flat_map(|it| it.from.into_iter().map(move |from| (from, it.path.clone()))).collect())

@@ -7,11 +7,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::prose::Words;
-use crate::error::{IoContext, Result};
-use crate::notes::Shelf;
-use crate::places::Places;
-use crate::search::topic::topic_words;
-use crate::{digest, disk};
+use crate::base::error::{IoContext, Result};
+use crate::base::places::Places;
+use crate::base::{digest, disk};
+use crate::language::topic::topic_words;
+use crate::notes::MemoryDir;
 
 /// A few thousand questions. Past this, the older half goes.
 const MOST_BYTES: u64 = 256 << 10;
@@ -22,8 +22,8 @@ const MOST_WORDS: usize = 24;
 pub(crate) struct Questions(PathBuf);
 
 impl Questions {
-    pub(crate) fn of(places: &Places, shelf: &Shelf) -> Self {
-        Self(places.data.join("questions").join(hash(&shelf.key)))
+    pub(crate) fn of(places: &Places, memory_dir: &MemoryDir) -> Self {
+        Self(places.data.join("questions").join(hash(&memory_dir.key)))
     }
 
     /// An append, since a search must not wait for a database to sync.

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Gates, Quote, TeamDoubt, WorkItem};
-use crate::clock::Time;
-use crate::config::DreamSettings;
+use crate::base::clock::Time;
+use crate::base::config::DreamSettings;
 use crate::model::Spend;
-use crate::notes::{FileChange, Shelf};
+use crate::notes::{FileChange, MemoryDir};
 use crate::redact::redact;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +78,7 @@ pub struct DreamReport {
     /// Also the id of its operation, once it is applied. Absent where no dream took place.
     pub id: Option<String>,
     pub status: Status,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     /// Why it is held, not due, busy or failed, or why its model was not asked.
     pub reason: Option<String>,
@@ -147,16 +147,16 @@ pub struct DreamState {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Failure {
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub reason: String,
 }
 
-pub(crate) fn diff(shelf: &Shelf, changes: &[FileChange]) -> String {
+pub(crate) fn diff(memory_dir: &MemoryDir, changes: &[FileChange]) -> String {
     let of_change = |change: &FileChange| {
         let before = change.before.as_ref().map(|before| before.text.as_str());
         let after = change.after.as_ref().map(|_| change.text_after());
-        file_diff(&shelf.label(&change.path), before, after.as_deref())
+        file_diff(&memory_dir.label(&change.path), before, after.as_deref())
     };
     changes.iter().map(of_change).collect()
 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::State;
-use crate::database;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::history::History;
-use crate::notes::{Shelf, TurnSpan};
+use crate::notes::{MemoryDir, TurnSpan};
+use crate::store;
 
 /// Turns, and the ids of log entries.
 #[derive(Debug, Default)]
@@ -31,10 +31,11 @@ impl Retracted {
 
 impl State {
     /// Call it before `operation`, so that no kill can come between the two. It counts once that is in the history.
-    pub(crate) fn retract(&self, shelf: &Shelf, operation: &str, sources: &Retracted) -> Result<()> {
+    pub(crate) fn retract(&self, memory_dir: &MemoryDir, operation: &str, sources: &Retracted) -> Result<()> {
         let ids: Vec<String> = sources.turns.iter().map(TurnSpan::to_string).chain(sources.entries.clone()).collect();
         if !ids.is_empty() {
-            self.db.execute("INSERT INTO retractions VALUES (?, ?, ?, 0)", [&shelf.key, operation, &ids.join(" ")])?;
+            self.db
+                .execute("INSERT INTO retractions VALUES (?, ?, ?, 0)", [&memory_dir.key, operation, &ids.join(" ")])?;
         }
         Ok(())
     }
@@ -48,14 +49,15 @@ impl State {
     pub(crate) fn retracted<'a>(
         &self,
         history: &History,
-        shelves: impl IntoIterator<Item = &'a Shelf>,
+        memory_dirs: impl IntoIterator<Item = &'a MemoryDir>,
     ) -> Result<Retracted> {
         let mut retracted = Retracted::default();
-        for shelf in shelves {
+        for memory_dir in memory_dirs {
             let sql = "SELECT operation, ids, settled FROM retractions WHERE folder = ?";
-            let rows: Vec<(String, String, bool)> = database::rows(&self.db, sql, [&shelf.key], |row| row.try_into())?;
+            let rows: Vec<(String, String, bool)> =
+                store::rows(&self.db, sql, [&memory_dir.key], |row| row.try_into())?;
             for (operation, ids, is_settled) in rows {
-                if history.operation(shelf, &operation)?.map_or(is_settled, |operation| !operation.undone) {
+                if history.operation(memory_dir, &operation)?.map_or(is_settled, |operation| !operation.undone) {
                     for id in ids.split(' ') {
                         match TurnSpan::parse(id) {
                             Some(turns) => retracted.turns.push(turns),

@@ -10,17 +10,17 @@ use super::evidence::Lookup;
 use super::marks::{Marks, operations_of};
 use super::worklist::keep_share;
 use super::{DreamReport, DreamState, Retracted, State, Status, report, snapshot};
-use crate::clock::{Clock, Time};
-use crate::config::{AutoDream, DreamSettings};
-use crate::digest;
-use crate::disk::Lock;
+use crate::base::clock::{Clock, Time};
+use crate::base::config::{AutoDream, DreamSettings};
+use crate::base::digest;
+use crate::base::disk::Lock;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
 use crate::drift::Checker;
-use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Intent, OperationKind};
 use crate::model::{self, Tools};
-use crate::notes::{Changeset, Document, FileKind, GLOBAL_PREFIX, Shelf, Shelves};
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::notes::{Changeset, Document, FileKind, GLOBAL_PREFIX, MemoryDir, MemoryDirs};
 use crate::project::Project;
 use crate::sessions::{Archive, Session};
 
@@ -49,10 +49,10 @@ pub(crate) struct Dreamer<'a> {
     pub places: &'a Places,
     pub clock: Clock,
     pub project: &'a Project,
-    pub shelves: &'a Shelves,
+    pub memory_dirs: &'a MemoryDirs,
     /// The team's notes by their labels, and their folder. They are only read.
     pub team: &'a dyn Fn() -> Vec<(String, Document)>,
-    pub team_shelf: &'a Shelf,
+    pub team_memory_dir: &'a MemoryDir,
     pub history: &'a History,
     pub state: &'a State,
     pub archive: &'a Archive,
@@ -181,9 +181,9 @@ impl Dreamer<'_> {
         })?;
         let mut diff = String::new();
         for id in operations_of(report.id.as_deref().unwrap_or_default()) {
-            for shelf in self.shelves() {
-                if self.history.operation(shelf, &id)?.is_some() {
-                    diff += &report::diff(shelf, &self.history.changes(&id)?);
+            for memory_dir in self.memory_dirs() {
+                if self.history.operation(memory_dir, &id)?.is_some() {
+                    diff += &report::diff(memory_dir, &self.history.changes(&id)?);
                 }
             }
         }
@@ -193,7 +193,7 @@ impl Dreamer<'_> {
     pub(crate) fn status(&self) -> Result<DreamState> {
         let (now, cannot_write) = (self.clock.now(), self.places.is_read_only);
         let is_running = if cannot_write {
-            Lock::is_held(&lock_file(self.places, &self.shelves.main, "dream"))
+            Lock::is_held(&lock_file(self.places, &self.memory_dirs.main, "dream"))
         } else {
             self.lock()?.is_none()
         };
@@ -220,23 +220,25 @@ impl Dreamer<'_> {
     }
 
     /// The folders that are dreamt.
-    pub(super) fn shelves(&self) -> [&Shelf; 2] {
-        [&self.shelves.main, &self.shelves.global]
+    pub(super) fn memory_dirs(&self) -> [&MemoryDir; 2] {
+        [&self.memory_dirs.main, &self.memory_dirs.global]
     }
 
-    pub(super) fn shelf_of<'l>(&self, label: &'l str) -> (&Shelf, &'l str) {
-        label.strip_prefix(GLOBAL_PREFIX).map_or((&self.shelves.main, label), |path| (&self.shelves.global, path))
+    pub(super) fn memory_dir_of<'l>(&self, label: &'l str) -> (&MemoryDir, &'l str) {
+        label
+            .strip_prefix(GLOBAL_PREFIX)
+            .map_or((&self.memory_dirs.main, label), |path| (&self.memory_dirs.global, path))
     }
 
     pub(super) fn retracted(&self) -> Result<Retracted> {
-        self.state.retracted(self.history, self.shelves.iter())
+        self.state.retracted(self.history, self.memory_dirs.iter())
     }
 
     pub(super) fn new_draft(&self) -> Result<Draft> {
         let mut draft = Draft { opened: self.clock.now(), ..Draft::default() };
-        for shelf in self.shelves() {
-            let notes = snapshot::take(&mut Changeset::new(shelf)).into_iter();
-            draft.revisions.extend(notes.map(|(path, note)| (shelf.label(&path), note.revision)));
+        for memory_dir in self.memory_dirs() {
+            let notes = snapshot::take(&mut Changeset::new(memory_dir)).into_iter();
+            draft.revisions.extend(notes.map(|(path, note)| (memory_dir.label(&path), note.revision)));
         }
         Ok(draft)
     }
@@ -268,7 +270,7 @@ impl Dreamer<'_> {
             (self.clock.now() - Time::from(time)).abs() < QUIET || time.elapsed().is_ok_and(|age| age < SETTLED)
         };
         let is_in_use = || {
-            let mut files = self.shelves().into_iter().flat_map(|shelf| shelf.list(&mut Vec::new()));
+            let mut files = self.memory_dirs().into_iter().flat_map(|memory_dir| memory_dir.list(&mut Vec::new()));
             files.any(|file| file.kind != FileKind::Log && file.metadata.modified().is_ok_and(is_fresh))
         };
         let closed = self.state.gates(self.sessions, self.clock.now())?.reason;
@@ -295,7 +297,7 @@ impl Dreamer<'_> {
 
     /// A dream that is on record as running while the lock is free has died with its process.
     fn lock(&self) -> Result<Option<Lock>> {
-        // A moment's patience, since `status` takes the lock just to look.
+        // A short wait, since `status` takes the lock just to look.
         let lock = self.lock_on("dream", Duration::from_millis(200))?;
         if lock.is_some()
             && let Some(dead) = self.state.dream(None)?.filter(|latest| latest.status == Status::Running)
@@ -305,17 +307,17 @@ impl Dreamer<'_> {
         Ok(lock)
     }
 
-    pub(super) fn lock_on(&self, what: &str, patience: Duration) -> Result<Option<Lock>> {
-        lock_on(self.places, &self.shelves.main, what, patience)
+    pub(super) fn lock_on(&self, what: &str, timeout: Duration) -> Result<Option<Lock>> {
+        lock_on(self.places, &self.memory_dirs.main, what, timeout)
     }
 }
 
-pub(super) fn lock_on(places: &Places, shelf: &Shelf, what: &str, patience: Duration) -> Result<Option<Lock>> {
-    Lock::on_file(&lock_file(places, shelf, what), patience)
+pub(super) fn lock_on(places: &Places, memory_dir: &MemoryDir, what: &str, timeout: Duration) -> Result<Option<Lock>> {
+    Lock::on_file(&lock_file(places, memory_dir, what), timeout)
 }
 
-fn lock_file(places: &Places, shelf: &Shelf, what: &str) -> PathBuf {
-    places.lock(&format!("{what}-{}", digest::short_id(&[shelf.key.as_bytes()], 12)))
+fn lock_file(places: &Places, memory_dir: &MemoryDir, what: &str) -> PathBuf {
+    places.lock(&format!("{what}-{}", digest::short_id(&[memory_dir.key.as_bytes()], 12)))
 }
 
 fn died(dream: DreamReport) -> DreamReport {

@@ -4,13 +4,13 @@ use rusqlite::{OptionalExtension, params};
 
 use super::marks::Marks;
 use super::{DreamReport, Failure, Status};
-use crate::clock::{self, Time};
-use crate::database;
-use crate::error::{Error, Result};
-use crate::notes::{FileKind, GLOBAL_PREFIX, Shelf};
-use crate::places::Places;
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::notes::{FileKind, GLOBAL_PREFIX, MemoryDir};
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "dreams.db",
     holds: "the reports and drafts of dreams",
     tables: "
@@ -39,7 +39,7 @@ pub(super) struct Marked {
 
 /// The dream's records of one memory folder.
 pub(crate) struct State {
-    pub(super) db: database::Database,
+    pub(super) db: store::Database,
     pub(super) folder: String,
     pub(super) first_use: Time,
     /// Whether an automatic dream may change the folder: it began with us, or a person has dreamt in it.
@@ -50,26 +50,28 @@ pub(crate) struct State {
 
 impl State {
     /// Also records the folder's first use, and whether it held notes before we came.
-    pub(crate) fn open(places: &Places, shelf: &Shelf, now: Time) -> Result<Self> {
-        let db = database::open(places, &SCHEMA)?;
+    pub(crate) fn open(places: &Places, memory_dir: &MemoryDir, now: Time) -> Result<Self> {
+        let db = store::open(places, &SCHEMA)?;
         let known = || {
-            db.query_row("SELECT first_use, trusted FROM folders WHERE folder = ?", [&shelf.key], |row| row.try_into())
+            db.query_row("SELECT first_use, trusted FROM folders WHERE folder = ?", [&memory_dir.key], |row| {
+                row.try_into()
+            })
         };
         let (first_use, is_trusted): (i64, bool) = match known().optional()? {
             Some(known) => known,
             None if places.is_read_only => (now.timestamp_millis(), false),
             None => {
-                let is_new = shelf.list(&mut Vec::new()).iter().all(|file| file.kind == FileKind::Log);
+                let is_new = memory_dir.list(&mut Vec::new()).iter().all(|file| file.kind == FileKind::Log);
                 db.execute(
                     "INSERT OR IGNORE INTO folders VALUES (?, ?, ?)",
-                    params![shelf.key, now.timestamp_millis(), is_new],
+                    params![memory_dir.key, now.timestamp_millis(), is_new],
                 )?;
                 known()?
             }
         };
         let horizon = (now + chrono::TimeDelta::days(1)).timestamp_millis();
         let first_use = clock::from_millis(if first_use > horizon { 0 } else { first_use });
-        Ok(Self { db, folder: shelf.key.clone(), first_use, is_trusted, horizon })
+        Ok(Self { db, folder: memory_dir.key.clone(), first_use, is_trusted, horizon })
     }
 
     /// When dreamkeep was first used, in any folder.
@@ -113,7 +115,7 @@ impl State {
     pub(crate) fn latest(&self, limit: usize) -> Result<Vec<DreamReport>> {
         let sql = "SELECT id FROM dreams WHERE folder = ? ORDER BY number DESC LIMIT ?";
         let keys = params![self.folder, i64::try_from(limit).unwrap_or(-1)];
-        let ids: Vec<String> = database::rows(&self.db, sql, keys, |row| row.get(0))?;
+        let ids: Vec<String> = store::rows(&self.db, sql, keys, |row| row.get(0))?;
         ids.iter().filter_map(|id| self.dream(Some(id)).transpose()).collect()
     }
 
@@ -157,7 +159,7 @@ impl State {
         let sql =
             "SELECT time, status = 'failed' FROM dreams WHERE folder = ? AND time <= ? ORDER BY number DESC LIMIT 16";
         let recent: Vec<(i64, bool)> =
-            database::rows(&self.db, sql, params![self.folder, self.horizon], |row| row.try_into())?;
+            store::rows(&self.db, sql, params![self.folder, self.horizon], |row| row.try_into())?;
         Ok(recent.into_iter().take_while(|(_, failed)| *failed).map(|(time, _)| clock::from_millis(time)).collect())
     }
 
@@ -165,7 +167,7 @@ impl State {
     pub(super) fn marks(&self) -> Result<Vec<Marked>> {
         let sql = "SELECT id, time, marks, status = 'discarded', folder = ?1 FROM dreams
                    WHERE marks != '{}' AND (folder = ?1 OR instr(marks, ?2)) ORDER BY number";
-        database::rows(&self.db, sql, [self.folder.as_str(), GLOBAL_PREFIX], |row| {
+        store::rows(&self.db, sql, [self.folder.as_str(), GLOBAL_PREFIX], |row| {
             Ok(Marked {
                 id: row.get(0)?,
                 time: clock::from_millis(row.get(1)?),

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::run::busy;
 use super::{DreamReport, Dreamer, Status};
-use crate::disk;
-use crate::error::{IoContext, Result};
-use crate::progress::Progress;
+use crate::base::disk;
+use crate::base::error::{IoContext, Result};
+use crate::base::progress::Progress;
 
 /// A dream looks for the request many times a second, but a tool that its model has called runs to its end.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A dream's progress, which also counts as cancelled while its request file exists.
 pub(super) struct Stoppable<'a> {
@@ -45,7 +45,7 @@ impl Dreamer<'_> {
         let id = running.and_then(|dream| dream.id).ok_or_else(busy)?;
         let request = self.stop_request(&id);
         disk::write_private(&request, b"")?;
-        let _lock = self.lock_on("dream", PATIENCE)?.ok_or_else(busy)?;
+        let _lock = self.lock_on("dream", TIMEOUT)?.ok_or_else(busy)?;
         std::fs::remove_file(&request).at("remove", &request)?;
         self.state.dream(Some(&id))?.ok_or_else(busy)
     }

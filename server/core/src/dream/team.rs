@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::Dreamer;
 use super::prose::{shared, words_of};
 use super::snapshot::{self, Shown};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::language::overlap;
 use crate::notes::{Changeset, TEAM_PREFIX};
-use crate::search::{overlap, tells_of_change};
+use crate::search::tells_of_change;
 
 /// Two notes are on one subject with this share of their words in common, and this many.
 const OVERLAP: f32 = 0.3;
@@ -31,14 +32,14 @@ impl Dreamer<'_> {
         }
         let mut notes: Vec<(String, Shown)> =
             documents.iter().map(|(label, document)| (label.clone(), Shown::of(label, document))).collect();
-        notes.extend(snapshot::take(&mut Changeset::new(&self.shelves.main)));
+        notes.extend(snapshot::take(&mut Changeset::new(&self.memory_dirs.main)));
         let texts: Vec<String> = notes.iter().map(|(_, note)| note.prose()).collect();
         let words = words_of(texts.iter().map(String::as_str));
 
         let (checker, mut doubts) = ((self.checker)()?, Vec::new());
         for (at, (label, document)) in documents.iter().enumerate() {
             let mut doubt = |why| doubts.push(TeamDoubt { path: label.clone(), why });
-            let drift = checker.suspect(self.team_shelf, label.trim_start_matches(TEAM_PREFIX), document)?;
+            let drift = checker.suspect(self.team_memory_dir, label.trim_start_matches(TEAM_PREFIX), document)?;
             drift.remark().filter(|_| drift.is_outdated()).into_iter().for_each(&mut doubt);
             let old = &notes[at].1;
             for (other, (path, new)) in notes.iter().enumerate().filter(|(other, _)| *other != at) {

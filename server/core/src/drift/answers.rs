@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::{digest, disk};
+use crate::base::{digest, disk};
 
 /// With more than these, all are dropped: most rest on commits that are long past.
 const MOST_ANSWERS: usize = 2_000;
 
 /// How long a caller can wait for what is not remembered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Patience {
+pub(crate) enum Timeout {
     /// A hook, which also writes nothing.
     Glance,
     /// Somebody waits for the result.
@@ -22,7 +22,7 @@ pub(crate) enum Patience {
     Background,
 }
 
-impl Patience {
+impl Timeout {
     pub(super) fn for_git(self) -> Duration {
         Duration::from_millis(match self {
             Self::Glance => 30,
@@ -47,7 +47,7 @@ pub(super) type Answer<T> = std::result::Result<T, Unsure>;
 
 pub(super) struct Answers {
     file: PathBuf,
-    pub patience: Patience,
+    pub timeout: Timeout,
     started: OnceCell<Instant>,
     /// A null stands for a question that takes too long for a caller who waits.
     known: OnceCell<RefCell<HashMap<String, Option<[Value; 1]>>>>,
@@ -55,8 +55,8 @@ pub(super) struct Answers {
 }
 
 impl Answers {
-    pub(super) fn new(file: PathBuf, patience: Patience) -> Self {
-        Self { file, patience, started: OnceCell::new(), known: OnceCell::new(), is_changed: Cell::new(false) }
+    pub(super) fn new(file: PathBuf, timeout: Timeout) -> Self {
+        Self { file, timeout, started: OnceCell::new(), known: OnceCell::new(), is_changed: Cell::new(false) }
     }
 
     /// The answer to `question`, which must name all that the answer depends on.
@@ -72,8 +72,8 @@ impl Answers {
         let remembered = known.borrow().get(&key).cloned();
         match remembered.map(|answer| answer.map(|[answer]| serde_json::from_value(answer))) {
             Some(Some(Ok(answer))) => return Ok(answer),
-            Some(None) if self.patience != Patience::Background => return Err(Unsure::TooSlow),
-            _ if self.started.get_or_init(Instant::now).elapsed() > self.patience.for_git() => {
+            Some(None) if self.timeout != Timeout::Background => return Err(Unsure::TooSlow),
+            _ if self.started.get_or_init(Instant::now).elapsed() > self.timeout.for_git() => {
                 return Err(Unsure::Failed);
             }
             _ => {}
@@ -93,7 +93,7 @@ impl Answers {
 
 impl Drop for Answers {
     fn drop(&mut self) {
-        if let Some(known) = self.known.get().filter(|_| self.is_changed.get() && self.patience != Patience::Glance) {
+        if let Some(known) = self.known.get().filter(|_| self.is_changed.get() && self.timeout != Timeout::Glance) {
             // A cache that cannot be written only means asking again.
             let _ = disk::write_private(&self.file, serde_json::json!(known).to_string().as_bytes());
         }

@@ -4,16 +4,16 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::answers::{Answer, Answers, Patience, Unsure};
+use super::answers::{Answer, Answers, Timeout, Unsure};
 use super::past::{Fate, Past};
 use super::record::{CitedSymbol, Record, Records, Sighting, Writer};
+use super::recorder::{CitationRecorder, content_of};
 use super::scan::{self, Wanted};
-use super::witness::{Witness, content_of};
 use super::{Checkout, Drift, Renamed};
-use crate::disk;
-use crate::error::Result;
-use crate::notes::{Document, Note, NoteType, Shelf};
-use crate::places::Places;
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::notes::{Document, MemoryDir, Note, NoteType};
 use crate::project::{Project, Worktree};
 
 /// A large tree is searched again for a missing symbol after this long, since an edit anywhere may bring it back.
@@ -33,13 +33,13 @@ pub(crate) struct Checker {
 
 impl Checker {
     /// `cache` is the project's folder in the cache.
-    pub(crate) fn open(places: &Places, project: &Project, cache: &Path, patience: Patience) -> Result<Self> {
+    pub(crate) fn open(places: &Places, project: &Project, cache: &Path, timeout: Timeout) -> Result<Self> {
         let worktree = Worktree::around(&project.checkout);
         Ok(Self {
             root: project.checkout.clone(),
             checkout: Checkout::new(&project.checkout),
             records: Records::open(places, &project.id)?,
-            answers: Answers::new(cache.join("drift.json"), patience),
+            answers: Answers::new(cache.join("drift.json"), timeout),
             branch: worktree.as_ref().and_then(Worktree::branch),
             head: worktree.as_ref().and_then(Worktree::head),
             worktree,
@@ -48,16 +48,16 @@ impl Checker {
     }
 
     /// The notes whose records were cut short by a caller who could not wait.
-    pub(crate) fn unfinished(&self, shelf: &Shelf) -> Result<Vec<String>> {
-        self.records.unfinished(shelf)
+    pub(crate) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
+        self.records.unfinished(memory_dir)
     }
 
     /// Makes records for those of `sightings` that have none for their present text.
-    pub(crate) fn record(&mut self, sightings: &[Sighting]) -> Result<()> {
-        let is_thorough = self.answers.patience == Patience::Background;
+    pub(crate) fn record(&mut self, first_seen: &[Sighting]) -> Result<()> {
+        let is_thorough = self.answers.timeout == Timeout::Background;
         let mut due = Vec::new();
-        for sighting in sightings {
-            let earlier = self.records.get(sighting.shelf, &sighting.path)?;
+        for sighting in first_seen {
+            let earlier = self.records.get(sighting.memory_dir, &sighting.path)?;
             let is_current = |it: &Record| it.revision == sighting.document.revision() && (it.is_whole || !is_thorough);
             let root = if let Writer::AgentIn(checkout) = &sighting.writer { checkout } else { &self.root };
             if root.is_dir() && (sighting.writer == Writer::Caller || !earlier.as_ref().is_some_and(is_current)) {
@@ -65,22 +65,23 @@ impl Checker {
             }
         }
         due.sort_by(|a, b| a.0.cmp(&b.0));
-        let (deadline, mut records) = (Instant::now() + self.answers.patience.for_scan(), Vec::new());
+        let (deadline, mut records) = (Instant::now() + self.answers.timeout.for_scan(), Vec::new());
         for group in due.chunk_by(|a, b| a.0 == b.0) {
             let notes: Vec<_> = group.iter().map(|(_, note)| note.clone()).collect();
-            for ((sighting, _), record) in notes.iter().zip(Witness::new(&group[0].0, deadline).record(&notes)) {
+            for ((sighting, _), record) in notes.iter().zip(CitationRecorder::new(&group[0].0, deadline).record(&notes))
+            {
                 // A tree that is too large even for the background is not tried again and again.
                 let is_whole = record.is_whole || is_thorough;
-                records.push((sighting.shelf, sighting.path.as_str(), Record { is_whole, ..record }));
+                records.push((sighting.memory_dir, sighting.path.as_str(), Record { is_whole, ..record }));
             }
         }
         if records.is_empty() { Ok(()) } else { self.records.put(&records) }
     }
 
     /// What is known for sure to have happened since the note was written or first seen.
-    pub(crate) fn check(&self, shelf: &Shelf, path: &str, document: &Document) -> Result<Drift> {
+    pub(crate) fn check(&self, memory_dir: &MemoryDir, path: &str, document: &Document) -> Result<Drift> {
         let mut drift = Drift::default();
-        let record = self.records.get(shelf, path)?.filter(|record| record.revision == document.revision());
+        let record = self.records.get(memory_dir, path)?.filter(|record| record.revision == document.revision());
         let Some(record) = record.filter(|_| self.root.is_dir()) else { return Ok(drift) };
         let is_about_code = !matches!(Note::parse(path, document).kind, Some(NoteType::User | NoteType::Feedback))
             || !record.files.is_empty()
@@ -133,9 +134,9 @@ impl Checker {
     }
 
     /// The same for a dream, which has a judge: also the paths that look like the project's own and were never seen.
-    pub(crate) fn suspect(&self, shelf: &Shelf, path: &str, document: &Document) -> Result<Drift> {
-        let mut drift = self.check(shelf, path, document)?;
-        let witnessed = self.records.get(shelf, path)?.map(|record| record.files).unwrap_or_default();
+    pub(crate) fn suspect(&self, memory_dir: &MemoryDir, path: &str, document: &Document) -> Result<Drift> {
+        let mut drift = self.check(memory_dir, path, document)?;
+        let witnessed = self.records.get(memory_dir, path)?.map(|record| record.files).unwrap_or_default();
         let body = &document.text[Note::parse(path, document).body_start..];
         for missing in if drift.unmerged_branch.is_none() { self.checkout.missing(body) } else { Vec::new() } {
             let is_judged = witnessed.iter().any(|file| file.cited == missing)
@@ -171,7 +172,7 @@ impl Checker {
 
     /// Whether any code still has the symbol's name.
     fn is_named(&self, CitedSymbol { name, home }: &CitedSymbol) -> Answer<bool> {
-        let deadline = Instant::now() + self.answers.patience.for_scan();
+        let deadline = Instant::now() + self.answers.timeout.for_scan();
         let search = |files: &[String]| {
             let found = scan::locate(&self.root, files, &[name], Wanted::Mention, deadline);
             found.map(|found| !found.is_empty()).ok_or(Unsure::TooSlow)

@@ -26,7 +26,7 @@ pub(super) fn find(markdown: &str) -> Vec<Citation> {
     let (mut in_block, mut in_link) = (false, false);
     // The parser cuts text at every sign that might be markup, so neighbouring pieces are joined again.
     let mut prose: Option<Range<usize>> = None;
-    for (event, range) in Parser::new(crate::limits::parsed_part(markdown)).into_offset_iter() {
+    for (event, range) in Parser::new(crate::base::limits::parsed_part(markdown)).into_offset_iter() {
         if matches!(event, Event::Text(_)) && !in_block && !in_link {
             prose = Some(prose.map_or(range.start, |prose| prose.start)..range.end);
             continue;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::clip;
+use crate::base::text::clip;
 
 /// How many references one remark names.
 const NAMED: usize = 5;
@@ -59,6 +59,6 @@ impl Drift {
             .chain(renamed)
             .chain(listed(&self.changed, "has changed since", "have changed since"))
             .collect();
-        (!parts.is_empty()).then(|| crate::text::one_line(&parts.join("; ")))
+        (!parts.is_empty()).then(|| crate::base::text::one_line(&parts.join("; ")))
     }
 }

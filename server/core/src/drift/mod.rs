@@ -12,15 +12,15 @@ mod finding;
 mod past;
 mod path;
 mod record;
+mod recorder;
 mod scan;
 mod symbol;
 #[cfg(test)]
 mod tests;
-mod witness;
 
 use std::collections::HashSet;
 
-pub(crate) use answers::Patience;
+pub(crate) use answers::Timeout;
 pub(crate) use check::Checker;
 use checkout::Checkout;
 pub use finding::{Drift, Renamed};

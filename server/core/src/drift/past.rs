@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::answers::{Answer, Answers, Unsure};
 use super::record::Place;
 use super::scan;
-use crate::disk;
+use crate::base::disk;
 use crate::project::Worktree;
 
 /// How many renames of one file are followed.
@@ -177,8 +177,8 @@ impl Past<'_> {
         Some(self.run(arguments)?).filter(|ended| ended.code == Some(0)).map(|ended| ended.output).ok_or(Unsure::Failed)
     }
 
-    fn run(&self, arguments: &[&str]) -> Answer<crate::child::Ended> {
-        self.worktree.git(arguments, self.answers.patience.for_git()).map_err(|cause| match cause.kind() {
+    fn run(&self, arguments: &[&str]) -> Answer<crate::base::child::Ended> {
+        self.worktree.git(arguments, self.answers.timeout.for_git()).map_err(|cause| match cause.kind() {
             std::io::ErrorKind::TimedOut => Unsure::TooSlow,
             _ => Unsure::Failed,
         })

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::database;
-use crate::error::Result;
-use crate::notes::Shelf;
-use crate::places::Places;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::notes::MemoryDir;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "citations.db",
     holds: "what notes cited when they were written",
     tables: "
@@ -65,35 +65,38 @@ pub(super) struct CitedSymbol {
 }
 
 pub(super) struct Records {
-    db: database::Database,
+    db: store::Database,
     project: String,
 }
 
 impl Records {
     pub(super) fn open(places: &Places, project: &str) -> Result<Self> {
-        let db = database::open(places, &SCHEMA)?;
+        let db = store::open(places, &SCHEMA)?;
         // A record that a power cut loses is made again at the next sight of its note.
         db.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self { db, project: project.to_owned() })
     }
 
-    pub(super) fn get(&self, shelf: &Shelf, path: &str) -> Result<Option<Record>> {
+    pub(super) fn get(&self, memory_dir: &MemoryDir, path: &str) -> Result<Option<Record>> {
         let sql = "SELECT record FROM citations WHERE project = ? AND folder = ? AND path = ?";
-        let text: Option<String> =
-            self.db.prepare_cached(sql)?.query_row([&self.project, &shelf.key, path], |row| row.get(0)).optional()?;
+        let text: Option<String> = self
+            .db
+            .prepare_cached(sql)?
+            .query_row([&self.project, &memory_dir.key, path], |row| row.get(0))
+            .optional()?;
         Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
     }
 
     /// The notes whose records are not whole.
-    pub(super) fn unfinished(&self, shelf: &Shelf) -> Result<Vec<String>> {
+    pub(super) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
         let sql = "SELECT path FROM citations WHERE project = ? AND folder = ? AND NOT is_whole";
-        database::rows(&self.db, sql, [&self.project, &shelf.key], |row| row.get(0))
+        store::rows(&self.db, sql, [&self.project, &memory_dir.key], |row| row.get(0))
     }
 
     /// Saves each record under its folder's key and its path. One whose origin is known outranks a mere sighting.
-    pub(super) fn put(&mut self, records: &[(&Shelf, &str, Record)]) -> Result<()> {
-        let transaction = database::begin_write(&self.db)?;
-        for (shelf, path, record) in records {
+    pub(super) fn put(&mut self, records: &[(&MemoryDir, &str, Record)]) -> Result<()> {
+        let transaction = store::begin_write(&self.db)?;
+        for (memory_dir, path, record) in records {
             transaction
                 .prepare_cached(
                     "INSERT INTO citations VALUES (?, ?, ?, ?, ?)
@@ -103,7 +106,7 @@ impl Records {
                 )?
                 .execute(params![
                     self.project,
-                    shelf.key,
+                    memory_dir.key,
                     path,
                     record.is_whole,
                     serde_json::json!(record).to_string()
@@ -116,20 +119,20 @@ impl Records {
 /// Erases the records of the notes that `is_purged` names by their project, their folder's key and their path.
 pub(crate) fn purge_citations(places: &Places, is_purged: impl Fn(&str, &str, &str) -> bool) -> Result<()> {
     let Records { db, .. } = Records::open(places, "")?;
-    let transaction = database::begin_write(&db)?;
+    let transaction = store::begin_write(&db)?;
     let all: Vec<(String, String, String)> =
-        database::rows(&transaction, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
+        store::rows(&transaction, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
     for (project, folder, path) in all.iter().filter(|(project, folder, path)| is_purged(project, folder, path)) {
         let sql = "DELETE FROM citations WHERE project = ? AND folder = ? AND path = ?";
         transaction.execute(sql, [project, folder, path])?;
     }
     transaction.commit()?;
-    database::erase_remains(&db)
+    store::erase_remains(&db)
 }
 
 /// A note as it is now.
 pub(crate) struct Sighting<'a> {
-    pub shelf: &'a Shelf,
+    pub memory_dir: &'a MemoryDir,
     pub path: String,
     pub document: crate::notes::Document,
     pub writer: Writer,

@@ -14,7 +14,7 @@ const USERS: &str = "if else for while switch match return catch new await throw
 /// The candidates in `markdown`, each once, in order. Only those that the project defines are symbols.
 pub(super) fn find(markdown: &str) -> Vec<String> {
     let (mut found, mut in_block, mut prose) = (Vec::new(), false, String::new());
-    for event in Parser::new(crate::limits::parsed_part(markdown)) {
+    for event in Parser::new(crate::base::limits::parsed_part(markdown)) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_block = true,
             Event::End(TagEnd::CodeBlock) => in_block = false,

@@ -1,6 +1,7 @@
 //! Dates in flags, queries and prose.
 
-use crate::clock;
+use crate::base::clock;
+use crate::language::dates;
 
 pub(super) fn samples() -> Vec<Vec<u8>> {
     let samples = "2026-12-21T09:00:00.25+01:00|Mon, 21 Dec 2026 1:56 pm GMT|21.12.26|Dec 21, 26|2026-W51|7d|3 weeks ago|\
@@ -13,16 +14,16 @@ pub(super) fn samples() -> Vec<Vec<u8>> {
 pub(super) fn check(bytes: &[u8]) {
     let (text, now) = (String::from_utf8_lossy(bytes), clock::from_millis(1_798_000_000_000));
     let today = clock::day_of(now);
-    if let Ok(time) = clock::parse_moment(&text) {
+    if let Ok(time) = dates::parse_moment(&text) {
         clock::format_local(time);
     }
-    if let Ok(span) = clock::parse_span(&text, now) {
+    if let Ok(span) = dates::parse_span(&text, now) {
         assert!(span.start <= span.end);
     }
-    clock::time_hint(&text, today);
-    clock::days_written(&text, today);
+    dates::time_hint(&text, today);
+    dates::days_written(&text, today);
 
-    let absolute = clock::make_absolute(&text, &|_| today);
+    let absolute = dates::make_absolute(&text, &|_| today);
     assert_eq!(absolute.matches('\n').count(), text.matches('\n').count());
-    assert_eq!(clock::make_absolute(&absolute, &|_| today), absolute, "a second pass changed it");
+    assert_eq!(dates::make_absolute(&absolute, &|_| today), absolute, "a second pass changed it");
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::encoding::Encoding;
-use crate::notes::{self, Anchor, Catalog, Changeset, Document, Frontmatter, Note, Page, Pointer, Shelf};
-use crate::places::Places;
+use crate::base::encoding::Encoding;
+use crate::base::places::Places;
+use crate::notes::{self, Anchor, Catalog, Changeset, Document, Frontmatter, MemoryDir, Note, Page, Pointer};
 use crate::redact::redact;
 
 fn in_every_encoding(texts: &[&str]) -> Vec<Vec<u8>> {
@@ -98,6 +98,6 @@ pub(super) fn check_index(bytes: &[u8]) {
     let lines = Vec::from_iter(added.iter().map(|path| Pointer::line("New", path, "")));
     catalog.add(&Vec::from_iter(lines.iter().map(String::as_str)));
     let nowhere = Path::new("/no such folder");
-    catalog.meet_caps(&mut Changeset::new(&Shelf::new(&Places::under(nowhere), nowhere, "")));
+    catalog.meet_caps(&mut Changeset::new(&MemoryDir::new(&Places::under(nowhere), nowhere, "")));
     assert_eq!(paths(&catalog), expected);
 }

@@ -34,7 +34,7 @@ fn every_parser_keeps_its_properties_on_changed_samples() {
 
 #[test]
 fn what_the_fuzzer_found_stays_mended() {
-    let files = crate::disk::children(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzzed"));
+    let files = crate::base::disk::children(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzzed"));
     assert!(!files.is_empty());
     for file in files {
         let name = file.file_name().unwrap().to_string_lossy();

@@ -3,34 +3,34 @@
 use rusqlite::params;
 
 use super::History;
-use crate::clock::Time;
-use crate::database;
-use crate::error::Result;
-use crate::notes::Shelf;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::notes::MemoryDir;
+use crate::store;
 
 pub(super) const UNUSED_IMAGES: &str = "FROM images WHERE hash NOT IN
     (SELECT before FROM changes WHERE before IS NOT NULL UNION SELECT after FROM changes WHERE after IS NOT NULL)";
 
 impl History {
-    /// Makes the operations on `shelves` from before `cutoff` final. Gives their number, and the bytes saved.
+    /// Makes the operations on `memory_dirs` from before `cutoff` final. Gives their number, and the bytes saved.
     ///
     /// They stay in the log, since dreams go by what was undone or forgotten. An empty hash marks a dropped copy.
     pub(crate) fn expire<'a>(
         &self,
-        shelves: impl Iterator<Item = &'a Shelf>,
+        memory_dirs: impl Iterator<Item = &'a MemoryDir>,
         cutoff: Time,
         dry_run: bool,
     ) -> Result<(usize, u64)> {
         let db = &self.journal.db;
-        let (size_before, mut expired) = (database::size(db)?, std::collections::HashSet::<String>::new());
-        let transaction = database::begin_write(db)?;
-        for shelf in shelves {
-            expired.extend(database::rows(
+        let (size_before, mut expired) = (store::size(db)?, std::collections::HashSet::<String>::new());
+        let transaction = store::begin_write(db)?;
+        for memory_dir in memory_dirs {
+            expired.extend(store::rows(
                 db,
                 "UPDATE changes SET before = x'', after = x'' WHERE before IS NOT x'' AND operation IN
                     (SELECT id FROM operations WHERE folder = ? AND project = ? AND state = 'applied' AND time < ?)
                  RETURNING operation",
-                params![shelf.key, self.journal.project, cutoff.timestamp_millis()],
+                params![memory_dir.key, self.journal.project, cutoff.timestamp_millis()],
                 |row| row.get(0),
             )?);
         }
@@ -41,6 +41,6 @@ impl History {
         }
         db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;
         transaction.commit()?;
-        Ok((expired.len(), database::shrink(db, size_before)?))
+        Ok((expired.len(), store::shrink(db, size_before)?))
     }
 }

@@ -5,18 +5,18 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[cfg(unix)]
 pub(super) struct FolderLock {
-    _held: crate::disk::Lock,
+    _held: crate::base::disk::Lock,
 }
 
 #[cfg(unix)]
 impl FolderLock {
-    pub(super) fn take(folder: &Path, patience: Duration) -> Result<Option<Self>> {
-        let handle = crate::error::IoContext::at(File::open(folder), "open", folder)?;
-        Ok(crate::disk::Lock::acquire(handle, folder, patience)?.map(|_held| Self { _held }))
+    pub(super) fn take(folder: &Path, timeout: Duration) -> Result<Option<Self>> {
+        let handle = crate::base::error::IoContext::at(File::open(folder), "open", folder)?;
+        Ok(crate::base::disk::Lock::acquire(handle, folder, timeout)?.map(|_held| Self { _held }))
     }
 }
 
@@ -28,7 +28,7 @@ pub(super) struct FolderLock {
 
 #[cfg(windows)]
 impl FolderLock {
-    pub(super) fn take(folder: &Path, patience: Duration) -> Result<Option<Self>> {
+    pub(super) fn take(folder: &Path, timeout: Duration) -> Result<Option<Self>> {
         use std::os::windows::fs::OpenOptionsExt;
         const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
         const ERROR_ACCESS_DENIED: i32 = 5;
@@ -43,7 +43,7 @@ impl FolderLock {
                 Ok(_held) => return Ok(Some(Self { _held })),
                 // Access is also denied for the moment in which the last holder's file is being deleted.
                 Err(cause) if matches!(cause.raw_os_error(), Some(ERROR_SHARING_VIOLATION | ERROR_ACCESS_DENIED)) => {
-                    if started.elapsed() >= patience {
+                    if started.elapsed() >= timeout {
                         return Ok(None);
                     }
                     std::thread::sleep(Duration::from_millis(2));

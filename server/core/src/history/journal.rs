@@ -5,13 +5,14 @@ use std::time::{Duration, SystemTime};
 use rusqlite::{OptionalExtension, params};
 
 use super::{Intent, Operation};
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
-use crate::notes::{Document, FileChange, Shelf};
-use crate::places::Places;
-use crate::{database, disk, limits};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::{disk, limits};
+use crate::notes::{Document, FileChange, MemoryDir};
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "history.db",
     holds: "the history of changes, for undo",
     tables: "
@@ -47,24 +48,30 @@ impl State {
 }
 
 pub(super) struct Journal {
-    pub(super) db: database::Database,
+    pub(super) db: store::Database,
     pub(super) project: String,
     pub(super) author: Option<String>,
 }
 
 impl Journal {
     pub(super) fn open(places: &Places, project: &str) -> Result<Self> {
-        Ok(Self { db: database::open(places, &SCHEMA)?, project: project.to_owned(), author: None })
+        Ok(Self { db: store::open(places, &SCHEMA)?, project: project.to_owned(), author: None })
     }
 
-    pub(super) fn begin(&self, shelf: &Shelf, intent: &Intent, time: Time, changes: &[FileChange]) -> Result<()> {
-        let transaction = database::begin_write(&self.db)?;
+    pub(super) fn begin(
+        &self,
+        memory_dir: &MemoryDir,
+        intent: &Intent,
+        time: Time,
+        changes: &[FileChange],
+    ) -> Result<()> {
+        let transaction = store::begin_write(&self.db)?;
         let kind = serde_json::json!(intent.kind);
         self.db.execute(
             "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 intent.id,
-                shelf.key,
+                memory_dir.key,
                 self.project,
                 time.timestamp_millis(),
                 kind.as_str(),
@@ -100,39 +107,42 @@ impl Journal {
 
     /// Forgets an operation that never took effect.
     pub(super) fn discard(&self, id: &str) -> Result<()> {
-        let transaction = database::begin_write(&self.db)?;
+        let transaction = store::begin_write(&self.db)?;
         self.db.execute("DELETE FROM changes WHERE operation = ?", [id])?;
         self.db.execute("DELETE FROM operations WHERE id = ?", [id])?;
         Ok(transaction.commit()?)
     }
 
-    pub(super) fn unfinished(&self, shelf: &Shelf) -> Result<Vec<(String, State)>> {
+    pub(super) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<(String, State)>> {
         let sql = "SELECT id, state = 'reversing' FROM operations WHERE folder = ? AND state IN ('applying', 'reversing') ORDER BY number";
-        database::rows(&self.db, sql, [&shelf.key], |row| {
+        store::rows(&self.db, sql, [&memory_dir.key], |row| {
             Ok((row.get(0)?, if row.get(1)? { State::Reversing } else { State::Applying }))
         })
     }
 
-    /// The newest operations on `shelves`. Of those on global notes, only this project's.
-    pub(super) fn operations(&self, shelves: &[&Shelf], limit: usize) -> Result<Vec<Operation>> {
+    /// The newest operations on `memory_dirs`. Of those on global notes, only this project's.
+    pub(super) fn operations(&self, memory_dirs: &[&MemoryDir], limit: usize) -> Result<Vec<Operation>> {
         let mut found = Vec::new();
-        for shelf in shelves {
+        for memory_dir in memory_dirs {
             let sql = "SELECT number, id FROM operations WHERE folder = ? AND state = 'applied' AND (NOT ? OR project = ?) ORDER BY number DESC LIMIT ?";
-            let keys = params![shelf.key, shelf.is_global(), self.project, i64::try_from(limit).unwrap_or(-1)];
-            found.extend(database::rows(&self.db, sql, keys, |row| {
-                Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?, shelf))
+            let keys =
+                params![memory_dir.key, memory_dir.is_global(), self.project, i64::try_from(limit).unwrap_or(-1)];
+            found.extend(store::rows(&self.db, sql, keys, |row| {
+                Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?, memory_dir))
             })?);
         }
         found.sort_by_key(|(number, ..)| -number);
-        found.iter().take(limit).filter_map(|(_, id, shelf)| self.operation(shelf, id).transpose()).collect()
+        found.iter().take(limit).filter_map(|(_, id, memory_dir)| self.operation(memory_dir, id).transpose()).collect()
     }
 
-    pub(super) fn operation(&self, shelf: &Shelf, id: &str) -> Result<Option<Operation>> {
+    pub(super) fn operation(&self, memory_dir: &MemoryDir, id: &str) -> Result<Option<Operation>> {
         let mut statement = self.db.prepare_cached(
             "SELECT time, kind, undoes, author FROM operations WHERE id = ? AND folder = ? AND state = 'applied'",
         )?;
         let Some((time, kind, undoes, author)) = statement
-            .query_row([id, &shelf.key], |row| Ok((row.get(0)?, row.get::<_, String>(1)?, row.get(2)?, row.get(3)?)))
+            .query_row([id, &memory_dir.key], |row| {
+                Ok((row.get(0)?, row.get::<_, String>(1)?, row.get(2)?, row.get(3)?))
+            })
             .optional()?
         else {
             return Ok(None);
@@ -141,7 +151,7 @@ impl Journal {
             Error::refused(format!("operation {id} was made by a newer dreamkeep")).hint("restart or upgrade dreamkeep")
         })?;
         let paths: Vec<String> =
-            database::rows(&self.db, "SELECT path FROM changes WHERE operation = ? ORDER BY place", [id], |row| {
+            store::rows(&self.db, "SELECT path FROM changes WHERE operation = ? ORDER BY place", [id], |row| {
                 row.get(0)
             })?;
         let undone_paths = self.undone_paths(id)?;
@@ -150,23 +160,21 @@ impl Journal {
         } else {
             !undone_paths.is_empty() && super::undo::remaining(&paths, &undone_paths).is_empty()
         };
-        let paths = paths.iter().map(|path| shelf.label(path)).collect();
+        let paths = paths.iter().map(|path| memory_dir.label(path)).collect();
         Ok(Some(Operation { id: id.to_owned(), time: clock::from_millis(time), kind, paths, undoes, undone, author }))
     }
 
     /// The paths that undos of `id` changed, leaving out where those were undone in turn.
     pub(super) fn undone_paths(&self, id: &str) -> Result<Vec<String>> {
         let mut paths = Vec::new();
-        let undos: Vec<String> = database::rows(
-            &self.db,
-            "SELECT id FROM operations WHERE undoes = ? AND state = 'applied'",
-            [id],
-            |row| row.get(0),
-        )?;
+        let undos: Vec<String> =
+            store::rows(&self.db, "SELECT id FROM operations WHERE undoes = ? AND state = 'applied'", [id], |row| {
+                row.get(0)
+            })?;
         for undo in undos {
             let redone = self.undone_paths(&undo)?;
             let changed: Vec<String> =
-                database::rows(&self.db, "SELECT path FROM changes WHERE operation = ?", [&undo], |row| row.get(0))?;
+                store::rows(&self.db, "SELECT path FROM changes WHERE operation = ?", [&undo], |row| row.get(0))?;
             paths.extend(changed.into_iter().filter(|path| !redone.contains(path)));
         }
         Ok(paths)
@@ -176,7 +184,7 @@ impl Journal {
         type Row = (String, Option<Vec<u8>>, Option<Vec<u8>>, Option<i64>, Option<i64>, Option<u32>, Option<u32>);
         let sql = "SELECT path, before, after, before_modified, after_modified, before_mode, after_mode
                    FROM changes WHERE operation = ? ORDER BY place";
-        let rows: Vec<Row> = database::rows(&self.db, sql, [id], |row| row.try_into())?;
+        let rows: Vec<Row> = store::rows(&self.db, sql, [id], |row| row.try_into())?;
         let mut miscounted = self.db.prepare_cached("SELECT 1 FROM operations WHERE id = ? AND files != ?")?;
         if miscounted.exists(params![id, rows.len() as i64])? {
             return Err(damaged(id));
@@ -196,19 +204,19 @@ impl Journal {
         rows.into_iter().map(change).collect()
     }
 
-    pub(super) fn add_notice(&self, shelf: &Shelf, text: &str) -> Result<()> {
-        self.db.execute("INSERT INTO notices VALUES (?, ?)", [&shelf.key, text])?;
+    pub(super) fn add_notice(&self, memory_dir: &MemoryDir, text: &str) -> Result<()> {
+        self.db.execute("INSERT INTO notices VALUES (?, ?)", [&memory_dir.key, text])?;
         Ok(())
     }
 
-    pub(super) fn notices(&self, shelf: &Shelf, clear: bool) -> Result<Vec<String>> {
+    pub(super) fn notices(&self, memory_dir: &MemoryDir, clear: bool) -> Result<Vec<String>> {
         let notices =
-            database::rows(&self.db, "SELECT text FROM notices WHERE folder = ?", [&shelf.key], |row| row.get(0))?;
+            store::rows(&self.db, "SELECT text FROM notices WHERE folder = ?", [&memory_dir.key], |row| row.get(0))?;
         if clear && !notices.is_empty() {
-            return database::rows(
+            return store::rows(
                 &self.db,
                 "DELETE FROM notices WHERE folder = ? RETURNING text",
-                [&shelf.key],
+                [&memory_dir.key],
                 |row| row.get(0),
             );
         }

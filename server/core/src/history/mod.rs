@@ -18,11 +18,11 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{Clock, Time};
-use crate::error::{Error, ErrorKind, Result};
-use crate::notes::{Changeset, FileChange, Shelf};
-use crate::places::Places;
-use crate::{digest, disk};
+use crate::base::clock::{Clock, Time};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::Places;
+use crate::base::{digest, disk};
+use crate::notes::{Changeset, FileChange, MemoryDir};
 use folder_lock::FolderLock;
 pub(crate) use journal::SCHEMA;
 use journal::{Journal, State};
@@ -31,7 +31,7 @@ pub(crate) use repair::{inspect, mend};
 use swap::Swap;
 
 /// How long a writer waits for the others.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// How often an edit is planned again because somebody who takes no lock changed a file meanwhile.
 const ATTEMPTS: usize = 8;
 
@@ -58,7 +58,7 @@ pub enum OperationKind {
 #[non_exhaustive]
 pub struct Operation {
     pub id: String,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub kind: OperationKind,
     pub paths: Vec<String>,
@@ -108,50 +108,50 @@ impl History {
     /// There is no operation where the plan changes nothing.
     pub(crate) fn transact<T>(
         &self,
-        shelf: &Shelf,
+        memory_dir: &MemoryDir,
         intent: &Intent,
         plan: impl FnMut(&mut Changeset) -> Result<T>,
     ) -> Result<(T, Option<Operation>)> {
-        shelf.check_reachable()?;
-        disk::create_private_dir(&shelf.dir)?;
-        self.transact_under(&self.lock(shelf)?, shelf, intent, plan)
+        memory_dir.check_reachable()?;
+        disk::create_private_dir(&memory_dir.dir)?;
+        self.transact_under(&self.lock(memory_dir)?, memory_dir, intent, plan)
     }
 
-    fn lock(&self, shelf: &Shelf) -> Result<FolderLock> {
-        FolderLock::take(&shelf.dir, PATIENCE)?
-            .ok_or_else(|| busy(format!("another process keeps {} locked", shelf.dir.display())))
+    fn lock(&self, memory_dir: &MemoryDir) -> Result<FolderLock> {
+        FolderLock::take(&memory_dir.dir, TIMEOUT)?
+            .ok_or_else(|| busy(format!("another process keeps {} locked", memory_dir.dir.display())))
     }
 
     fn transact_under<T>(
         &self,
         _lock: &FolderLock,
-        shelf: &Shelf,
+        memory_dir: &MemoryDir,
         intent: &Intent,
         mut plan: impl FnMut(&mut Changeset) -> Result<T>,
     ) -> Result<(T, Option<Operation>)> {
-        self.finish_interrupted(shelf)?;
+        self.finish_interrupted(memory_dir)?;
         for _ in 0..ATTEMPTS {
-            let mut changeset = Changeset::new(shelf);
+            let mut changeset = Changeset::new(memory_dir);
             let outcome = plan(&mut changeset)?;
             let changes = changeset.into_changes();
             if changes.is_empty() {
                 return Ok((outcome, None));
             }
-            self.journal.begin(shelf, intent, self.clock.now(), &changes)?;
-            if self.apply(shelf, &intent.id, &changes)? {
-                return Ok((outcome, self.journal.operation(shelf, &intent.id)?));
+            self.journal.begin(memory_dir, intent, self.clock.now(), &changes)?;
+            if self.apply(memory_dir, &intent.id, &changes)? {
+                return Ok((outcome, self.journal.operation(memory_dir, &intent.id)?));
             }
         }
-        Err(busy(format!("another program keeps changing files in {}", shelf.dir.display())))
+        Err(busy(format!("another program keeps changing files in {}", memory_dir.dir.display())))
     }
 
-    /// The operations on `shelves`, newest first.
-    pub(crate) fn log(&self, shelves: &[&Shelf], limit: usize) -> Result<Vec<Operation>> {
-        self.journal.operations(shelves, limit)
+    /// The operations on `memory_dirs`, newest first.
+    pub(crate) fn log(&self, memory_dirs: &[&MemoryDir], limit: usize) -> Result<Vec<Operation>> {
+        self.journal.operations(memory_dirs, limit)
     }
 
-    pub(crate) fn operation(&self, shelf: &Shelf, id: &str) -> Result<Option<Operation>> {
-        self.journal.operation(shelf, id)
+    pub(crate) fn operation(&self, memory_dir: &MemoryDir, id: &str) -> Result<Option<Operation>> {
+        self.journal.operation(memory_dir, id)
     }
 
     /// The files of an operation, before and after it.
@@ -165,23 +165,23 @@ impl History {
     }
 
     /// What recovery had to leave for a person to look at. With `clear`, it is not told again.
-    pub(crate) fn notices(&self, shelf: &Shelf, clear: bool) -> Result<Vec<String>> {
-        self.journal.notices(shelf, clear)
+    pub(crate) fn notices(&self, memory_dir: &MemoryDir, clear: bool) -> Result<Vec<String>> {
+        self.journal.notices(memory_dir, clear)
     }
 
     /// Applies journalled changes. `false` means that an outside edit got in the way, and nothing stays changed.
-    fn apply(&self, shelf: &Shelf, id: &str, changes: &[FileChange]) -> Result<bool> {
+    fn apply(&self, memory_dir: &MemoryDir, id: &str, changes: &[FileChange]) -> Result<bool> {
         let unsettled = |error: Error| {
             let first = error.hint.as_ref().map(|hint| format!("{hint}; ")).unwrap_or_default();
             error.hint(format!("{first}the next command finishes or reverses this change"))
         };
         for (done, change) in changes.iter().enumerate() {
-            let outcome = self.swap(shelf, id, change).forward();
+            let outcome = self.swap(memory_dir, id, change).forward();
             if !matches!(outcome, Ok(true)) {
                 // A swap can fail after it has taken place.
                 let touched = done + usize::from(outcome.is_err());
                 self.journal.set_state(id, State::Reversing).map_err(unsettled)?;
-                self.reverse(shelf, id, &changes[..touched]).map_err(unsettled)?;
+                self.reverse(memory_dir, id, &changes[..touched]).map_err(unsettled)?;
                 return outcome;
             }
         }
@@ -189,18 +189,18 @@ impl History {
         Ok(true)
     }
 
-    fn swap<'a>(&self, shelf: &Shelf, id: &'a str, change: &'a FileChange) -> Swap<'a> {
-        let path = shelf.dir.join(shelf.locate(&change.path).as_ref().unwrap_or(&change.path));
-        Swap { path, operation: id, change, displaced: self.displaced_of(shelf) }
+    fn swap<'a>(&self, memory_dir: &MemoryDir, id: &'a str, change: &'a FileChange) -> Swap<'a> {
+        let path = memory_dir.dir.join(memory_dir.locate(&change.path).as_ref().unwrap_or(&change.path));
+        Swap { path, operation: id, change, displaced: self.displaced_of(memory_dir) }
     }
 
-    fn displaced_of(&self, shelf: &Shelf) -> PathBuf {
-        self.displaced.join(digest::short_id(&[shelf.key.as_bytes()], 12))
+    fn displaced_of(&self, memory_dir: &MemoryDir) -> PathBuf {
+        self.displaced.join(digest::short_id(&[memory_dir.key.as_bytes()], 12))
     }
 
-    /// The folder of the bytes that were displaced from `shelf`, if there are any.
-    pub(crate) fn displaced_folder(&self, shelf: &Shelf) -> Option<PathBuf> {
-        Some(self.displaced_of(shelf)).filter(|folder| disk::size(folder) > 0)
+    /// The folder of the bytes that were displaced from `memory_dir`, if there are any.
+    pub(crate) fn displaced_folder(&self, memory_dir: &MemoryDir) -> Option<PathBuf> {
+        Some(self.displaced_of(memory_dir)).filter(|folder| disk::size(folder) > 0)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Takes purged text out of a folder and out of its past, so that the rest can still be undone.
 //!
-//! The files and all their copies go through one sieve. A copy that matched a file before thus matches it after.
+//! The files and all their copies go through one filter. A copy that matched a file before thus matches it after.
 
 use std::collections::HashMap;
 use std::time::SystemTime;
@@ -10,9 +10,9 @@ use rusqlite::params;
 use super::expiry::UNUSED_IMAGES;
 use super::journal::system_time;
 use super::{History, Intent, OperationKind};
-use crate::database;
-use crate::error::Result;
-use crate::notes::{Changeset, Document, Shelf};
+use crate::base::error::Result;
+use crate::notes::{Changeset, Document, MemoryDir};
+use crate::store;
 
 /// What a purge leaves of files.
 pub(crate) trait Sift {
@@ -26,10 +26,10 @@ pub(crate) trait Sift {
 type Hash = Option<Vec<u8>>;
 
 impl History {
-    /// Visits each text that a wanted file of `shelf` has had, oldest first. There is none where the copy has expired.
+    /// Visits each text that a wanted file of `memory_dir` has had, oldest first. There is none where the copy has expired.
     pub(crate) fn each_version(
         &self,
-        shelf: &Shelf,
+        memory_dir: &MemoryDir,
         is_wanted: impl Fn(&str) -> bool,
         mut visit: impl FnMut(&str, Option<Document>) -> Result<()>,
     ) -> Result<()> {
@@ -41,7 +41,7 @@ impl History {
                        FROM changes JOIN operations ON id = operation WHERE folder = ?1)
                    WHERE hash IS NOT NULL GROUP BY path, hash ORDER BY max(place)";
         let versions: Vec<(String, Vec<u8>, Option<i64>)> =
-            database::rows(&self.journal.db, sql, [&shelf.key], |row| row.try_into())?;
+            store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.try_into())?;
         for (path, hash, modified) in versions.into_iter().filter(|(path, ..)| is_wanted(path)) {
             let bytes = self.journal.load("", &hash).ok();
             visit(&path, bytes.map(|bytes| Document::new(bytes, system_time(modified.unwrap_or_default()))))?;
@@ -49,31 +49,31 @@ impl History {
         Ok(())
     }
 
-    /// Has `edit` sift the files of `shelf`, sifts their copies, and drops the notices that are `is_named`.
+    /// Has `edit` sift the files of `memory_dir`, sifts their copies, and drops the notices that are `is_named`.
     /// [`Self::finish_purge`] must follow.
     pub(crate) fn purge(
         &self,
-        shelf: &Shelf,
+        memory_dir: &MemoryDir,
         edit: impl FnMut(&mut Changeset) -> Result<()>,
-        sieve: &impl Sift,
+        filter: &impl Sift,
         is_named: impl Fn(&str) -> bool,
     ) -> Result<()> {
         // Held to the end, or an undo could bring a file back in between.
-        let lock = shelf.dir.is_dir().then(|| self.lock(shelf)).transpose()?;
+        let lock = memory_dir.dir.is_dir().then(|| self.lock(memory_dir)).transpose()?;
         if let Some(lock) = &lock {
-            self.transact_under(lock, shelf, &Intent::new(OperationKind::Purge), edit)?;
+            self.transact_under(lock, memory_dir, &Intent::new(OperationKind::Purge), edit)?;
         }
         let db = &self.journal.db;
-        let transaction = database::begin_write(db)?;
+        let transaction = store::begin_write(db)?;
         let sql = "SELECT operation, place, path, before, after, kind = 'purge'
                    FROM changes JOIN operations ON id = operation WHERE folder = ?";
         let changes: Vec<(String, i64, String, Hash, Hash, bool)> =
-            database::rows(db, sql, [&shelf.key], |row| row.try_into())?;
+            store::rows(db, sql, [&memory_dir.key], |row| row.try_into())?;
         let (mut sifted, empty) = (HashMap::new(), Some(blake3::hash(b"").as_bytes().to_vec()));
         for (operation, place, path, before, after, is_purge) in changes {
-            if !is_purge && !sieve.takes(&path) {
-                let old = self.sift_image(sieve, &path, &before, &mut sifted)?;
-                let new = self.sift_image(sieve, &path, &after, &mut sifted)?;
+            if !is_purge && !filter.takes(&path) {
+                let old = self.sift_image(filter, &path, &before, &mut sifted)?;
+                let new = self.sift_image(filter, &path, &after, &mut sifted)?;
                 if (&old, &new) == (&before, &after) {
                     continue;
                 }
@@ -95,25 +95,25 @@ impl History {
             )?
             .execute([&operation])?;
         }
-        for notice in self.journal.notices(shelf, false)?.iter().filter(|notice| is_named(notice)) {
-            db.execute("DELETE FROM notices WHERE folder = ? AND text = ?", [&shelf.key, notice])?;
+        for notice in self.journal.notices(memory_dir, false)?.iter().filter(|notice| is_named(notice)) {
+            db.execute("DELETE FROM notices WHERE folder = ? AND text = ?", [&memory_dir.key, notice])?;
         }
         Ok(transaction.commit()?)
     }
 
     /// Lists the purge `id`, and rewrites the file without the copies that nothing needs.
-    pub(crate) fn finish_purge(&self, shelf: &Shelf, id: &str) -> Result<()> {
+    pub(crate) fn finish_purge(&self, memory_dir: &MemoryDir, id: &str) -> Result<()> {
         if !self.journal.db.prepare("SELECT 1 FROM operations WHERE id = ?")?.exists([id])? {
-            self.list(shelf, &Intent { id: id.to_owned(), ..Intent::new(OperationKind::Purge) })?;
+            self.list(memory_dir, &Intent { id: id.to_owned(), ..Intent::new(OperationKind::Purge) })?;
         }
         self.journal.db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;
-        database::erase_remains(&self.journal.db)
+        store::erase_remains(&self.journal.db)
     }
 
     /// The hash of what is left of a copy. One that has expired or is damaged stays as it is.
     fn sift_image(
         &self,
-        sieve: &impl Sift,
+        filter: &impl Sift,
         path: &str,
         image: &Hash,
         sifted: &mut HashMap<(String, Vec<u8>), Hash>,
@@ -125,7 +125,7 @@ impl History {
         }
         let Ok(bytes) = self.journal.load("", hash) else { return Ok(image.clone()) };
         let document = Document::new(bytes, SystemTime::UNIX_EPOCH);
-        let left = match sieve.sift(path, &document.text) {
+        let left = match filter.sift(path, &document.text) {
             Some(text) if text == document.text => image.clone(),
             Some(text) => Some(self.journal.store(&document.encode(&text))?.to_vec()),
             None => None,

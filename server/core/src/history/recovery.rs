@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::History;
 use super::folder_lock::FolderLock;
 use super::journal::State;
-use crate::error::Result;
-use crate::notes::{FileChange, FileKind, Shelf};
+use crate::base::error::Result;
+use crate::notes::{FileChange, FileKind, MemoryDir};
 
 /// Which image of a change its file holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,78 +20,80 @@ enum Holds {
 }
 
 impl History {
-    /// Settles what a dead process left half done. A live writer holds the lock, and is waited for for `patience`.
-    pub(crate) fn recover(&self, shelf: &Shelf, patience: Duration) -> Result<()> {
-        if !self.journal.unfinished(shelf)?.is_empty()
-            && shelf.dir.is_dir()
-            && let Some(_lock) = FolderLock::take(&shelf.dir, patience)?
+    /// Settles what a dead process left half done. A live writer holds the lock, and is waited for for `timeout`.
+    pub(crate) fn recover(&self, memory_dir: &MemoryDir, timeout: Duration) -> Result<()> {
+        if !self.journal.unfinished(memory_dir)?.is_empty()
+            && memory_dir.dir.is_dir()
+            && let Some(_lock) = FolderLock::take(&memory_dir.dir, timeout)?
         {
-            self.finish_interrupted(shelf)?;
+            self.finish_interrupted(memory_dir)?;
         }
         Ok(())
     }
 
-    pub(super) fn finish_interrupted(&self, shelf: &Shelf) -> Result<()> {
-        for (id, state) in self.journal.unfinished(shelf)? {
+    pub(super) fn finish_interrupted(&self, memory_dir: &MemoryDir) -> Result<()> {
+        for (id, state) in self.journal.unfinished(memory_dir)? {
             let changes = self.journal.changes(&id)?;
-            for swap in changes.iter().map(|change| self.swap(shelf, &id, change)) {
+            for swap in changes.iter().map(|change| self.swap(memory_dir, &id, change)) {
                 swap.put_back_crossing_edit()?;
                 swap.clear_leftover()?;
             }
-            if state == State::Reversing || !self.finish(shelf, &id, &changes)? {
+            if state == State::Reversing || !self.finish(memory_dir, &id, &changes)? {
                 self.journal.set_state(&id, State::Reversing)?;
-                self.reverse(shelf, &id, &changes)?;
+                self.reverse(memory_dir, &id, &changes)?;
             }
         }
         Ok(())
     }
 
     /// False where somebody has changed a file that the operation had yet to change, so that it cannot be whole.
-    fn finish(&self, shelf: &Shelf, id: &str, changes: &[FileChange]) -> Result<bool> {
-        let states: Vec<Holds> = changes.iter().map(|change| holds(shelf, change)).collect();
+    fn finish(&self, memory_dir: &MemoryDir, id: &str, changes: &[FileChange]) -> Result<bool> {
+        let states: Vec<Holds> = changes.iter().map(|change| holds(memory_dir, change)).collect();
         // Files are changed in order, so all before the last changed one were changed too.
         let done = states.iter().rposition(|it| matches!(it, Holds::After | Holds::AfterEdited)).map_or(0, |at| at + 1);
         if states[done..].contains(&Holds::Other) {
             return Ok(false);
         }
         for change in &changes[done..] {
-            if !self.swap(shelf, id, change).forward()? {
+            if !self.swap(memory_dir, id, change).forward()? {
                 return Ok(false);
             }
         }
         for (change, _) in changes[..done].iter().zip(states).filter(|(_, state)| *state != Holds::After) {
-            self.report(shelf, id, change, "finished")?;
+            self.report(memory_dir, id, change, "finished")?;
         }
         self.journal.set_state(id, State::Applied).map(|()| true)
     }
 
-    pub(super) fn reverse(&self, shelf: &Shelf, id: &str, changes: &[FileChange]) -> Result<()> {
+    pub(super) fn reverse(&self, memory_dir: &MemoryDir, id: &str, changes: &[FileChange]) -> Result<()> {
         // One that is as before is not even tried, since a full disk has no room for the working file.
-        for change in changes.iter().rev().filter(|change| holds(shelf, change) != Holds::Before) {
-            if !self.swap(shelf, id, change).backward()? {
-                self.report(shelf, id, change, "reversed")?;
+        for change in changes.iter().rev().filter(|change| holds(memory_dir, change) != Holds::Before) {
+            if !self.swap(memory_dir, id, change).backward()? {
+                self.report(memory_dir, id, change, "reversed")?;
             }
         }
         self.journal.discard(id)
     }
 
     /// Tells of a file that matches neither image, and keeps what the operation meant it to hold.
-    fn report(&self, shelf: &Shelf, id: &str, change: &FileChange, outcome: &str) -> Result<()> {
+    fn report(&self, memory_dir: &MemoryDir, id: &str, change: &FileChange, outcome: &str) -> Result<()> {
         let mut notice = format!(
             "Operation {id} was interrupted, and is {outcome}. `{}` was changed by someone else meanwhile, so it was left alone.",
-            shelf.label(&change.path)
+            memory_dir.label(&change.path)
         );
         if let Some(after) = &change.after {
-            notice +=
-                &format!(" The operation's version is in {}.", self.swap(shelf, id, change).keep(after)?.display());
+            notice += &format!(
+                " The operation's version is in {}.",
+                self.swap(memory_dir, id, change).keep(after)?.display()
+            );
         }
         tracing::warn!("{notice}");
-        self.journal.add_notice(shelf, &notice)
+        self.journal.add_notice(memory_dir, &notice)
     }
 }
 
-fn holds(shelf: &Shelf, change: &FileChange) -> Holds {
-    let Ok(now) = shelf.read(&change.path) else { return Holds::Other };
+fn holds(memory_dir: &MemoryDir, change: &FileChange) -> Holds {
+    let Ok(now) = memory_dir.read(&change.path) else { return Holds::Other };
     let bytes = now.as_ref().map(|now| &now.bytes);
     if bytes == change.after.as_ref() {
         return Holds::After;

@@ -3,9 +3,9 @@
 use rusqlite::Connection;
 
 use super::journal::unpack;
-use crate::database;
-use crate::error::Result;
-use crate::text::counted;
+use crate::base::error::Result;
+use crate::base::text::counted;
+use crate::store;
 
 /// Undoing the rest of such an operation could delete text that only its lost part would bring back.
 const HAS_LOST_FILES: &str = "files >= 0 AND files != (SELECT count(*) FROM changes WHERE operation = id)";
@@ -33,7 +33,7 @@ pub(crate) fn mend(db: &Connection) -> Result<()> {
 }
 
 fn damaged_images(db: &Connection) -> Result<Vec<Vec<u8>>> {
-    let judged = database::rows(db, "SELECT hash, zstd FROM images", [], |row| {
+    let judged = store::rows(db, "SELECT hash, zstd FROM images", [], |row| {
         let (hash, packed): (Vec<u8>, Vec<u8>) = row.try_into()?;
         Ok(unpack(&hash, &packed).is_none().then_some(hash))
     })?;

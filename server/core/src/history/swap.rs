@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
+use crate::base::{digest, disk};
 use crate::notes::FileChange;
-use crate::{digest, disk};
 
 pub(super) struct Swap<'a> {
     /// The file itself, where the change's path is a link to it.

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::{History, Intent, Operation, OperationKind};
-use crate::error::{Error, Result};
-use crate::notes::{Catalog, Changeset, FileChange, FileKind, Line, Page, Shelf, log};
+use crate::base::error::{Error, Result};
+use crate::notes::{Catalog, Changeset, FileChange, FileKind, Line, MemoryDir, Page, log};
 
 impl History {
     /// Undoes operation `id`, or only its change to the note `only`.
-    pub(crate) fn undo(&self, shelf: &Shelf, id: &str, only: Option<&str>) -> Result<Operation> {
+    pub(crate) fn undo(&self, memory_dir: &MemoryDir, id: &str, only: Option<&str>) -> Result<Operation> {
         let intent = Intent { undoes: Some(id), ..Intent::new(OperationKind::Undo) };
-        let ((), operation) = self.transact(shelf, &intent, |changeset| self.plan_undo(changeset, id, only))?;
+        let ((), operation) = self.transact(memory_dir, &intent, |changeset| self.plan_undo(changeset, id, only))?;
         operation.ok_or_else(|| {
             Error::conflict(format!("the files of operation {id} are already as they were before it"))
                 .hint("there is nothing to undo")
@@ -18,8 +18,8 @@ impl History {
     }
 
     /// Refuses as [`Self::undo`] would, and changes nothing.
-    pub(crate) fn check_undo(&self, shelf: &Shelf, id: &str) -> Result<()> {
-        self.plan_undo(&mut Changeset::new(shelf), id, None)
+    pub(crate) fn check_undo(&self, memory_dir: &MemoryDir, id: &str) -> Result<()> {
+        self.plan_undo(&mut Changeset::new(memory_dir), id, None)
     }
 
     fn plan_undo(&self, changeset: &mut Changeset, id: &str, only: Option<&str>) -> Result<()> {
@@ -64,7 +64,7 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
         } else if now == change.after {
             changeset.restore(&change.path, before)?;
         } else if now.as_ref() != before.map(|before| &before.bytes) && !reverse_append(changeset, change)? {
-            let label = changeset.shelf.label(&change.path);
+            let label = changeset.memory_dir.label(&change.path);
             return Err(Error::conflict(format!("cannot undo {id}: `{label}` was changed afterwards, and that change would be lost"))
                 .hint(format!("undo the later operation first (see `dreamkeep log`), or undo the other notes one by one with `dreamkeep undo {id} --path NOTE`")));
         }

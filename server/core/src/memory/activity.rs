@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::refresh::BRIEFLY;
 use super::{Memory, SessionSummary, Visit};
-use crate::clock;
+use crate::base::clock;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::dream::{self, DreamReport};
-use crate::error::{Error, Result};
 use crate::history::Operation;
-use crate::progress::Progress;
 use crate::sessions::Agent;
 
 const DAYS: usize = 30;
@@ -77,10 +77,10 @@ impl Memory {
 
     pub fn show_operation(&self, id: &str) -> Result<OperationDiff> {
         let visit = Visit::reading(self)?;
-        for shelf in visit.shelves.iter() {
-            if let Some(operation) = visit.history.operation(shelf, id)? {
-                let diff = dream::diff(shelf, &visit.history.changes(id)?);
-                let undone_paths = visit.history.undone_paths(id)?.iter().map(|path| shelf.label(path)).collect();
+        for memory_dir in visit.memory_dirs.iter() {
+            if let Some(operation) = visit.history.operation(memory_dir, id)? {
+                let diff = dream::diff(memory_dir, &visit.history.changes(id)?);
+                let undone_paths = visit.history.undone_paths(id)?.iter().map(|path| memory_dir.label(path)).collect();
                 return Ok(OperationDiff { operation, diff, undone_paths });
             }
         }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::{Memory, Visit};
-use crate::config::AutoDream;
+use crate::base::config::AutoDream;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::daemon::presence;
 use crate::dream::Status;
-use crate::error::Result;
-use crate::progress::Progress;
-use crate::upkeep::presence;
 
 const IDLE: Duration = Duration::from_secs(600);
 /// For a dream that is due, but waits for the folder to be left alone.

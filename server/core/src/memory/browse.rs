@@ -8,15 +8,15 @@ use serde::Serialize;
 use super::compose::missing;
 use super::refresh::BRIEFLY;
 use super::{Memory, Scope, SessionSummary, Visit};
-use crate::clock::Time;
-use crate::drift::{Drift, Patience};
-use crate::error::{Error, Result};
+use crate::base::clock::Time;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::clip;
+use crate::drift::{Drift, Timeout};
 use crate::history::Operation;
-use crate::notes::{Document, FileKind, Frontmatter, Note, NoteType, Shelf, TEAM_PREFIX};
-use crate::progress::Progress;
-use crate::search::{Source, Store};
+use crate::index::{Source, Store};
+use crate::notes::{Document, FileKind, Frontmatter, MemoryDir, Note, NoteType, TEAM_PREFIX};
 use crate::team;
-use crate::text::clip;
 
 const LISTED_CHARS: usize = 300;
 /// How far back in the history a note's own operations are looked for.
@@ -36,7 +36,7 @@ pub struct NoteCard {
     /// Whether it is the team's, and so not this user's to change here.
     pub team: bool,
     pub author: Option<String>,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
 }
 
@@ -81,10 +81,10 @@ impl Memory {
     fn try_note_cards(&self) -> Result<NoteCards> {
         let visit = Visit::reading(self)?;
         let (mut notes, mut warnings) = (Vec::new(), Vec::new());
-        for shelf in visit.shelves.iter() {
-            for file in shelf.list(&mut warnings).iter().filter(|file| file.kind == FileKind::Note) {
-                match Document::read(&shelf.dir.join(&file.path)) {
-                    Ok(document) => notes.extend(document.map(|it| card(shelf, &file.path, &it.redacted()))),
+        for memory_dir in visit.memory_dirs.iter() {
+            for file in memory_dir.list(&mut warnings).iter().filter(|file| file.kind == FileKind::Note) {
+                match Document::read(&memory_dir.dir.join(&file.path)) {
+                    Ok(document) => notes.extend(document.map(|it| card(memory_dir, &file.path, &it.redacted()))),
                     Err(error) => warnings.push(error.message),
                 }
             }
@@ -101,7 +101,7 @@ impl Memory {
         let (store, files) = (visit.stores().markdown, visit.markdown_files()?);
         // Indexing a note also records what it cites.
         Store::healing(&[&store], || visit.index_markdown(&store, &files, progress))?;
-        let drift_of = visit.drift_test(Patience::Brief);
+        let drift_of = visit.drift_test(Timeout::Brief);
         let notes = files.iter().filter(|file| matches!(file.source, Source::Note | Source::Team));
         Ok(notes.map(|file| (file.label.clone(), drift_of(&file.label))).filter(|(_, it)| it.is_outdated()).collect())
     }
@@ -115,20 +115,21 @@ impl Memory {
         if label.starts_with(TEAM_PREFIX) {
             return visit.team_details(label);
         }
-        let (shelf, path) = visit.note_at(label)?;
-        let stored = shelf.read(&path)?.ok_or_else(|| missing(shelf, &path).hint("it may have been forgotten"))?;
-        let (label, document) = (shelf.label(&path), stored.redacted());
+        let (memory_dir, path) = visit.note_at(label)?;
+        let stored =
+            memory_dir.read(&path)?.ok_or_else(|| missing(memory_dir, &path).hint("it may have been forgotten"))?;
+        let (label, document) = (memory_dir.label(&path), stored.redacted());
         let note = Note::parse(&path, &document);
         let (archive, _) = visit.import(BRIEFLY, progress)?;
         let origin = visit.origin(&archive, &note, &document.text, progress)?;
-        let mut operations = visit.history.log(&[shelf], RECENT_OPERATIONS)?;
+        let mut operations = visit.history.log(&[memory_dir], RECENT_OPERATIONS)?;
         operations.retain(|operation| operation.paths.contains(&label));
         visit.record_seen(std::slice::from_ref(&label));
-        let drift = visit.drift_test(Patience::Brief)(&label);
+        let drift = visit.drift_test(Timeout::Brief)(&label);
         let share = visit.ledger()?.shares()?.into_iter().find(|share| share.origin.as_ref() == Some(&label));
         Ok(NoteDetails {
-            card: NoteCard { title: note.title, ..card(shelf, &path, &document) },
-            file: shelf.dir.join(&path).to_string_lossy().into_owned(),
+            card: NoteCard { title: note.title, ..card(memory_dir, &path, &document) },
+            file: memory_dir.dir.join(&path).to_string_lossy().into_owned(),
             revision: stored.revision(),
             description: note.description,
             when: Frontmatter::parse(&document.text).get("when"),
@@ -145,7 +146,7 @@ impl Memory {
 
 impl Visit<'_> {
     fn team_card(&self, label: &str, document: &Document) -> NoteCard {
-        let card = card(&self.team.shelf, label.trim_start_matches(TEAM_PREFIX), document);
+        let card = card(&self.team.memory_dir, label.trim_start_matches(TEAM_PREFIX), document);
         NoteCard { path: label.to_owned(), scope: Scope::Project, pinned: false, team: true, ..card }
     }
 
@@ -164,7 +165,7 @@ impl Visit<'_> {
             when: None,
             supersedes: Vec::new(),
             text: body(&document, note.body_start),
-            drift: self.drift_test(Patience::Brief)(label),
+            drift: self.drift_test(Timeout::Brief)(label),
             shared_as: None,
             origin: None,
             operations: Vec::new(),
@@ -177,14 +178,14 @@ fn body(document: &Document, start: usize) -> String {
     document.text[start..].trim_start_matches(['\r', '\n']).to_owned()
 }
 
-fn card(shelf: &Shelf, path: &str, document: &Document) -> NoteCard {
+fn card(memory_dir: &MemoryDir, path: &str, document: &Document) -> NoteCard {
     let note = Note::parse(path, document);
     NoteCard {
-        path: shelf.label(path),
+        path: memory_dir.label(path),
         title: clip(&note.title, LISTED_CHARS),
         summary: clip(&note.hook(document), LISTED_CHARS),
         kind: note.kind,
-        scope: if shelf.is_global() { Scope::Global } else { Scope::Project },
+        scope: if memory_dir.is_global() { Scope::Global } else { Scope::Project },
         pinned: note.pinned,
         team: false,
         author: team::author_of(&document.text),

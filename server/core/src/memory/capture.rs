@@ -4,21 +4,21 @@ use std::time::{Duration, Instant};
 
 use super::refresh::exclusion;
 use super::{Memory, Mode, Visit};
+use crate::base::disk::Lock;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::base::text::{clip, one_line};
 use crate::capture::{Backlog, Cause, Cursors, Entry, SUMMARY_INSTRUCTIONS};
-use crate::disk::Lock;
-use crate::error::{ErrorKind, Result};
 use crate::history::{Intent, OperationKind};
 use crate::model;
-use crate::progress::Progress;
 use crate::recall::Ledger;
 use crate::sessions::Archive;
-use crate::text::{clip, one_line};
 
 /// Claude Code still writes to its transcript after it has called the hook.
 const TRANSCRIPT_SETTLES: Duration = Duration::from_millis(400);
 /// For importing, and again for indexing. A larger backlog is left to the next turn's process.
 const CATCH_UP_BUDGET: Duration = Duration::from_secs(15);
-const QUEUE_PATIENCE: Duration = Duration::from_secs(120);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(120);
 /// After this, the rest of a backlog is summarised by code.
 const SUMMARY_BUDGET: Duration = Duration::from_secs(60);
 
@@ -34,7 +34,7 @@ impl Memory {
         let queue = Queue::of(&visit);
         ended.map(|conversation| queue.leave(conversation)).transpose()?;
         let Some(next_in_line) = visit.capture_lock("next", Duration::ZERO)? else { return Ok(()) };
-        let Some(_working) = visit.capture_lock("working", QUEUE_PATIENCE)? else { return Ok(()) };
+        let Some(_working) = visit.capture_lock("working", QUEUE_TIMEOUT)? else { return Ok(()) };
         std::thread::sleep(TRANSCRIPT_SETTLES);
         drop(next_in_line);
 
@@ -50,7 +50,7 @@ impl Memory {
 }
 
 impl Visit<'_> {
-    /// Logs the stretches that are over, and says whether there were any. A failure is a notice: it is tried again.
+    /// Logs the exchanges that are over, and says whether there were any. A failure is a notice: it is tried again.
     pub(super) fn capture(&self, archive: &Archive, cause: Cause, progress: &dyn Progress) -> Result<bool> {
         if !self.memory.access.writes {
             return Ok(false);
@@ -66,8 +66,8 @@ impl Visit<'_> {
 
     fn log_backlog(&self, archive: &Archive, cause: Cause, progress: &dyn Progress) -> Result<bool> {
         // The holder is logging these same turns, and a model must not be paid twice for them.
-        let patience = if cause == Cause::Routine { Duration::ZERO } else { SUMMARY_BUDGET };
-        let Some(_logging) = self.capture_lock("logging", patience)? else { return Ok(false) };
+        let timeout = if cause == Cause::Routine { Duration::ZERO } else { SUMMARY_BUDGET };
+        let Some(_logging) = self.capture_lock("logging", timeout)? else { return Ok(false) };
         let (sessions, now) = (self.sessions(archive)?, self.memory.clock.now());
         let backlog = Backlog { archive, sessions: &sessions, first_use: self.dreams.earliest_use()?, now, cause };
         let (cursors, is_excluded) =
@@ -80,26 +80,26 @@ impl Visit<'_> {
                 // What is said while capture is off must not turn up once it is on again.
                 reached.extend((first < session.next_number).then_some((session, session.next_number)));
             } else if first < session.next_number {
-                let (stretches, next) = backlog.due(session, first)?;
-                due.extend(stretches.into_iter().map(|stretch| (session, stretch)));
+                let (exchanges, next) = backlog.due(session, first)?;
+                due.extend(exchanges.into_iter().map(|exchange| (session, exchange)));
                 reached.push((session, next));
             }
         }
         let retracted = self.retracted()?;
-        due.retain(|(_, stretch)| !retracted.touches(&stretch.turns));
-        due.sort_by_key(|(_, stretch)| stretch.started);
+        due.retain(|(_, exchange)| !retracted.touches(&exchange.turns));
+        due.sort_by_key(|(_, exchange)| exchange.started);
 
         let mut summarise_until = (!self.settings.capture.model.is_empty()).then(|| Instant::now() + SUMMARY_BUDGET);
         // Only an entry makes the choice of memory folder final.
         let writer = (!due.is_empty()).then(|| Visit::writing(self.memory)).transpose()?;
-        for ((session, stretch), writer) in due.iter().zip(writer.iter().cycle()) {
+        for ((session, exchange), writer) in due.iter().zip(writer.iter().cycle()) {
             progress.check()?;
-            let mut entry = Entry::new(session, stretch, &self.project.checkout);
+            let mut entry = Entry::new(session, exchange, &self.project.checkout);
             summarise_until =
                 summarise_until.filter(|end| Instant::now() < *end && self.summarise(&mut entry, progress));
             let intent = Intent::new(OperationKind::Capture);
-            writer.history.transact(&writer.shelves.main, &intent, |changes| entry.append(changes))?;
-            cursors.advance(session, stretch.turns.numbers.end().saturating_add(1))?;
+            writer.history.transact(&writer.memory_dirs.main, &intent, |changes| entry.append(changes))?;
+            cursors.advance(session, exchange.turns.numbers.end().saturating_add(1))?;
         }
         reached.into_iter().try_for_each(|(session, next)| cursors.advance(session, next))?;
         Ok(!due.is_empty())
@@ -129,8 +129,8 @@ impl Visit<'_> {
         false
     }
 
-    pub(super) fn capture_lock(&self, name: &str, patience: Duration) -> Result<Option<Lock>> {
-        Lock::on_file(&Queue::of(self).folder.join(name).with_extension("lock"), patience)
+    pub(super) fn capture_lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
+        Lock::on_file(&Queue::of(self).folder.join(name).with_extension("lock"), timeout)
     }
 }
 
@@ -145,12 +145,12 @@ impl Queue {
     }
 
     fn leave(&self, conversation: &str) -> Result<()> {
-        let name = crate::digest::short_id(&[conversation.as_bytes()], 12);
-        crate::disk::write_private(&self.folder.join(name).with_extension("ended"), conversation.as_bytes())
+        let name = crate::base::digest::short_id(&[conversation.as_bytes()], 12);
+        crate::base::disk::write_private(&self.folder.join(name).with_extension("ended"), conversation.as_bytes())
     }
 
     fn take(&self) -> Vec<String> {
-        let files = crate::disk::children(&self.folder).into_iter();
+        let files = crate::base::disk::children(&self.folder).into_iter();
         let take = |file: std::path::PathBuf| {
             let conversation = std::fs::read_to_string(&file).ok();
             std::fs::remove_file(&file).ok().and(conversation)

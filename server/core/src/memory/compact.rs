@@ -4,14 +4,14 @@ use chrono::{Days, NaiveDate};
 use serde::Serialize;
 
 use super::{Memory, Mode, Visit};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::compact::digests::{self, Month, Standing};
+use crate::compact::{Pruned, Retention};
 use crate::history::{Intent, OperationKind};
 use crate::model;
 use crate::notes::Changeset;
-use crate::progress::Progress;
-use crate::tombstones::Tombstones;
-use crate::upkeep::digests::{self, Month, Standing};
-use crate::upkeep::{Pruned, Retention};
+use crate::store::tombstones::Tombstones;
 
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -65,14 +65,15 @@ impl Memory {
                 }
                 Ok(())
             };
-            operation = writer.history.transact(&writer.shelves.main, &Intent::new(OperationKind::Compact), write)?.1;
+            operation =
+                writer.history.transact(&writer.memory_dirs.main, &Intent::new(OperationKind::Compact), write)?.1;
             months.retain(|month| operation.as_ref().is_some_and(|operation| operation.paths.contains(&month.path)));
         }
 
         let (archive, _) = visit.import(None, progress)?;
         let retention =
             Retention { settings: &visit.settings.retention, now: self.clock.now(), dry_run: request.dry_run };
-        let pruned = retention.apply(&archive, &visit.sessions(&archive)?, &visit.history, &visit.shelves)?;
+        let pruned = retention.apply(&archive, &visit.sessions(&archive)?, &visit.history, &visit.memory_dirs)?;
         if pruned.sessions > 0 && !request.dry_run {
             // Hooks take the index as it is, so it must not wait for the next search.
             visit
@@ -91,10 +92,11 @@ impl Memory {
 
 impl Visit<'_> {
     fn due_months(&self, cutoff: NaiveDate) -> Vec<Month> {
-        let (shelf, mut warnings) = (&self.shelves.main, Vec::new());
-        let mut months = digests::months(shelf, cutoff, &mut warnings);
+        let (memory_dir, mut warnings) = (&self.memory_dirs.main, Vec::new());
+        let mut months = digests::months(memory_dir, cutoff, &mut warnings);
         months.retain(|month| {
-            let standing = month.standing(&mut Changeset::new(shelf)).map_err(|error| warnings.push(error.message));
+            let standing =
+                month.standing(&mut Changeset::new(memory_dir)).map_err(|error| warnings.push(error.message));
             if standing == Ok(Standing::Edited) {
                 warnings
                     .push(format!("{} was edited, and is left as it is; delete it to have it made anew", month.path));

@@ -1,12 +1,13 @@
 //! Turns a request to save a note into the text of its file.
 
 use super::NewNote;
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
-use crate::notes::{self, Catalog, Changeset, Document, Frontmatter, Note, NoteType, Shelf};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::text::{clip, one_line};
+use crate::language::dates;
+use crate::language::{content_words, overlap};
+use crate::notes::{self, Catalog, Changeset, Document, Frontmatter, MemoryDir, Note, NoteType};
 use crate::redact::redact;
-use crate::search::{content_words, overlap};
-use crate::text::{clip, one_line};
 
 const TITLE_CHARS: usize = 200;
 /// The share of their words that two pointers have in common when their notes are worth comparing.
@@ -53,24 +54,27 @@ impl Composer<'_> {
         }
         let path = changes.free_path(&stem);
         changes.write(&path, &text)?;
-        similar.retain(|path| Some(changes.shelf.label(path)) != self.supersedes);
+        similar.retain(|path| Some(changes.memory_dir.label(path)) != self.supersedes);
         Ok((path, similar))
     }
 
     pub(super) fn update(&self, changes: &mut Changeset, path: &str) -> Result<String> {
-        let shelf = changes.shelf;
-        let old = changes.read(path)?.cloned().ok_or_else(|| missing(shelf, path))?;
-        check_pin(shelf, path, &old, self.request.force)?;
+        let memory_dir = changes.memory_dir;
+        let old = changes.read(path)?.cloned().ok_or_else(|| missing(memory_dir, path))?;
+        check_pin(memory_dir, path, &old, self.request.force)?;
         if self.request.revision.as_ref().is_some_and(|revision| *revision != old.revision()) {
-            return Err(Error::conflict(format!("`{}` has changed since that revision was read", shelf.label(path)))
-                .hint("expand it again, merge your change into its current text, and pass the new revision"));
+            return Err(Error::conflict(format!(
+                "`{}` has changed since that revision was read",
+                memory_dir.label(path)
+            ))
+            .hint("expand it again, merge your change into its current text, and pass the new revision"));
         }
-        if self.supersedes == Some(shelf.label(path)) {
+        if self.supersedes == Some(memory_dir.label(path)) {
             return Err(
                 Error::invalid("a note cannot supersede itself").hint("leave out `supersedes` when updating a note")
             );
         }
-        let (note, end) = (Note::parse(path, &old), crate::encoding::line_end(&old.text));
+        let (note, end) = (Note::parse(path, &old), crate::base::encoding::line_end(&old.text));
         let (block, old_body) = old.text.split_at(note.body_start);
         let (body, gap) = (
             self.body(Some((old_body, note.date))),
@@ -138,7 +142,7 @@ impl Composer<'_> {
             Some((text, then)) if text.lines().any(|old| old.trim() == line.trim()) => clock::day_of(then),
             _ => clock::day_of(self.now),
         };
-        clock::make_absolute(&redact(body), &written).into_owned()
+        dates::make_absolute(&redact(body), &written).into_owned()
     }
 
     fn line(&self, text: &str, chars: usize) -> String {
@@ -146,7 +150,7 @@ impl Composer<'_> {
     }
 
     fn dated(&self, text: &str) -> String {
-        clock::make_absolute(&redact(text), &|_| clock::day_of(self.now)).into_owned()
+        dates::make_absolute(&redact(text), &|_| clock::day_of(self.now)).into_owned()
     }
 }
 
@@ -168,14 +172,15 @@ fn close_notes(catalog: &Catalog, title: &str, hook: &str) -> Vec<String> {
     close.into_iter().take(3).map(|(_, path)| path.to_owned()).collect()
 }
 
-pub(super) fn check_pin(shelf: &Shelf, path: &str, document: &Document, force: bool) -> Result<()> {
+pub(super) fn check_pin(memory_dir: &MemoryDir, path: &str, document: &Document, force: bool) -> Result<()> {
     if force || !Note::parse(path, document).pinned {
         return Ok(());
     }
-    Err(Error::refused(format!("`{}` is pinned, and only a person changes a pinned note", shelf.label(path)))
+    Err(Error::refused(format!("`{}` is pinned, and only a person changes a pinned note", memory_dir.label(path)))
         .hint("the user can edit the file, or use --force on the command line"))
 }
 
-pub(super) fn missing(shelf: &Shelf, path: &str) -> Error {
-    Error::not_found(format!("there is no note `{}`", shelf.label(path))).hint("leave out the path to save a new note")
+pub(super) fn missing(memory_dir: &MemoryDir, path: &str) -> Error {
+    Error::not_found(format!("there is no note `{}`", memory_dir.label(path)))
+        .hint("leave out the path to save a new note")
 }

@@ -5,12 +5,12 @@ use std::ops::{ControlFlow, Range};
 use super::expand::unknown;
 use super::refresh::BRIEFLY;
 use super::{Depth, Expand, Expansion, Visit};
-use crate::clock;
-use crate::error::Result;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::text::head;
 use crate::notes::{Anchor, Note, TurnSpan};
-use crate::progress::Progress;
 use crate::sessions::{Archive, GrepQuery, Session, Speaker, Turn, TurnKind};
-use crate::text::head;
 
 /// What is shown of a tool's text unless it is the turn that was asked for.
 const TOOL_CHARS: usize = 1500;
@@ -37,7 +37,7 @@ impl Visit<'_> {
         if !self.may_see(&archive, &session)? {
             self.check_other_projects()?;
         }
-        Stretch { archive: &archive, session: &session, target: turn, request }.show()
+        Selection { archive: &archive, session: &session, target: turn, request }.show()
     }
 
     /// The conversation that `entry`, a part of `note`, came from.
@@ -51,7 +51,7 @@ impl Visit<'_> {
         let (archive, _) = self.import(BRIEFLY, progress)?;
         match self.origin(&archive, note, entry, progress)? {
             Some((session, target)) if self.memory.access.other_projects || self.may_see(&archive, &session)? => {
-                Stretch { archive: &archive, session: &session, target, request }.show().map(Some)
+                Selection { archive: &archive, session: &session, target, request }.show().map(Some)
             }
             _ => Ok(None),
         }
@@ -169,14 +169,14 @@ fn turns(archive: &Archive, session: &Session, numbers: Range<u32>) -> Result<Ve
 type TurnTest = Box<dyn Fn(&Turn) -> bool>;
 
 /// The part of a session that a request asks for.
-struct Stretch<'a> {
+struct Selection<'a> {
     archive: &'a Archive,
     session: &'a Session,
     target: Option<u32>,
     request: &'a Expand,
 }
 
-impl Stretch<'_> {
+impl Selection<'_> {
     fn show(&self) -> Result<Expansion> {
         let (numbers, chosen) = self.choose()?;
         let (first, mut skipped) = match &self.request.cursor {
@@ -213,7 +213,7 @@ impl Stretch<'_> {
             path: path_of(self.session),
             start_line: shown.first().copied().unwrap_or_default(),
             end_line: shown.last().copied().unwrap_or_default(),
-            revision: crate::digest::revision(
+            revision: crate::base::digest::revision(
                 format!("{} {}", self.session.generation, self.session.next_number).as_bytes(),
             ),
             text,

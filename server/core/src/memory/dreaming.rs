@@ -2,12 +2,13 @@
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Operations, Visit};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, Questions, Trigger, operations_of};
-use crate::error::{Error, Result};
 use crate::history::OperationKind;
+use crate::index::Source;
 use crate::model::Spec;
-use crate::progress::Progress;
-use crate::search::{Ranked, Source};
+use crate::search::Ranked;
 
 /// What a call may do to the memory folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl Memory {
         progress: &dyn Progress,
     ) -> Result<DreamReport> {
         let set = if dry_run { String::new() } else { self.settings()?.dream.model };
-        let name = Some(model.unwrap_or(&set)).filter(|name| !["", crate::config::NO_MODEL].contains(name));
+        let name = Some(model.unwrap_or(&set)).filter(|name| !["", crate::base::config::NO_MODEL].contains(name));
         // A wrong setting fails the dream, so that the next conversation is told. A wrong flag is only a typo.
         name.filter(|_| model.is_some()).map(str::parse::<Spec>).transpose()?;
         let rights = match (dry_run, name) {
@@ -103,7 +104,8 @@ impl Memory {
         let id = id
             .map_or_else(|| visit.latest_undoable(None, |kind| kind == OperationKind::Dream), |id| Ok(id.to_owned()))?;
         let [dream, _] = operations_of(&id);
-        let found = visit.shelves.iter().find_map(|shelf| visit.history.operation(shelf, &dream).transpose());
+        let found =
+            visit.memory_dirs.iter().find_map(|memory_dir| visit.history.operation(memory_dir, &dream).transpose());
         if found.transpose()?.is_none_or(|operation| operation.kind != OperationKind::Dream) {
             return Err(Error::not_found(format!("`{id}` is no dream that changed this memory"))
                 .hint("leave out the id to undo the latest dream"));
@@ -118,7 +120,7 @@ impl Memory {
         work: impl FnOnce(&Dreamer) -> Result<T>,
     ) -> Result<T> {
         let mut visit = Visit::reading(self)?;
-        let is_there = visit.shelves.main.dir.exists() || !self.access.writes;
+        let is_there = visit.memory_dirs.main.dir.exists() || !self.access.writes;
         if rights == Rights::Write || (rights == Rights::Tidy && is_there) {
             visit = Visit::writing(self)?;
         }
@@ -128,9 +130,9 @@ impl Memory {
             places: &self.places,
             clock: self.clock,
             project: visit.project,
-            shelves: &visit.shelves,
+            memory_dirs: &visit.memory_dirs,
             team: &|| visit.team_documents(),
-            team_shelf: &visit.team.shelf,
+            team_memory_dir: &visit.team.memory_dir,
             history: &visit.history,
             state: &visit.dreams,
             sessions: &visit.sessions(&archive)?,
@@ -151,8 +153,8 @@ impl Visit<'_> {
             .take(FOUND_WITHIN)
             .find(is_note)
             .filter(|_| self.memory.access.other_projects && !self.memory.places.is_read_only);
-        if let Some(Ok((shelf, path))) = best.map(|hit| self.shelves.locate(&hit.passage.path))
-            && let Err(error) = Questions::of(&self.memory.places, shelf).add(query, &path)
+        if let Some(Ok((memory_dir, path))) = best.map(|hit| self.memory_dirs.locate(&hit.passage.path))
+            && let Err(error) = Questions::of(&self.memory.places, memory_dir).add(query, &path)
         {
             tracing::warn!("the search is not kept for the recall check: {error}");
         }

@@ -5,13 +5,14 @@ use std::ops::ControlFlow;
 use super::Visit;
 use super::conversation::anchored;
 use super::expand::{split_part, unknown};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Unwatched;
+use crate::base::text;
+use crate::dream::inspect;
 use crate::dream::{Record, Voice};
-use crate::error::{Error, ErrorKind, Result};
+use crate::index::Source;
 use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan};
-use crate::progress::Unwatched;
-use crate::search::Source;
 use crate::sessions::{self, Archive, Session, Speaker, TurnKind};
-use crate::{inspect, text};
 
 impl Visit<'_> {
     /// A turn, a note or a project file, or the entries of a log.
@@ -46,7 +47,7 @@ impl Visit<'_> {
     ) -> Result<Vec<Record>> {
         let shown = document.redacted();
         let (text, note) = (shown.text.as_str(), Note::parse(label, &shown));
-        let is_index = self.shelves.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Index);
+        let is_index = self.memory_dirs.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Index);
         if is_index || notes::log::is_digest(label) {
             return Err(
                 Error::refused(format!("`{label}` only repeats other files")).hint("quote the note or the entry")
@@ -68,7 +69,7 @@ impl Visit<'_> {
             _ => return Ok(vec![whole(Voice::File, None)]),
         }
         // Another tool's logs lie in the checkout, where anyone may have committed them.
-        let is_ours = self.shelves.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log);
+        let is_ours = self.memory_dirs.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log);
         let mut records = Vec::new();
         for part in notes::entries(text, note.body_start) {
             let (name, text) = (notes::entry_id(label, &part), &text[part.span.clone()]);
@@ -96,7 +97,7 @@ impl Visit<'_> {
         let time = file.metadata().and_then(|metadata| metadata.modified()).map_or(now, |time| now.min(time.into()));
         let name =
             file.strip_prefix(checkout).map_or(path.into(), |inside| inside.to_string_lossy().replace('\\', "/"));
-        let is_teams = notes::resolve_links(&file).starts_with(&self.team.shelf.dir);
+        let is_teams = notes::resolve_links(&file).starts_with(&self.team.memory_dir.dir);
         Ok(Record { name, text, time, voice: if is_teams { Voice::Outside } else { Voice::File }, turns: None })
     }
 }

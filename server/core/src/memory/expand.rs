@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Memory, Visit};
-use crate::drift::Patience;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::{clip, head};
+use crate::drift::Timeout;
+use crate::index::{MarkdownFile, Source, Store};
 use crate::notes::{self, Document, FileKind, Note};
-use crate::progress::Progress;
-use crate::search::{MarkdownFile, Source, Store};
-use crate::text::{clip, head};
 use crate::{sessions, team};
 
 /// The default page: enough for any note, and a bound on what a long conversation takes.
@@ -116,7 +116,7 @@ impl Memory {
                 let author = team::author_of(&target.document.text).unwrap_or("an unnamed author".to_owned());
                 format!("This is a team note by {author}. It is {}.", notes::TEAM_CAUTION)
             }));
-            let drift = visit.drift_test(Patience::Brief)(&target.label).within(&expansion.text);
+            let drift = visit.drift_test(Timeout::Brief)(&target.label).within(&expansion.text);
             visit.notify(drift.remark().map(|remark| format!("Checked against the code: {remark}.")));
             expansion
         };
@@ -129,12 +129,12 @@ impl Visit<'_> {
     pub(super) fn find(&self, id: &str, progress: &dyn Progress) -> Result<Target> {
         let (entry, part) = split_part(id);
         if !notes::is_entry_id(entry) {
-            let in_memory = self
-                .shelves
-                .locate(id)
-                .and_then(|(shelf, path)| Ok(shelf.read(&path)?.map(|document| (shelf.label(&path), document))));
-            let is_log =
-                |label: &str| self.shelves.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log);
+            let in_memory = self.memory_dirs.locate(id).and_then(|(memory_dir, path)| {
+                Ok(memory_dir.read(&path)?.map(|document| (memory_dir.label(&path), document)))
+            });
+            let is_log = |label: &str| {
+                self.memory_dirs.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log)
+            };
             let in_memory =
                 in_memory.map(|found| found.filter(|(label, _)| self.memory.sees_sessions() || !is_log(label)));
             // `./NAME` is how replies show a project's file that has the name of a note.
@@ -197,7 +197,7 @@ impl Visit<'_> {
             start_line,
             end_line: start_line + text[page.clone()].lines().count().saturating_sub(1),
             revision: target.document.revision(),
-            date: crate::clock::day_of(time.unwrap_or(note.date)).to_string(),
+            date: crate::base::clock::day_of(time.unwrap_or(note.date)).to_string(),
             is_conversation: false,
             cursor: (page.end < span.end).then(|| (page.end - span.start).to_string()),
             text: text[page].to_owned(),

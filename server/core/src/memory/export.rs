@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Memory, Visit};
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::capture::Cause;
-use crate::disk;
-use crate::error::Result;
-use crate::notes::Shelf;
-use crate::progress::Progress;
+use crate::notes::MemoryDir;
 use crate::project::Repository;
-use crate::upkeep::export::{Export, ExportedProject, GLOBAL, Tally, UNPLACED};
+use crate::transfer::export::{Export, ExportedProject, GLOBAL, Tally, UNPLACED};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -50,11 +50,12 @@ impl Memory {
 
         let (mut tally, mut warnings, mut sessions) = (Tally::default(), Vec::new(), Vec::new());
         for memory in [self].into_iter().chain(&neighbours) {
-            let Visit { project, shelves, .. } = Visit::reading(memory)?;
-            let is_filled = |shelf: &&Shelf| !shelf.is_global() && !shelf.list(&mut Vec::new()).is_empty();
-            let (shelves, own): (Vec<_>, _) =
-                (shelves.iter().filter(is_filled).collect(), sessions_of(Some(project.id.clone()))?);
-            if shelves.is_empty() && own.is_empty() {
+            let Visit { project, memory_dirs, .. } = Visit::reading(memory)?;
+            let is_filled =
+                |memory_dir: &&MemoryDir| !memory_dir.is_global() && !memory_dir.list(&mut Vec::new()).is_empty();
+            let (memory_dirs, own): (Vec<_>, _) =
+                (memory_dirs.iter().filter(is_filled).collect(), sessions_of(Some(project.id.clone()))?);
+            if memory_dirs.is_empty() && own.is_empty() {
                 continue;
             }
             let exported = ExportedProject {
@@ -64,16 +65,16 @@ impl Memory {
                 first_commit: Repository::around(&project.root)
                     .filter(|repository| repository.root == project.root)
                     .and_then(|repository| repository.first_commit()),
-                memory_folders: u8::try_from(shelves.len()).unwrap_or(u8::MAX),
+                memory_folders: u8::try_from(memory_dirs.len()).unwrap_or(u8::MAX),
             };
-            for (place, shelf) in (0..exported.memory_folders).zip(shelves) {
-                export.add_shelf(&exported.memory_part(place), shelf, &mut tally, &mut warnings)?;
+            for (place, memory_dir) in (0..exported.memory_folders).zip(memory_dirs) {
+                export.add_memory_dir(&exported.memory_part(place), memory_dir, &mut tally, &mut warnings)?;
             }
             sessions.extend(own.into_iter().map(|session| (exported.sessions_part(), session)));
             export.add_project(exported);
         }
         if !this_project {
-            export.add_shelf(GLOBAL, &visit.shelves.global, &mut tally, &mut warnings)?;
+            export.add_memory_dir(GLOBAL, &visit.memory_dirs.global, &mut tally, &mut warnings)?;
             sessions.extend(sessions_of(None)?.into_iter().map(|session| (UNPLACED.to_owned(), session)));
         }
         for (done, (part, session)) in (0..).zip(&sessions) {

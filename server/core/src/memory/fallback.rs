@@ -1,9 +1,9 @@
 //! Keeps the memory readable while `data/` is damaged, or the disk is full or read-only.
 
 use super::Memory;
-use crate::error::{ErrorKind, Result};
-use crate::places::{Fallback, Places};
-use crate::upkeep::repair;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::places::{Fallback, Places};
+use crate::repair;
 
 impl Memory {
     /// Runs `read`. Where such a fault stops it, it runs again on what is there, and writes nothing.
@@ -30,6 +30,6 @@ impl Memory {
             _ => return Err(error),
         };
         let places = Places { fallback: Some(fallback.into()), ..self.places.read_only() };
-        read(&Self { places: places.into(), ..self.onlooker() })
+        read(&Self { places: places.into(), ..self.read_only() })
     }
 }

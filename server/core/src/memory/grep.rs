@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Visit};
-use crate::clock::Time;
-use crate::error::Result;
-use crate::limits;
-use crate::progress::Progress;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::base::limits;
+use crate::base::progress::Progress;
 use crate::sessions::{Agent, GrepQuery, Speaker};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -52,7 +52,7 @@ pub struct Match {
     pub session: String,
     /// The session's working directory.
     pub directory: String,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub role: Speaker,
     /// The turn, or the part of a long one around the match.

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use super::{Access, Memory, Visit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::index::{MarkdownFile, Source};
 use crate::notes::{FileKind, TEAM_PREFIX};
 use crate::project::Registry;
-use crate::search::{MarkdownFile, Source};
 use crate::team::{Grant, Tokens};
 
 impl Memory {
     /// Makes a token for this project, with the name and the rights of `grant`. Only its hash is kept.
     pub fn create_token(&self, grant: Grant) -> Result<(Grant, String)> {
-        let secret = crate::secret::new_token()?;
+        let secret = crate::base::secret::new_token()?;
         let grant = Grant { project: self.project()?.id.clone(), created: self.clock.now(), ..grant };
         Tokens::open(&self.places)?.add(&grant, &secret).map(|()| (grant, secret))
     }

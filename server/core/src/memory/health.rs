@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Status, Visit};
-use crate::config::Settings;
+use crate::base::config::Settings;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::dream::DreamState;
-use crate::error::Result;
-use crate::notes::{INDEX_BYTES, INDEX_LINES, ListedFile, Note, Shelf, resolve_links};
-use crate::progress::Progress;
+use crate::notes::{INDEX_BYTES, INDEX_LINES, ListedFile, MemoryDir, Note, resolve_links};
+use crate::repair::{self, Damage};
 use crate::sessions::{Agent, Archive, Coverage};
-use crate::upkeep::repair::{self, Damage};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -40,10 +40,10 @@ impl Memory {
             readers: Archive::open(&self.places)?.coverage()?,
             is_index_over_caps: status.index_lines > INDEX_LINES || status.index_bytes > INDEX_BYTES,
             is_loaded_by_claude: (visit.project.folder_that_claude_loads(&self.places))
-                .is_some_and(|folder| resolve_links(&folder) == visit.shelves.main.dir),
-            flawed_files: visit.shelves.iter().flat_map(flaws_in).collect(),
+                .is_some_and(|folder| resolve_links(&folder) == visit.memory_dirs.main.dir),
+            flawed_files: visit.memory_dirs.iter().flat_map(flaws_in).collect(),
             kept_copies: (repair::copies(&self.places).into_iter())
-                .chain(visit.shelves.iter().filter_map(|shelf| visit.history.displaced_folder(shelf)))
+                .chain(visit.memory_dirs.iter().filter_map(|memory_dir| visit.history.displaced_folder(memory_dir)))
                 .collect(),
             settings: visit.settings,
             status,
@@ -64,10 +64,10 @@ impl Memory {
     }
 }
 
-fn flaws_in(shelf: &Shelf) -> Vec<String> {
-    let flaw = |file: ListedFile| match shelf.read(&file.path) {
-        Ok(document) => Note::flaw(&shelf.label(&file.path), &document?),
+fn flaws_in(memory_dir: &MemoryDir) -> Vec<String> {
+    let flaw = |file: ListedFile| match memory_dir.read(&file.path) {
+        Ok(document) => Note::flaw(&memory_dir.label(&file.path), &document?),
         Err(error) => Some(error.message),
     };
-    shelf.list(&mut Vec::new()).into_iter().filter_map(flaw).collect()
+    memory_dir.list(&mut Vec::new()).into_iter().filter_map(flaw).collect()
 }

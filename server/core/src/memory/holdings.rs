@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::refresh::exclusion;
 use super::{Memory, Visit};
-use crate::config::{Settings, SettingsFile};
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::base::config::{Settings, SettingsFile};
+use crate::base::error::Result;
+use crate::base::progress::Progress;
 use crate::project::Repository;
 use crate::sessions::{self, Agent};
 
@@ -65,10 +65,10 @@ impl Memory {
 
     /// The memory folders that exist, of all known projects.
     pub fn memory_folders(&self) -> Result<BTreeSet<PathBuf>> {
-        let (onlooker, mut folders) = (self.onlooker(), BTreeSet::new());
-        for project in Visit::reading(&onlooker)?.registry.projects()? {
-            let memory = onlooker.neighbour(project);
-            folders.extend(Visit::reading(&memory)?.shelves.iter().map(|shelf| shelf.dir.clone()));
+        let (read_only, mut folders) = (self.read_only(), BTreeSet::new());
+        for project in Visit::reading(&read_only)?.registry.projects()? {
+            let memory = read_only.neighbour(project);
+            folders.extend(Visit::reading(&memory)?.memory_dirs.iter().map(|memory_dir| memory_dir.dir.clone()));
         }
         folders.retain(|folder| folder.is_dir());
         Ok(folders)

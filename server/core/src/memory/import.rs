@@ -6,18 +6,18 @@ use serde::Serialize;
 
 use super::refresh::exclusion;
 use super::{Memory, Visit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::counted;
 use crate::history::{Intent, OperationKind};
-use crate::notes::Shelf;
-use crate::progress::Progress;
+use crate::notes::MemoryDir;
 use crate::project::{Project, Repository};
+use crate::purge::without_purged;
 use crate::sessions::{Archive, Transcript};
-use crate::text::counted;
-use crate::tombstones::Tombstones;
-use crate::upkeep::export::{Export, ExportedProject, GLOBAL, Tally, UNPLACED};
-use crate::upkeep::merge::{Conflict, Merged, merge};
-use crate::upkeep::purge::without_purged;
-use crate::upkeep::receipt::{Part, Receipt};
+use crate::store::tombstones::Tombstones;
+use crate::transfer::export::{Export, ExportedProject, GLOBAL, Tally, UNPLACED};
+use crate::transfer::merge::{Conflict, Merged, merge};
+use crate::transfer::receipt::{Part, Receipt};
 
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
@@ -78,12 +78,12 @@ impl Memory {
             let target = Self { access: self.access, ..target.clone() };
             let target = Visit::writing(&target)?;
             for place in 0..project.memory_folders {
-                import.notes(&target, &target.shelves.main, &project.memory_part(place))?;
+                import.notes(&target, &target.memory_dirs.main, &project.memory_part(place))?;
             }
             import.sessions(&project.sessions_part(), Some((project, target.project)))?;
         }
         if only.is_none() {
-            import.notes(&visit, &visit.shelves.global, GLOBAL)?;
+            import.notes(&visit, &visit.memory_dirs.global, GLOBAL)?;
             import.sessions(UNPLACED, None)?;
         }
         import.finish()
@@ -91,7 +91,7 @@ impl Memory {
 }
 
 impl Import<'_> {
-    fn notes(&mut self, target: &Visit, shelf: &Shelf, part: &str) -> Result<()> {
+    fn notes(&mut self, target: &Visit, memory_dir: &MemoryDir, part: &str) -> Result<()> {
         let mut warnings = Vec::new();
         let files = self.export.files(&target.memory.places, part, &mut warnings);
         self.visit.notify(warnings);
@@ -99,21 +99,22 @@ impl Import<'_> {
             return Ok(());
         }
         // An operation has one folder. The first in the caller's own bears the import's id.
-        let is_first = shelf.key == self.visit.shelves.main.key && !self.is_listed()?;
+        let is_first = memory_dir.key == self.visit.memory_dirs.main.key && !self.is_listed()?;
         let id = if is_first { self.id.clone() } else { format!("{}-{}", self.id, self.operations + 1) };
-        let (outdated, intent) = (target.history.outdated(shelf)?, Intent { id, ..Intent::new(OperationKind::Import) });
+        let (outdated, intent) =
+            (target.history.outdated(memory_dir)?, Intent { id, ..Intent::new(OperationKind::Import) });
         let (mut is_noted, mut purged) = (false, 0);
         let ((Merged { conflicts, left_out }, edited), operation) =
-            target.history.transact(shelf, &intent, |changes| {
+            target.history.transact(memory_dir, &intent, |changes| {
                 let marks = Tombstones::open(&target.memory.places)?.all()?;
-                let (wanted, count) = without_purged(&files, shelf, &target.project.id, &marks);
+                let (wanted, count) = without_purged(&files, memory_dir, &target.project.id, &marks);
                 purged = count;
                 let merged = merge(changes, &wanted, &outdated)?;
                 let edited: Vec<String> = changes.paths().into_iter().filter(|path| changes.is_edited(path)).collect();
                 if !edited.is_empty() && !std::mem::replace(&mut is_noted, true) {
                     self.receipt.add(&Part::Notes {
                         project: target.project.id.clone(),
-                        folder: shelf.key.clone(),
+                        folder: memory_dir.key.clone(),
                         operation: intent.id.clone(),
                     })?;
                 }
@@ -157,7 +158,7 @@ impl Import<'_> {
     }
 
     fn is_listed(&self) -> Result<bool> {
-        Ok(self.visit.history.operation(&self.visit.shelves.main, &self.id)?.is_some())
+        Ok(self.visit.history.operation(&self.visit.memory_dirs.main, &self.id)?.is_some())
     }
 
     fn finish(self) -> Result<Imported> {
@@ -165,11 +166,11 @@ impl Import<'_> {
         if has_changed && !self.is_listed()? {
             self.receipt.add(&Part::Notes {
                 project: self.visit.project.id.clone(),
-                folder: self.visit.shelves.main.key.clone(),
+                folder: self.visit.memory_dirs.main.key.clone(),
                 operation: self.id.clone(),
             })?;
             let intent = Intent { id: self.id.clone(), ..Intent::new(OperationKind::Import) };
-            self.visit.history.list(&self.visit.shelves.main, &intent)?;
+            self.visit.history.list(&self.visit.memory_dirs.main, &intent)?;
         }
         self.receipt.finish()?;
         Ok(Imported { operation: has_changed.then_some(self.id), notices: self.visit.take_notices(), ..self.report })

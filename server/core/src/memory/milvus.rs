@@ -6,19 +6,20 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::meaning::Question;
+use super::embedding::Question;
 use super::{Memory, Visit};
-use crate::disk::{self, Lock};
-use crate::error::{Error, ErrorKind, Result};
-use crate::notes::{self, FileKind, Note, Shelf};
-use crate::parallel::all_threads;
-use crate::progress::{Progress, Unwatched};
+use crate::base::disk::{self, Lock};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::parallel::all_threads;
+use crate::base::progress::{Progress, Unwatched};
+use crate::index::Source;
+use crate::notes::{self, FileKind, MemoryDir, Note};
 use crate::redact::redact;
-use crate::search::{Filter, Source};
-use crate::team::{Author, Cache, Collection, Leak, Patience, Synced, Syncer, TeamNote, Wanted};
+use crate::search::Filter;
+use crate::team::{Author, Cache, Collection, Leak, Synced, Syncer, TeamNote, Timeout, Wanted};
 
-const UNHURRIED: Patience =
-    Patience { to_connect: Duration::from_secs(5), for_a_call: Duration::from_secs(60), in_all: None };
+const UNHURRIED: Timeout =
+    Timeout { to_connect: Duration::from_secs(5), for_a_call: Duration::from_secs(60), in_all: None };
 /// `share` waits this long for a call, or `timeout_ms` if that is longer. Its change is safe in the outbox.
 const SHARE_CALL: Duration = Duration::from_secs(5);
 /// The background syncs no more often than this.
@@ -71,15 +72,16 @@ impl Memory {
         let collection = visit.collection(None, UNHURRIED)?;
         let notes = if collection.exists() { collection.everything()? } else { Vec::new() };
         disk::create_empty_dir(folder)?;
-        let (shelf, mut files) = (Shelf::new(&self.places, folder, ""), 0);
+        let (memory_dir, mut files) = (MemoryDir::new(&self.places, folder, ""), 0);
         for note in notes {
             let write = |name: String| {
-                let is_taken = shelf.dir.join(&name).exists();
-                let place = shelf.dir.join(if is_taken { shelf.locate(&note.versioned_name())? } else { name });
+                let is_taken = memory_dir.dir.join(&name).exists();
+                let place =
+                    memory_dir.dir.join(if is_taken { memory_dir.locate(&note.versioned_name())? } else { name });
                 place.parent().into_iter().try_for_each(disk::create_private_dir)?;
                 std::fs::write(&place, &note.text).map_err(|cause| Error::io("write", &place, &cause))
             };
-            match shelf.locate(&note.name) {
+            match memory_dir.locate(&note.name) {
                 Ok(name) => files += write(name).map(|()| 1)?,
                 Err(error) => visit.notify([format!("left out: {}", error.message)]),
             }
@@ -133,8 +135,8 @@ impl Visit<'_> {
                 return Err(Error::refused("the query holds a private term or a secret"));
             }
             let time = self.search_time();
-            let patience = Patience { to_connect: time, for_a_call: time, in_all: Some(time) };
-            let collection = self.collection(Some(&self.models()?.team_name()), patience)?;
+            let timeout = Timeout { to_connect: time, for_a_call: time, in_all: Some(time) };
+            let collection = self.collection(Some(&self.models()?.team_name()), timeout)?;
             if !collection.exists() {
                 return Ok(());
             }
@@ -157,7 +159,7 @@ impl Visit<'_> {
         }));
     }
 
-    fn collection(&self, model: Option<&str>, patience: Patience) -> Result<Collection> {
+    fn collection(&self, model: Option<&str>, timeout: Timeout) -> Result<Collection> {
         if !self.has_milvus() {
             return Err(
                 Error::invalid("no Milvus is set").hint("run `dreamkeep config set team.milvus.uri URI --local`")
@@ -167,16 +169,16 @@ impl Visit<'_> {
             Error::invalid("the project has no git remote, by which a team finds its collection")
                 .hint("add one with `git remote add origin URL`")
         })?;
-        Collection::open(&self.settings.team.milvus, &remote, model, patience)
+        Collection::open(&self.settings.team.milvus, &remote, model, timeout)
     }
 
     fn sync(&self, occasion: Occasion, progress: &dyn Progress) -> Result<Synced> {
         let (places, models) = (&self.memory.places, self.models()?);
-        let hurried = Patience { for_a_call: SHARE_CALL.max(self.search_time()), ..UNHURRIED };
-        let patience = if occasion == Occasion::Share { hurried } else { UNHURRIED };
-        let collection = self.collection(Some(&models.team_name()), patience)?;
-        let (lock, patience) = (format!("team-{}", self.project.id), Duration::from_secs(30));
-        let _lock = Lock::on_file(&places.lock(&lock), patience)?
+        let hurried = Timeout { for_a_call: SHARE_CALL.max(self.search_time()), ..UNHURRIED };
+        let timeout = if occasion == Occasion::Share { hurried } else { UNHURRIED };
+        let collection = self.collection(Some(&models.team_name()), timeout)?;
+        let (lock, timeout) = (format!("team-{}", self.project.id), Duration::from_secs(30));
+        let _lock = Lock::on_file(&places.lock(&lock), timeout)?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is syncing").hint("try again"))?;
         let mut warnings = Vec::new();
         let files = if occasion == Occasion::Asked { self.team.notes(&mut warnings) } else { Vec::new() };
@@ -193,7 +195,7 @@ impl Visit<'_> {
             metadata: places.data.metadata().map_err(|cause| Error::io("read", &places.data, &cause))?,
             progress,
         };
-        let logs = (occasion != Occasion::Share).then_some((self.shelves.main.key.as_str(), logs));
+        let logs = (occasion != Occasion::Share).then_some((self.memory_dirs.main.key.as_str(), logs));
         let mut synced = syncer.run(files.into_iter().map(|(_, note)| note).collect(), logs)?;
         synced.leaks.extend(leaks);
         self.note_rival_edits(|_| true);
@@ -202,18 +204,19 @@ impl Visit<'_> {
 
     /// The entries of the daily logs as team notes, where the user has opted in, and the leaks of the others.
     fn log_entries(&self) -> Result<(Vec<TeamNote>, Vec<Leak>)> {
-        let (mut shared, mut leaks, shelf) = (Vec::new(), Vec::new(), &self.shelves.main);
+        let (mut shared, mut leaks, memory_dir) = (Vec::new(), Vec::new(), &self.memory_dirs.main);
         if !self.settings.team.milvus.logs {
             return Ok((shared, leaks));
         }
         let (author, guard, retracted) =
             (Author::of(self.project, &self.settings.team), self.guard(), self.retracted()?);
         let forgotten: HashSet<&String> = retracted.entries.iter().collect();
-        for file in shelf.list(&mut Vec::new()) {
+        for file in memory_dir.list(&mut Vec::new()) {
             if file.kind != FileKind::Log || notes::log::is_digest(&file.path) {
                 continue;
             }
-            let read = shelf.read(&file.path).map_err(|error| leaks.push(Leak::of_file(&file.path, error.message)));
+            let read =
+                memory_dir.read(&file.path).map_err(|error| leaks.push(Leak::of_file(&file.path, error.message)));
             let Ok(Some(document)) = read else { continue };
             let (log, text) = (Note::parse(&file.path, &document), &document.text);
             for entry in notes::entries(text, log.body_start) {

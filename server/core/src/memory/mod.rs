@@ -12,6 +12,7 @@ mod compose;
 mod conversation;
 mod dreaming;
 mod drift;
+mod embedding;
 mod evidence;
 mod expand;
 mod export;
@@ -21,7 +22,6 @@ mod guests;
 mod health;
 mod holdings;
 mod import;
-mod meaning;
 mod milvus;
 mod operations;
 mod overview;
@@ -47,26 +47,26 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub use crate::config::Mode;
-pub use crate::inspect::{Inspect, InspectCommand};
+pub use crate::base::config::Mode;
+pub use crate::compact::Pruned;
+pub use crate::dream::inspect::{Inspect, InspectCommand};
 pub use crate::notes::{INDEX_BYTES, INDEX_LINES};
+pub use crate::purge::{PurgePlan, Purged, PurgedSession, Unreached};
+pub use crate::repair::{Damage, Repair};
 pub use crate::team::{Grant, Leak, Synced};
-pub use crate::upkeep::Pruned;
-pub use crate::upkeep::export::Tally;
-pub use crate::upkeep::merge::Conflict;
-pub use crate::upkeep::purge::{PurgePlan, Purged, PurgedSession, Unreached};
-pub use crate::upkeep::repair::{Damage, Repair};
+pub use crate::transfer::export::Tally;
+pub use crate::transfer::merge::Conflict;
 pub use activity::{ActiveDay, Activity, OperationDiff};
 pub use background::BackgroundRound;
 pub use browse::{NoteCard, NoteCards, NoteDetails};
 pub use compact::{Compact, Compaction, Digest};
+pub use embedding::Embedding;
 pub use expand::{Depth, Expand, Expansion};
 pub use export::Exported;
 pub use grep::{Grep, Match, Matches};
 pub use health::Health;
 pub use holdings::TranscriptGroup;
 pub use import::Imported;
-pub use meaning::Embedding;
 pub use milvus::TeamExport;
 pub use operations::Operations;
 pub use overview::{IndexEntry, IndexPage, NoteSummary, RecentSession};
@@ -81,10 +81,10 @@ pub use transcript::{SessionSummary, Transcript, TranscriptTurn};
 pub use usage::DiskUse;
 pub use write::{NewNote, Saved};
 
-use crate::clock::Clock;
-use crate::error::Result;
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::base::clock::Clock;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::progress::Progress;
 use crate::project::{Project, Registry};
 use visit::Visit;
 
@@ -152,7 +152,7 @@ impl Memory {
 
     /// A look at the project's own files.
     pub fn inspect(&self, request: &Inspect, progress: &dyn Progress) -> Result<String> {
-        crate::inspect::inspect(&self.project()?.checkout, request, progress)
+        crate::dream::inspect::inspect(&self.project()?.checkout, request, progress)
     }
 
     pub(crate) fn with_access(&self, access: Access) -> Self {
@@ -184,7 +184,7 @@ impl Memory {
     }
 
     /// The same memory, for a look that creates and changes no file.
-    fn onlooker(&self) -> Self {
+    fn read_only(&self) -> Self {
         Self {
             places: self.places.read_only().into(),
             access: Access { writes: false, ..self.access },

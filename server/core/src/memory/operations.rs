@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::{Memory, Visit};
+use crate::base::error::{Error, Result};
 use crate::dream::operations_of;
-use crate::error::{Error, Result};
 use crate::history::{Operation, OperationKind};
-use crate::notes::Shelf;
+use crate::notes::MemoryDir;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -24,9 +24,10 @@ impl Memory {
 
     fn try_log(&self, limit: Option<usize>) -> Result<Operations> {
         let visit = Visit::reading(self)?;
-        let operations = visit.history.log(&visit.shelves.iter().collect::<Vec<_>>(), limit.unwrap_or(usize::MAX))?;
-        for shelf in visit.shelves.iter() {
-            visit.notify(visit.history.notices(shelf, false)?);
+        let operations =
+            visit.history.log(&visit.memory_dirs.iter().collect::<Vec<_>>(), limit.unwrap_or(usize::MAX))?;
+        for memory_dir in visit.memory_dirs.iter() {
+            visit.notify(visit.history.notices(memory_dir, false)?);
         }
         Ok(Operations { operations, notices: visit.take_notices() })
     }
@@ -35,7 +36,7 @@ impl Memory {
     /// operation further back, passing over entries that were added to the daily log.
     pub fn undo(&self, id: Option<&str>, note: Option<&str>) -> Result<Operations> {
         let visit = Visit::writing(self)?;
-        let note = note.map(|label| visit.shelves.locate(label)).transpose()?;
+        let note = note.map(|label| visit.memory_dirs.locate(label)).transpose()?;
         let id = match id {
             Some(id) => id.trim().to_owned(),
             None => visit.latest_undoable(note.as_ref(), |kind| note.is_some() || kind != OperationKind::Capture)?,
@@ -51,15 +52,16 @@ impl Memory {
 
 impl Visit<'_> {
     /// A dream's changes to global notes are undone with the rest of it.
-    pub(super) fn undo(&self, id: &str, note: Option<&(&Shelf, String)>) -> Result<Operations> {
+    pub(super) fn undo(&self, id: &str, note: Option<&(&MemoryDir, String)>) -> Result<Operations> {
         let mut parts = Vec::new();
         for id in operations_of(id) {
-            for shelf in self.shelves.iter() {
-                parts.extend(self.history.operation(shelf, &id)?.map(|operation| (shelf, operation)));
+            for memory_dir in self.memory_dirs.iter() {
+                parts.extend(self.history.operation(memory_dir, &id)?.map(|operation| (memory_dir, operation)));
             }
         }
-        let is_wanted =
-            |(shelf, operation): &(&Shelf, Operation)| note.map_or(!operation.undone, |(own, _)| own.key == shelf.key);
+        let is_wanted = |(memory_dir, operation): &(&MemoryDir, Operation)| {
+            note.map_or(!operation.undone, |(own, _)| own.key == memory_dir.key)
+        };
         if parts.iter().any(is_wanted) {
             parts.retain(is_wanted);
         }
@@ -68,7 +70,7 @@ impl Visit<'_> {
                 .hint("to undo an earlier operation, give its id from `dreamkeep log`"));
         }
         let path = note.map(|(_, path)| path.as_str());
-        let undone = parts.iter().map(|(shelf, operation)| self.history.undo(shelf, &operation.id, path));
+        let undone = parts.iter().map(|(memory_dir, operation)| self.history.undo(memory_dir, &operation.id, path));
         let operations = undone.collect::<Result<Vec<_>>>()?;
         if operations.is_empty() {
             return Err(Error::not_found(format!("there is no operation `{id}` in this project's memory"))
@@ -79,13 +81,13 @@ impl Visit<'_> {
 
     pub(super) fn latest_undoable(
         &self,
-        note: Option<&(&Shelf, String)>,
+        note: Option<&(&MemoryDir, String)>,
         is_wanted: impl Fn(OperationKind) -> bool,
     ) -> Result<String> {
-        for operation in self.history.log(&self.shelves.iter().collect::<Vec<_>>(), usize::MAX)? {
+        for operation in self.history.log(&self.memory_dirs.iter().collect::<Vec<_>>(), usize::MAX)? {
             let has_note = match note {
-                Some((shelf, path)) => {
-                    operation.paths.contains(&shelf.label(path))
+                Some((memory_dir, path)) => {
+                    operation.paths.contains(&memory_dir.label(path))
                         && !self.history.undone_paths(&operation.id)?.contains(path)
                 }
                 None => true,

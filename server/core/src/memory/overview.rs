@@ -4,17 +4,17 @@ use serde::Serialize;
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Visit};
-use crate::clock::Time;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::text::{clip, counted};
 use crate::dream::Status;
-use crate::error::Result;
 use crate::notes::{
-    Catalog, Changeset, Document, FileKind, GLOBAL_PREFIX, INDEX_BYTES, INDEX_LINES, Line, Note, Page, Shelf,
+    Catalog, Changeset, Document, FileKind, GLOBAL_PREFIX, INDEX_BYTES, INDEX_LINES, Line, MemoryDir, Note, Page,
     TEAM_PREFIX,
 };
-use crate::progress::Progress;
 use crate::redact::redact;
 use crate::sessions::Agent;
-use crate::text::{clip, counted};
 
 const RECENT_SESSIONS: usize = 5;
 /// The index's share of a tool result. The rest is for sessions and notices.
@@ -40,7 +40,7 @@ pub struct IndexEntry {
 pub struct RecentSession {
     pub id: String,
     pub agent: Agent,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub branch: Option<String>,
     pub title: String,
@@ -90,10 +90,10 @@ impl Memory {
                 (&rest[start..start + count], start + count)
             }
         };
-        for group in lines.chunk_by(|a, b| a.shelf.prefix == b.shelf.prefix) {
-            let shelf = group[0].shelf;
-            if !shelf.prefix.is_empty() {
-                let name = match shelf.prefix.as_str() {
+        for group in lines.chunk_by(|a, b| a.memory_dir.prefix == b.memory_dir.prefix) {
+            let memory_dir = group[0].memory_dir;
+            if !memory_dir.prefix.is_empty() {
+                let name = match memory_dir.prefix.as_str() {
                     GLOBAL_PREFIX => "Global notes",
                     TEAM_PREFIX => &format!("Team notes ({})", crate::notes::TEAM_CAUTION),
                     _ => "Notes in Claude Code's folder",
@@ -141,18 +141,18 @@ impl Memory {
     fn try_notes(&self, start: usize, limit: usize) -> Result<Vec<NoteSummary>> {
         let visit = Visit::reading(self)?;
         let files = visit
-            .shelves
+            .memory_dirs
             .iter()
-            .flat_map(|shelf| shelf.list(&mut Vec::new()).into_iter().map(move |file| (shelf, file)));
-        let summary = |(shelf, file): (&Shelf, crate::notes::ListedFile)| {
-            let note = Document::read(&shelf.dir.join(&file.path))
+            .flat_map(|memory_dir| memory_dir.list(&mut Vec::new()).into_iter().map(move |file| (memory_dir, file)));
+        let summary = |(memory_dir, file): (&MemoryDir, crate::notes::ListedFile)| {
+            let note = Document::read(&memory_dir.dir.join(&file.path))
                 .ok()
                 .flatten()
                 .map(|document| Note::parse(&file.path, &document));
             let shown = |text: &String| clip(&redact(text), 300);
             let title = shown(note.as_ref().map_or(&file.path, |note| &note.title));
             NoteSummary {
-                path: shelf.label(&file.path),
+                path: memory_dir.label(&file.path),
                 title,
                 description: note.and_then(|note| note.description.as_ref().map(shown)),
             }
@@ -164,21 +164,21 @@ impl Memory {
 /// An index line as it is shown: redacted, and with the path that expands it.
 #[derive(Clone)]
 struct Shown<'a> {
-    shelf: &'a Shelf,
+    memory_dir: &'a MemoryDir,
     text: String,
     entry: Option<IndexEntry>,
 }
 
 impl<'a> Shown<'a> {
-    fn new(shelf: &'a Shelf, line: &Line) -> Self {
+    fn new(memory_dir: &'a MemoryDir, line: &Line) -> Self {
         let entry = line.pointer.as_ref().zip(line.path());
         let entry = entry.map(|(pointer, path)| IndexEntry {
             title: pointer.title.clone(),
-            path: shelf.label(path),
+            path: memory_dir.label(path),
             hook: pointer.hook.clone(),
             author: None,
         });
-        Self { shelf, text: clip(&line.text_on(shelf), LONGEST_LINE_CHARS), entry }
+        Self { memory_dir, text: clip(&line.text_on(memory_dir), LONGEST_LINE_CHARS), entry }
     }
 }
 
@@ -224,27 +224,28 @@ impl Visit<'_> {
     /// The lines of the first page, and all the others.
     fn index_lines(&self) -> (Vec<Shown<'_>>, Vec<Shown<'_>>) {
         let mut pages = Vec::new();
-        for shelf in self.shelves.iter() {
-            let catalog = Catalog::load(&mut Changeset::new(shelf)).map_err(|error| self.notify([error.message]));
+        for memory_dir in self.memory_dirs.iter() {
+            let catalog = Catalog::load(&mut Changeset::new(memory_dir)).map_err(|error| self.notify([error.message]));
             for (place, page) in catalog.iter().flat_map(|catalog| &catalog.pages).enumerate() {
                 let page = Page::parse(&page.path, &redact(&page.text()));
-                let lines: Vec<Shown> = page.lines.iter().map(|line| Shown::new(shelf, line)).collect();
-                pages.push((place == 0, shelf, page, lines));
+                let lines: Vec<Shown> = page.lines.iter().map(|line| Shown::new(memory_dir, line)).collect();
+                pages.push((place == 0, memory_dir, page, lines));
             }
         }
         let reserved = pages
             .iter()
-            .find(|(is_main, shelf, ..)| *is_main && shelf.is_global())
+            .find(|(is_main, memory_dir, ..)| *is_main && memory_dir.is_global())
             .map_or(0, |(.., lines)| chars(lines).min(GLOBAL_CHARS));
-        let shown = |(text, entry)| Shown { shelf: &self.team.shelf, text, entry: Some(entry) };
+        let shown = |(text, entry)| Shown { memory_dir: &self.team.memory_dir, text, entry: Some(entry) };
         let mut team: Vec<Shown> = self.team_index().into_iter().map(shown).collect();
         let team_chars = chars(&team).min(TEAM_CHARS);
         let (mut first, mut rest) = (Vec::new(), Vec::new());
-        for (is_main, shelf, page, mut lines) in pages {
+        for (is_main, memory_dir, page, mut lines) in pages {
             if is_main {
-                let room = (PAGE_CHARS - if shelf.is_global() { 0 } else { reserved })
+                let room = (PAGE_CHARS - if memory_dir.is_global() { 0 } else { reserved })
                     .saturating_sub(chars(&first) + team_chars);
-                let weakest = set_aside_weakest(&mut lines, room, || page.weakest_first(&mut Changeset::new(shelf)));
+                let weakest =
+                    set_aside_weakest(&mut lines, room, || page.weakest_first(&mut Changeset::new(memory_dir)));
                 first.extend(lines.drain(..fitting(&lines, room, INDEX_LINES)));
                 rest.extend(weakest);
             }
@@ -257,17 +258,17 @@ impl Visit<'_> {
 
     fn note_attention(&self, lines: &[Shown]) -> Result<()> {
         let is_told = self.memory.access.writes;
-        for shelf in self.shelves.iter() {
-            self.notify(self.history.notices(shelf, is_told)?);
+        for memory_dir in self.memory_dirs.iter() {
+            self.notify(self.history.notices(memory_dir, is_told)?);
         }
         let listed: std::collections::HashSet<&str> =
             lines.iter().filter_map(|line| Some(line.entry.as_ref()?.path.as_str())).collect();
-        let notes = self.shelves.iter().flat_map(|shelf| {
-            shelf
+        let notes = self.memory_dirs.iter().flat_map(|memory_dir| {
+            memory_dir
                 .list(&mut Vec::new())
                 .into_iter()
                 .filter(|file| file.kind == FileKind::Note)
-                .map(|file| shelf.label(&file.path))
+                .map(|file| memory_dir.label(&file.path))
         });
         let unlisted: Vec<String> = notes.filter(|path| !listed.contains(path.as_str())).collect();
         if !unlisted.is_empty() {

@@ -3,8 +3,8 @@
 use super::compose::missing;
 use super::write::saved;
 use super::{Memory, Saved, Visit};
-use crate::clock;
-use crate::error::Result;
+use crate::base::clock;
+use crate::base::error::Result;
 use crate::history::{Intent, OperationKind};
 use crate::notes::{Catalog, Frontmatter, Note, Pointer};
 use crate::redact::redact;
@@ -13,29 +13,30 @@ impl Memory {
     /// Pins or unpins the note at `label`. This is a person's decision, and no tool offers it.
     pub fn pin(&self, label: &str, is_pinned: bool) -> Result<Saved> {
         let visit = Visit::writing(self)?;
-        let (shelf, path) = visit.note_at(label)?;
-        visit.observe(shelf, Some(&path))?;
-        let (document, operation) = visit.history.transact(shelf, &Intent::new(OperationKind::Write), |changes| {
-            let old = changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))?;
-            let note = Note::parse(&path, &old);
-            if note.pinned == is_pinned {
-                return Ok(old);
-            }
-            let mut text = Frontmatter::parse(&old.text).with("pin", None);
-            text = Frontmatter::parse(&text).with("pinned", is_pinned.then_some("true"));
-            // Its date was the file's, which is about to move.
-            if note.stated_date.is_none() {
-                text = Frontmatter::parse(&text).with("modified", Some(&clock::format(note.date)));
-            }
-            changes.write(&path, &text)?;
-            let mut catalog = Catalog::load(changes)?;
-            if is_pinned && !catalog.pages[0].lines.iter().any(|line| line.path() == Some(&path)) {
-                catalog.set(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&old))));
-                catalog.meet_caps(changes);
-                catalog.save(changes)?;
-            }
-            changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))
-        })?;
-        Ok(saved(&visit, shelf, &path, &document, operation.map(|operation| operation.id)))
+        let (memory_dir, path) = visit.note_at(label)?;
+        visit.observe(memory_dir, Some(&path))?;
+        let (document, operation) =
+            visit.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
+                let old = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
+                let note = Note::parse(&path, &old);
+                if note.pinned == is_pinned {
+                    return Ok(old);
+                }
+                let mut text = Frontmatter::parse(&old.text).with("pin", None);
+                text = Frontmatter::parse(&text).with("pinned", is_pinned.then_some("true"));
+                // Its date was the file's, which is about to move.
+                if note.stated_date.is_none() {
+                    text = Frontmatter::parse(&text).with("modified", Some(&clock::format(note.date)));
+                }
+                changes.write(&path, &text)?;
+                let mut catalog = Catalog::load(changes)?;
+                if is_pinned && !catalog.pages[0].lines.iter().any(|line| line.path() == Some(&path)) {
+                    catalog.set(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&old))));
+                    catalog.meet_caps(changes);
+                    catalog.save(changes)?;
+                }
+                changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))
+            })?;
+        Ok(saved(&visit, memory_dir, &path, &document, operation.map(|operation| operation.id)))
     }
 }

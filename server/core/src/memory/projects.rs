@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Visit};
-use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::sessions::Archive;
 
 #[derive(Debug, Clone, Serialize)]

@@ -1,9 +1,9 @@
 //! What hooks tell an agent. Nothing here imports, indexes, repairs or waits for a writer.
 
 use super::{Access, Memory, Visit};
-use crate::drift::Patience;
-use crate::error::Result;
-use crate::notes::Shelf;
+use crate::base::error::Result;
+use crate::drift::Timeout;
+use crate::notes::MemoryDir;
 use crate::recall::{self, Conversation, Finder, Hint, Hook, Injection, Ledger, Occasion, Opening};
 use crate::search::Corpus;
 use crate::sessions::{Agent, Archive};
@@ -14,11 +14,11 @@ impl Memory {
         if matches!(occasion, Occasion::Tool(tool) if tool.is_empty()) {
             return Ok(None);
         }
-        let memory = Self { access: Access { writes: false, other_projects: false }, ..self.onlooker() };
+        let memory = Self { access: Access { writes: false, other_projects: false }, ..self.read_only() };
         let visit = Visit::reading(&memory)?;
         let ledger = Ledger::read(&self.places, visit.project, conversation, self.clock.now());
         let hooks = &visit.settings.hooks;
-        let drift_of = visit.drift_test(Patience::Glance);
+        let drift_of = visit.drift_test(Timeout::Glance);
         let checked = |hints: Vec<Hint>| hints.into_iter().map(|hint| hint.checked(&drift_of)).collect::<Vec<_>>();
         let injection = match occasion {
             Occasion::Start(opening) if hooks.start => visit.opening(conversation, *opening, &ledger)?,
@@ -35,7 +35,7 @@ impl Memory {
                 ledger.hints(Hook::Prompt, &checked(finder.hints(prompt)))
             }
             Occasion::Tool(tool) if hooks.tool => {
-                ledger.hints(Hook::Tool, &checked(recall::rules_for(tool, &visit.shelves, visit.project, &ledger)))
+                ledger.hints(Hook::Tool, &checked(recall::rules_for(tool, &visit.memory_dirs, visit.project, &ledger)))
             }
             _ => None,
         };
@@ -61,9 +61,10 @@ impl Visit<'_> {
         }
         let places = &self.memory.places;
         let loaded = self.project.folder_that_claude_loads(places).filter(|_| conversation.agent == Agent::ClaudeCode);
-        let loaded = loaded.map(|folder| Shelf::new(places, &folder, "").dir);
-        let mut sections =
-            recall::index_sections(self.shelves.iter().filter(|shelf| Some(&shelf.dir) != loaded.as_ref()).collect());
+        let loaded = loaded.map(|folder| MemoryDir::new(places, &folder, "").dir);
+        let mut sections = recall::index_sections(
+            self.memory_dirs.iter().filter(|memory_dir| Some(&memory_dir.dir) != loaded.as_ref()).collect(),
+        );
         sections.push(self.team_section(recall::room_left_by(&sections)));
         self.take_notices();
         self.note_held_dream()?;

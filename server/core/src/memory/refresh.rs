@@ -4,13 +4,15 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Memory, Mode, Status, Visit};
+use crate::base::digest;
+use crate::base::error::{Error, Result};
+use crate::base::parallel::all_threads;
+use crate::base::progress::Progress;
 use crate::capture::Cause;
-use crate::digest;
-use crate::error::{Error, Result};
+use crate::index;
+use crate::index::{MarkdownFile, Snapshot, Source, Store};
 use crate::notes::{Document, Note};
-use crate::parallel::all_threads;
-use crate::progress::Progress;
-use crate::search::{self, Corpus, Effort, MarkdownFile, Snapshot, Source, Store};
+use crate::search::{Corpus, Effort};
 use crate::sessions::{Archive, ImportOptions, Session};
 
 /// How long a read may spend on importing, and again on indexing, before it leaves the rest pending.
@@ -109,7 +111,7 @@ impl Visit<'_> {
     pub(super) fn stores(&self) -> Stores {
         let store = |name: &str| Store::new(&self.memory.places, &self.project.id, name);
         // Processes that were given different memory folders must not fight over one index.
-        let folder = digest::short_id(&[self.shelves.main.key.as_bytes()], 8);
+        let folder = digest::short_id(&[self.memory_dirs.main.key.as_bytes()], 8);
         let sessions = if self.memory.sees_sessions() { SESSIONS_INDEX } else { "no-sessions" };
         Stores { markdown: store(&format!("markdown-{folder}{}", self.memory.view())), sessions: store(sessions) }
     }
@@ -124,14 +126,14 @@ impl Visit<'_> {
         let mut on_read = |file: &MarkdownFile, document: Result<&Document>| {
             notes.extend((records && matches!(file.source, Source::Note | Source::Team)).then(|| file.label.clone()));
             let is_own_note =
-                records && file.source == Source::Note && file.location.starts_with(&self.shelves.main.dir);
+                records && file.source == Source::Note && file.location.starts_with(&self.memory_dirs.main.dir);
             let seen = document.and_then(|document| {
                 self.notify(Note::flaw(&file.label, document).filter(|_| file.source == Source::Note));
                 if is_own_note { self.dreams.observe(&file.label, document, self.memory.clock.today()) } else { Ok(()) }
             });
             self.notify(seen.err().map(|error| error.message));
         };
-        let snapshot = search::update_markdown(store, files, &mut on_read, progress);
+        let snapshot = index::update_markdown(store, files, &mut on_read, progress);
         self.record_seen(&notes);
         snapshot
     }
@@ -148,7 +150,7 @@ impl Visit<'_> {
         let markdown = self.index_markdown(&stores.markdown, files, progress)?;
         let deadline = budget.map(|budget| Instant::now() + budget);
         let (sessions, behind) =
-            search::update_sessions(&stores.sessions, archive, self.sessions(archive)?, deadline, progress)?;
+            index::update_sessions(&stores.sessions, archive, self.sessions(archive)?, deadline, progress)?;
         Ok((Corpus { markdown, sessions }, behind))
     }
 }
@@ -156,7 +158,7 @@ impl Visit<'_> {
 /// Tells whether the sessions in a working directory stay out of the archive.
 pub(super) fn exclusion(
     places: &crate::Places,
-    settings: &crate::config::Settings,
+    settings: &crate::base::config::Settings,
 ) -> Result<impl Fn(&str) -> bool + use<>> {
     let mut globs = globset::GlobSetBuilder::new();
     for pattern in &settings.sessions.exclude {

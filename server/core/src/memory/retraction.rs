@@ -3,20 +3,20 @@
 use super::Visit;
 use super::conversation::{anchored, exchange};
 use super::refresh::BRIEFLY;
+use crate::base::error::Result;
+use crate::base::progress::Unwatched;
 use crate::dream::Retracted;
-use crate::error::Result;
-use crate::notes::{self, Note, Shelf};
-use crate::progress::Unwatched;
+use crate::notes::{self, MemoryDir, Note};
 use crate::sessions;
 
 impl Visit<'_> {
     /// The sources of the notes that were forgotten and not restored. It only reads, so a hook may ask.
     pub(super) fn retracted(&self) -> Result<Retracted> {
-        self.dreams.retracted(&self.history, self.shelves.iter())
+        self.dreams.retracted(&self.history, self.memory_dirs.iter())
     }
 
     /// Records the sources of `note`, which `operation` will forget: each whole exchange, since the prompt states the fact.
-    pub(super) fn retract(&self, shelf: &Shelf, operation: &str, note: &Note, text: &str) -> Result<()> {
+    pub(super) fn retract(&self, memory_dir: &MemoryDir, operation: &str, note: &Note, text: &str) -> Result<()> {
         let (archive, _) = self.import(BRIEFLY, &Unwatched)?;
         let mut origins = Vec::from_iter(self.origin(&archive, note, text, &Unwatched)?);
         for entry in notes::entries(text, note.body_start) {
@@ -30,6 +30,6 @@ impl Visit<'_> {
         for (session, turn) in origins {
             sources.turns.extend(turn.map(|turn| exchange(&archive, &session, turn)).transpose()?);
         }
-        self.dreams.retract(shelf, operation, &sources)
+        self.dreams.retract(memory_dir, operation, &sources)
     }
 }

@@ -5,15 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::refresh::BRIEFLY;
 use super::{Memory, Mode, Visit};
-use crate::clock::{self, Time};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::progress::Progress;
+use crate::base::text::composed;
 use crate::drift::Drift;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::index::{MarkdownFile, Source, Store};
 use crate::notes::GLOBAL_PREFIX;
-use crate::progress::Progress;
-use crate::search::{self, Aids, Filter, MarkdownFile, Query, Ranked, Source, Store};
+use crate::search::{self, Aids, Filter, Query, Ranked};
 use crate::sessions::{Agent, Speaker};
-use crate::text::composed;
 
 const DEFAULT_LIMIT: usize = 5;
 const MOST_HITS: usize = 1000;
@@ -71,7 +72,7 @@ pub struct Hit {
     pub end_line: usize,
     /// The user's calendar day at `time`.
     pub date: String,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub title: String,
     pub preview: String,

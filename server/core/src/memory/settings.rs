@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::Memory;
 use super::refresh::exclusion;
-use crate::config::{Settings, SettingsFile};
-use crate::error::Result;
+use crate::base::config::{Settings, SettingsFile};
+use crate::base::error::Result;
 use crate::search::Models;
 
 impl Memory {

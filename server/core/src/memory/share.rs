@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::compose::missing;
 use super::team::TeamFile;
 use super::{Memory, Visit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Unwatched;
 use crate::notes::TEAM_PREFIX;
-use crate::progress::Unwatched;
 use crate::team::{self, Author, FOLDER, Guard, Leak, Ledger, Share, TeamNote};
 
 /// A note that was shared or withdrawn.
@@ -39,8 +39,9 @@ impl Memory {
     /// `force` is a person's word that somebody's later edit of that file may be replaced.
     pub fn share(&self, id: &str, force: bool) -> Result<Shared> {
         let visit = Visit::writing(self)?;
-        let (shelf, path) = visit.note_named(id.trim())?;
-        let (label, document) = (shelf.label(&path), shelf.read(&path)?.ok_or_else(|| missing(shelf, &path))?);
+        let (memory_dir, path) = visit.note_named(id.trim())?;
+        let (label, document) =
+            (memory_dir.label(&path), memory_dir.read(&path)?.ok_or_else(|| missing(memory_dir, &path))?);
         let (ledger, author) = (visit.ledger()?, Author::of(visit.project, &visit.settings.team));
         let earlier = ledger.shares()?.into_iter().find(|share| share.origin.as_ref() == Some(&label));
         let earlier = earlier.map(|share| share.note);
@@ -133,7 +134,7 @@ impl Visit<'_> {
 
     fn shared(&self, name: &str, changed: bool, withdrawn: bool) -> Shared {
         self.send_outbox();
-        let (path, file) = (self.team.shelf.label(name), format!("{FOLDER}/{name}"));
+        let (path, file) = (self.team.memory_dir.label(name), format!("{FOLDER}/{name}"));
         Shared { path, file, changed, withdrawn, notices: self.take_notices() }
     }
 }

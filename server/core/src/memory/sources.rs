@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Memory, Visit};
-use crate::error::{Error, Result};
-use crate::notes::{self, Catalog, Changeset, FileKind, ListedFile, Shelf};
-use crate::search::{MarkdownFile, Source, Store};
-use crate::text::composed;
-use crate::{digest, disk};
+use crate::base::error::{Error, Result};
+use crate::base::text::composed;
+use crate::base::{digest, disk};
+use crate::index::{MarkdownFile, Source, Store};
+use crate::notes::{self, Catalog, Changeset, FileKind, ListedFile, MemoryDir};
 
 /// Where memsearch keeps its daily logs.
 const MEMSEARCH: &str = ".memsearch/memory";
@@ -61,7 +61,7 @@ impl Memory {
     pub fn watched_folders(&self) -> Result<Vec<(PathBuf, bool)>> {
         let (visit, places) = (Visit::reading(self)?, &self.places);
         let mut deep: Vec<PathBuf> =
-            visit.shelves.iter().map(|shelf| shelf.dir.clone()).chain(visit.sources()?).collect();
+            visit.memory_dirs.iter().map(|memory_dir| memory_dir.dir.clone()).chain(visit.sources()?).collect();
         deep.extend([
             visit.project.checkout.join(".claude/rules"),
             visit.project.root.join(MEMSEARCH),
@@ -80,7 +80,8 @@ impl Memory {
 
 impl Visit<'_> {
     pub(super) fn markdown_files(&self) -> Result<Vec<MarkdownFile>> {
-        let mut files: Vec<MarkdownFile> = self.shelves.iter().flat_map(|shelf| self.shelf_files(shelf)).collect();
+        let mut files: Vec<MarkdownFile> =
+            self.memory_dirs.iter().flat_map(|memory_dir| self.memory_dir_files(memory_dir)).collect();
         files.extend(self.team_files());
         let mut others: Vec<(PathBuf, Source)> =
             self.rule_files().into_iter().map(|path| (path, Source::Rules)).collect();
@@ -167,20 +168,20 @@ impl Visit<'_> {
         path.strip_prefix(&self.project.checkout).or_else(|_| path.strip_prefix(&self.project.root)).unwrap_or(path)
     }
 
-    fn shelf_files(&self, shelf: &Shelf) -> Vec<MarkdownFile> {
+    fn memory_dir_files(&self, memory_dir: &MemoryDir) -> Vec<MarkdownFile> {
         let mut warnings = Vec::new();
-        let listed = shelf.list(&mut warnings);
+        let listed = memory_dir.list(&mut warnings);
         self.notify(warnings);
         // An index that cannot be read is reported when it is indexed itself.
-        let catalog = Catalog::load(&mut Changeset::new(shelf)).ok();
+        let catalog = Catalog::load(&mut Changeset::new(memory_dir)).ok();
         let hooks: HashMap<_, &str> = catalog
             .iter()
             .flat_map(Catalog::pointers)
             .map(|(path, pointer)| (composed(path), pointer.hook.as_str()))
             .collect();
         let file = |file: ListedFile| MarkdownFile {
-            label: shelf.label(&file.path),
-            location: shelf.dir.join(&file.path),
+            label: memory_dir.label(&file.path),
+            location: memory_dir.dir.join(&file.path),
             source: if file.kind == FileKind::Log { Source::Log } else { Source::Note },
             hook: hooks.get(&*composed(&file.path)).copied().unwrap_or_default().to_owned(),
             metadata: file.metadata,

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::refresh::BRIEFLY;
 use super::{DiskUse, Embedding, Memory, Mode, PurgePlan, Visit};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::index::Store;
 use crate::model::{self, Spend};
-use crate::notes::{FileKind, INDEX, Shelf, log};
-use crate::progress::Progress;
+use crate::notes::{FileKind, INDEX, MemoryDir, log};
 use crate::recall::Injected;
-use crate::search::Store;
 use crate::sessions::Agent;
 
 #[derive(Debug, Clone, Serialize)]
@@ -73,26 +73,34 @@ impl Visit<'_> {
         for session in self.sessions(&archive)?.iter().filter(|session| session.parent.is_none()) {
             *sessions_by_agent.entry(session.agent).or_default() += 1;
         }
-        let count = |shelf: &Shelf, kind: FileKind| {
-            shelf.list(&mut Vec::new()).iter().filter(|file| file.kind == kind && !log::is_digest(&file.path)).count()
+        let count = |memory_dir: &MemoryDir, kind: FileKind| {
+            memory_dir
+                .list(&mut Vec::new())
+                .iter()
+                .filter(|file| file.kind == kind && !log::is_digest(&file.path))
+                .count()
         };
         let own = |kind: FileKind| {
-            self.shelves.iter().filter(|shelf| !shelf.is_global()).map(|shelf| count(shelf, kind)).sum()
+            self.memory_dirs
+                .iter()
+                .filter(|memory_dir| !memory_dir.is_global())
+                .map(|memory_dir| count(memory_dir, kind))
+                .sum()
         };
-        let index = self.shelves.main.read(INDEX).ok().flatten();
+        let index = self.memory_dirs.main.read(INDEX).ok().flatten();
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
         if self.memory.guest().is_none() && PurgePlan::is_unfinished(&self.memory.places) {
             self.notify(["A purge is not finished: `dreamkeep forget --purge` finishes it.".to_owned()]);
         }
         Ok(Status {
             project: text(&self.project.root),
-            memory_dir: text(&self.shelves.main.dir),
+            memory_dir: text(&self.memory_dirs.main.dir),
             notes: own(FileKind::Note),
             sessions: sessions_by_agent.values().sum(),
             pending: unread + behind + unembedded,
             embedding,
             sources: self.sources()?.iter().map(text).collect(),
-            global_notes: count(&self.shelves.global, FileKind::Note),
+            global_notes: count(&self.memory_dirs.global, FileKind::Note),
             logs: own(FileKind::Log),
             sessions_by_agent,
             index_lines: index.as_ref().map_or(0, |index| index.text.lines().count()),

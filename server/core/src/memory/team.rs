@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Hit, IndexEntry, Visit};
+use crate::base::text::counted;
+use crate::index::{MarkdownFile, Source};
 use crate::notes::{Document, FileKind, Note, Pointer, TEAM_CAUTION, TEAM_PREFIX};
-use crate::search::{MarkdownFile, Source};
+use crate::store::tombstones::{Mark, Tombstones};
 use crate::team::{self, TeamNote};
-use crate::text::counted;
-use crate::tombstones::{Mark, Tombstones};
 
 pub(super) struct TeamFile {
     pub note: TeamNote,
@@ -24,10 +24,10 @@ impl Visit<'_> {
 
     pub(super) fn all_team_files(&self) -> Vec<TeamFile> {
         let mut warnings = Vec::new();
-        let (shelf, in_folder) = (&self.team.shelf, self.team.notes(&mut warnings).into_iter());
+        let (memory_dir, in_folder) = (&self.team.memory_dir, self.team.notes(&mut warnings).into_iter());
         self.notify(warnings);
         let mut notes: Vec<_> = in_folder
-            .map(|(file, note)| (note.name.clone(), shelf.dir.join(&file.path), file.metadata, note))
+            .map(|(file, note)| (note.name.clone(), memory_dir.dir.join(&file.path), file.metadata, note))
             .collect();
         if self.has_milvus() {
             let cached = self.team_cache().notes().into_iter();
@@ -48,8 +48,8 @@ impl Visit<'_> {
         let shares = shares.map_err(|error| self.notify([error.message])).unwrap_or_default();
         let (own, guard) = (self.own_notes_by_stem(), self.guard());
         let text_of = |label: &str| {
-            let (shelf, path) = self.shelves.locate(label).ok()?;
-            Some(shelf.read(&path).ok()??.text)
+            let (memory_dir, path) = self.memory_dirs.locate(label).ok()?;
+            Some(memory_dir.read(&path).ok()??.text)
         };
         let echoed = |note: &TeamNote| {
             let origin = shares.iter().find(|share| share.note == *note).and_then(|share| share.origin.as_ref());
@@ -62,7 +62,7 @@ impl Visit<'_> {
         let files = notes.into_iter().map(|(name, location, metadata, note)| TeamFile {
             echoes: echoed(&note),
             file: MarkdownFile {
-                label: shelf.label(&name),
+                label: memory_dir.label(&name),
                 location,
                 source: Source::Team,
                 metadata,
@@ -77,8 +77,10 @@ impl Visit<'_> {
     pub(super) fn note_rival_edits(&self, is_shown: impl Fn(&str) -> bool) {
         let mut files = if self.has_milvus() { self.all_team_files() } else { Vec::new() };
         files.sort_by(|a, b| a.note.name.cmp(&b.note.name));
-        for rivals in files.chunk_by(|a, b| a.note.name == b.note.name).filter(|rivals| rivals.len() > 1) {
-            let labels: Vec<&str> = rivals.iter().map(|it| it.file.label.as_str()).collect();
+        for competing_tools in
+            files.chunk_by(|a, b| a.note.name == b.note.name).filter(|competing_tools| competing_tools.len() > 1)
+        {
+            let labels: Vec<&str> = competing_tools.iter().map(|it| it.file.label.as_str()).collect();
             self.notify(labels.iter().any(|label| is_shown(label)).then(|| {
                 format!("One team note was edited separately, and each version is kept: {}. `dreamkeep share --remove` withdraws one.", labels.join(", "))
             }));
@@ -120,9 +122,9 @@ impl Visit<'_> {
     }
 
     fn own_notes_by_stem(&self) -> HashMap<String, String> {
-        let labels = self.shelves.iter().flat_map(|shelf| {
-            let notes = shelf.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note);
-            notes.map(|file| shelf.label(&file.path))
+        let labels = self.memory_dirs.iter().flat_map(|memory_dir| {
+            let notes = memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note);
+            notes.map(|file| memory_dir.label(&file.path))
         });
         labels.map(|label| (team::stem_of(&label), label)).collect()
     }

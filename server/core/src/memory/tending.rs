@@ -9,21 +9,22 @@ use chrono::NaiveDate;
 
 use super::refresh::exclusion;
 use super::{Memory, Mode, Visit};
+use crate::base::clock::{Clock, Time};
+use crate::base::config::Settings;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::base::{digest, disk};
 use crate::capture::Cause;
-use crate::clock::{Clock, Time};
-use crate::config::Settings;
 use crate::dream::DreamReport;
 use crate::drift::Drift;
-use crate::error::Result;
 use crate::history::{Intent, OperationKind};
-use crate::notes::{self, FileKind, Shelf, log};
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::index::Store;
+use crate::notes::{self, FileKind, MemoryDir, log};
 use crate::project::{Project, Registry};
 use crate::redact::redact;
-use crate::search::{Effort, Store};
+use crate::search::Effort;
 use crate::sessions::{Archive, ImportOptions};
-use crate::{digest, disk};
 
 /// The state of one project's conversations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -59,14 +60,14 @@ pub(crate) fn import_everywhere(
 /// The Markdown that a project searches, in a form that can be looked at without opening a database.
 #[derive(Default)]
 pub(crate) struct Footprint {
-    shelves: Vec<Shelf>,
+    memory_dirs: Vec<MemoryDir>,
     others: Vec<PathBuf>,
     pub watched: Vec<(PathBuf, bool)>,
 }
 
 impl Footprint {
     pub(crate) fn stamp(&self) -> u64 {
-        let files = self.shelves.iter().flat_map(|shelf| shelf.list(&mut Vec::new()));
+        let files = self.memory_dirs.iter().flat_map(|memory_dir| memory_dir.list(&mut Vec::new()));
         files.fold(disk::stamp(&self.others), |stamp, file| {
             disk::restamp(stamp ^ digest::hash64(&[file.path.as_bytes()]), Some(&file.metadata))
         })
@@ -107,18 +108,18 @@ impl Memory {
     }
 
     pub(crate) fn main_folder(&self) -> Result<PathBuf> {
-        Ok(Visit::reading(self)?.shelves.main.dir.clone())
+        Ok(Visit::reading(self)?.memory_dirs.main.dir.clone())
     }
 
     pub(crate) fn footprint(&self) -> Result<Footprint> {
         let (visit, watched) = (Visit::reading(self)?, self.watched_folders()?);
-        let shelves: Vec<Shelf> = visit.shelves.iter().cloned().collect();
+        let memory_dirs: Vec<MemoryDir> = visit.memory_dirs.iter().cloned().collect();
         let files = visit.markdown_files()?.into_iter().map(|file| file.location);
-        let mut others: Vec<_> = files.filter(|file| !shelves.iter().any(|it| file.starts_with(&it.dir))).collect();
+        let mut others: Vec<_> = files.filter(|file| !memory_dirs.iter().any(|it| file.starts_with(&it.dir))).collect();
         // A folder's own time moves when a file is added to it.
         others.extend(visit.sources()?);
-        others.push(visit.team.shelf.dir.clone());
-        Ok(Footprint { shelves, others, watched })
+        others.push(visit.team.memory_dir.dir.clone());
+        Ok(Footprint { memory_dirs, others, watched })
     }
 
     /// Logs, indexes and embeds, the last two for at most `budget` each. With `may_fetch`, it downloads the model.
@@ -141,10 +142,10 @@ impl Memory {
     pub(crate) fn drifted_notes(&self) -> Result<Vec<(String, Drift)>> {
         let visit = Visit::reading(self)?;
         visit.find_nested_rules()?;
-        let (shelf, checker, mut drifted) = (&visit.shelves.main, visit.thorough_checker()?, Vec::new());
-        for file in shelf.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
-            if let Ok(Some(document)) = shelf.read(&file.path) {
-                let drift = Drift { changed: Vec::new(), ..checker.check(shelf, &file.path, &document)? };
+        let (memory_dir, checker, mut drifted) = (&visit.memory_dirs.main, visit.thorough_checker()?, Vec::new());
+        for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
+            if let Ok(Some(document)) = memory_dir.read(&file.path) {
+                let drift = Drift { changed: Vec::new(), ..checker.check(memory_dir, &file.path, &document)? };
                 drifted.extend(drift.is_outdated().then_some((file.path, drift)));
             }
         }
@@ -153,7 +154,7 @@ impl Memory {
 
     pub(crate) fn dream_outlook(&self) -> Result<DreamOutlook> {
         let visit = Visit::reading(self)?;
-        let notes = visit.shelves.main.list(&mut Vec::new()).iter().filter(|it| it.kind == FileKind::Note).count();
+        let notes = visit.memory_dirs.main.list(&mut Vec::new()).iter().filter(|it| it.kind == FileKind::Note).count();
         Ok(DreamOutlook {
             held: visit.dreams.held()?,
             failures: visit.dreams.failures()?.len(),
@@ -165,10 +166,11 @@ impl Memory {
     pub(crate) fn log_event(&self, key: &str, title: &str, body: &str) -> Result<bool> {
         let visit = Visit::writing(self)?;
         let (now, mark) = (self.clock.now(), log::event_mark(key));
-        let (path, time) = (log::path_of(crate::clock::day_of(now)), now.with_timezone(&chrono::Local).format("%H:%M"));
+        let (path, time) =
+            (log::path_of(crate::base::clock::day_of(now)), now.with_timezone(&chrono::Local).format("%H:%M"));
         let entry = format!("{}\n\n{mark}", redact(&format!("## {time} {}\n\n{body}", log::inline(title))));
         let ((), operation) =
-            visit.history.transact(&visit.shelves.main, &Intent::new(OperationKind::Capture), |changes| {
+            visit.history.transact(&visit.memory_dirs.main, &Intent::new(OperationKind::Capture), |changes| {
                 if changes.text(&path)?.contains(&mark) { Ok(()) } else { log::append(changes, &path, &entry) }
             })?;
         Ok(operation.is_some())
@@ -176,7 +178,7 @@ impl Memory {
 
     /// The headings of the log of `day`.
     pub(crate) fn headings_of(&self, day: NaiveDate) -> Result<Vec<String>> {
-        let document = Visit::reading(self)?.shelves.main.read(&log::path_of(day))?;
+        let document = Visit::reading(self)?.memory_dirs.main.read(&log::path_of(day))?;
         let text = redact(document.as_ref().map_or("", |document| &document.text));
         Ok(notes::entries(&text, 0).into_iter().map(|entry| entry.heading).filter(|it| !it.is_empty()).collect())
     }

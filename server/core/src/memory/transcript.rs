@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::expand::{split_part, unknown};
 use super::refresh::BRIEFLY;
 use super::{Expand, Memory, Visit};
-use crate::clock::Time;
-use crate::error::{Error, Result};
+use crate::base::clock::Time;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 use crate::notes::Note;
-use crate::progress::Progress;
 use crate::sessions::{self, Agent, Archive, Session, Speaker, TurnKind};
 
 const PAGE_TURNS: u32 = 120;
@@ -24,7 +24,7 @@ pub struct SessionSummary {
     pub agent: Agent,
     pub title: String,
     pub branch: Option<String>,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
 }
 
@@ -39,7 +39,7 @@ impl SessionSummary {
 #[non_exhaustive]
 pub struct TranscriptTurn {
     pub number: u32,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub role: Speaker,
     pub kind: TurnKind,

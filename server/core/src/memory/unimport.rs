@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use super::{Operations, Visit};
-use crate::disk::Lock;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::disk::Lock;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::history::{History, Intent, Operation, OperationKind};
-use crate::notes::Shelf;
+use crate::notes::MemoryDir;
 use crate::sessions::Archive;
-use crate::upkeep::receipt::{Part, Receipt};
+use crate::transfer::receipt::{Part, Receipt};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// An import's operation on one folder.
 struct Done {
     history: History,
-    shelf: Shelf,
+    memory_dir: MemoryDir,
     operation: Operation,
 }
 
@@ -35,7 +35,7 @@ impl Visit<'_> {
     /// The right to import, once all that was interrupted is taken out.
     pub(super) fn lock_imports(&self) -> Result<Lock> {
         let busy = || Error::new(ErrorKind::Busy, "another import is running").hint("try again when it has ended");
-        let lock = Receipt::lock(&self.memory.places, PATIENCE)?.ok_or_else(busy)?;
+        let lock = Receipt::lock(&self.memory.places, TIMEOUT)?.ok_or_else(busy)?;
         self.take_out_unfinished().map(|()| lock)
     }
 
@@ -71,27 +71,28 @@ impl Visit<'_> {
         let (places, mut done) = (&*self.memory.places, Vec::new());
         for part in receipt.parts()?.iter().rev() {
             let Part::Notes { project, folder, operation: id } = part else { continue };
-            let own = self.shelves.iter().find(|shelf| shelf.key == *folder).cloned();
-            let shelf = own.unwrap_or_else(|| Shelf::new(places, &places.data.join(folder), ""));
+            let own = self.memory_dirs.iter().find(|memory_dir| memory_dir.key == *folder).cloned();
+            let memory_dir = own.unwrap_or_else(|| MemoryDir::new(places, &places.data.join(folder), ""));
             let history = History::open(places, self.memory.clock, project)?;
-            history.recover(&shelf, PATIENCE)?;
-            let Some(operation) = history.operation(&shelf, id)?.filter(|it| !it.undone) else { continue };
+            history.recover(&memory_dir, TIMEOUT)?;
+            let Some(operation) = history.operation(&memory_dir, id)?.filter(|it| !it.undone) else { continue };
             if !history.changes(id)?.is_empty() {
-                history.check_undo(&shelf, id)?;
+                history.check_undo(&memory_dir, id)?;
             }
-            done.push(Done { history, shelf, operation });
+            done.push(Done { history, memory_dir, operation });
         }
         Ok(done)
     }
 
     fn take_out(&self, receipt: &Receipt, done: Vec<Done>) -> Result<Vec<Operation>> {
         let mut operations = Vec::new();
-        for Done { history, shelf, operation: Operation { id, paths, .. } } in &done {
+        for Done { history, memory_dir, operation: Operation { id, paths, .. } } in &done {
             if paths.is_empty() {
-                operations
-                    .extend(history.list(shelf, &Intent { undoes: Some(id), ..Intent::new(OperationKind::Undo) })?);
+                operations.extend(
+                    history.list(memory_dir, &Intent { undoes: Some(id), ..Intent::new(OperationKind::Undo) })?,
+                );
             } else {
-                operations.push(history.undo(shelf, id, None)?);
+                operations.push(history.undo(memory_dir, id, None)?);
             }
         }
         let archive = Archive::open(&self.memory.places)?;

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Visit;
+use crate::base::disk;
 use crate::notes::resolve_links;
 use crate::recall::{Injected, Ledger};
-use crate::{database, disk, sessions};
+use crate::{sessions, store};
 
 /// Bytes on disk. All but `memory` are shared by every project.
 #[derive(Debug, Clone, Serialize)]
@@ -25,11 +26,11 @@ pub struct DiskUse {
 impl Visit<'_> {
     pub(super) fn disk_use(&self) -> DiskUse {
         let places = &self.memory.places;
-        let files = self.shelves.main.list(&mut Vec::new());
+        let files = self.memory_dirs.main.list(&mut Vec::new());
         let memory = files.iter().map(|file| file.metadata.len()).sum();
-        let archive = database::disk_size(places, &sessions::SCHEMA);
+        let archive = store::disk_size(places, &sessions::SCHEMA);
         // The key of a memory folder is relative where it lies in the data folder.
-        let counted = archive + if Path::new(&self.shelves.main.key).is_relative() { memory } else { 0 };
+        let counted = archive + if Path::new(&self.memory_dirs.main.key).is_relative() { memory } else { 0 };
         let models = disk::size(&places.cache.join("models"));
         DiskUse {
             memory,

@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::Memory;
-use crate::clock::{self, Time};
-use crate::config::{Settings, SettingsFile};
+use crate::base::clock::Time;
+use crate::base::config::{Settings, SettingsFile};
+use crate::base::error::{Error, Result};
 use crate::dream::State;
-use crate::error::{Error, Result};
 use crate::history::History;
-use crate::notes::Shelves;
+use crate::language::dates;
+use crate::notes::MemoryDirs;
 use crate::project::{Project, Registry};
 use crate::redact::redact;
 use crate::team::Folder;
@@ -19,7 +20,7 @@ pub(super) struct Visit<'a> {
     pub project: &'a Project,
     pub registry: Registry,
     pub settings: Settings,
-    pub shelves: Shelves,
+    pub memory_dirs: MemoryDirs,
     pub team: Folder,
     pub history: History,
     pub dreams: State,
@@ -53,10 +54,10 @@ impl<'a> Visit<'a> {
         } else {
             registry.memory_folders(places, project, chosen)
         }?;
-        let shelves = Shelves::new(places, &folders);
-        let shelves = if memory.guest.is_some() { shelves.without_global() } else { shelves };
-        if shelves.main.dir.is_file() {
-            return Err(Error::invalid(format!("the memory folder {} is a file", shelves.main.dir.display()))
+        let memory_dirs = MemoryDirs::new(places, &folders);
+        let memory_dirs = if memory.guest.is_some() { memory_dirs.without_global() } else { memory_dirs };
+        if memory_dirs.main.dir.is_file() {
+            return Err(Error::invalid(format!("the memory folder {} is a file", memory_dirs.main.dir.display()))
                 .hint("give --memory-dir, or the setting `memory_dir`, a folder"));
         }
 
@@ -66,19 +67,19 @@ impl<'a> Visit<'a> {
         if chosen.is_none() && memory.guest.is_none() {
             notices.extend(crate::project::unreadable_relocations(places));
         }
-        for shelf in shelves.iter().filter(|_| memory.access.writes) {
+        for memory_dir in memory_dirs.iter().filter(|_| memory.access.writes) {
             // A folder that cannot be repaired can still be read.
             notices.extend(
                 history
-                    .recover(shelf, std::time::Duration::ZERO)
+                    .recover(memory_dir, std::time::Duration::ZERO)
                     .err()
                     .map(|error| format!("an interrupted change is not finished yet: {}", error.message)),
             );
         }
-        let dreams = State::open(places, &shelves.main, memory.clock.now())?;
+        let dreams = State::open(places, &memory_dirs.main, memory.clock.now())?;
         let team = Folder::of(places, &project.checkout);
         let visit =
-            Self { memory, project, registry, settings, shelves, team, history, dreams, notices: notices.into() };
+            Self { memory, project, registry, settings, memory_dirs, team, history, dreams, notices: notices.into() };
         if memory.access.writes && memory.guest.is_none() {
             visit.reverse_interrupted_imports();
         }
@@ -100,7 +101,7 @@ impl<'a> Visit<'a> {
 
     /// The moments that `since` and `until` stand for. A day given as `until` is included.
     pub(super) fn period(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Time>, Option<Time>)> {
-        let span = |text: Option<&str>| text.map(|text| clock::parse_span(text, self.memory.clock.now())).transpose();
+        let span = |text: Option<&str>| text.map(|text| dates::parse_span(text, self.memory.clock.now())).transpose();
         let end = |span: Range<Time>| span.end.max(span.start + chrono::TimeDelta::milliseconds(1));
         let (start, end) = (span(since)?.map(|span| span.start), span(until)?.map(end));
         if start.zip(end).is_some_and(|(start, end)| start >= end) {

@@ -5,15 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::compose::{Composer, check_pin, missing};
 use super::{Memory, Scope, Visit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Unwatched;
+use crate::base::text::clip;
+use crate::base::{digest, limits};
 use crate::history::{Intent, OperationKind};
 use crate::notes::is_entry_id;
-use crate::notes::{self, Catalog, Document, FileKind, Frontmatter, Note, NoteType, Pointer, Shelf};
-use crate::progress::Unwatched;
+use crate::notes::{self, Catalog, Document, FileKind, Frontmatter, MemoryDir, Note, NoteType, Pointer};
 use crate::redact::redact;
+use crate::sessions;
 use crate::sessions::Archive;
-use crate::text::clip;
-use crate::{digest, limits, sessions};
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -71,7 +72,7 @@ impl Memory {
     pub fn write(&self, request: &NewNote) -> Result<Saved> {
         check(request)?;
         let visit = Visit::writing(self)?;
-        let (shelf, existing) = visit.destination(request)?;
+        let (memory_dir, existing) = visit.destination(request)?;
         let supersedes = request.supersedes.as_deref().map(|id| visit.superseded(id)).transpose()?;
         let composer = Composer {
             request,
@@ -79,16 +80,16 @@ impl Memory {
             author: self.guest().map(|guest| guest.name.clone()),
             now: self.clock.now(),
         };
-        visit.observe(shelf, existing.as_deref())?;
+        visit.observe(memory_dir, existing.as_deref())?;
 
         let ((path, text, similar), operation) =
-            visit.history.transact(shelf, &Intent::new(OperationKind::Write), |changes| {
+            visit.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
                 let mut catalog = Catalog::load(changes)?;
                 let (path, similar) = match &existing {
                     Some(path) => (composer.update(changes, path)?, Vec::new()),
                     None => composer.create(changes, &catalog)?,
                 };
-                let document = changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))?;
+                let document = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
                 let note = Note::parse(&path, &document);
                 if changes.is_edited(&path) || !catalog.pointers().any(|(listed, _)| listed == path) {
                     catalog.set(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&document))));
@@ -98,9 +99,9 @@ impl Memory {
                 Ok((path, document, similar))
             })?;
         if operation.is_some() {
-            visit.record_written(shelf, &path);
+            visit.record_written(memory_dir, &path);
         }
-        let similar = similar.iter().map(|path| shelf.label(path)).collect();
+        let similar = similar.iter().map(|path| memory_dir.label(path)).collect();
         if [Some(&request.title), Some(&request.content), request.description.as_ref()]
             .into_iter()
             .flatten()
@@ -108,7 +109,7 @@ impl Memory {
         {
             visit.notify(["Something that looked like a secret was left out of the note.".to_owned()]);
         }
-        Ok(Saved { similar, ..saved(&visit, shelf, &path, &text, operation.map(|operation| operation.id)) })
+        Ok(Saved { similar, ..saved(&visit, memory_dir, &path, &text, operation.map(|operation| operation.id)) })
     }
 
     /// Retires the note that `id` names or is part of. `force` is a person's word that a pinned one may go.
@@ -118,15 +119,15 @@ impl Memory {
             return Err(Error::refused(format!("`{id}` is part of a conversation, and only notes can be forgotten"))
                 .hint("to correct it, save a note that supersedes it; a person can erase it with `dreamkeep forget ID --purge`"));
         }
-        let (shelf, path) = visit.note_named(id.trim())?;
-        visit.observe(shelf, None)?;
-        let (intent, seen) = (Intent::new(OperationKind::Forget), shelf.read(&path)?);
-        let seen = seen.ok_or_else(|| missing(shelf, &path))?;
-        check_pin(shelf, &path, &seen, force)?;
-        let marked = visit.retract(shelf, &intent.id, &Note::parse(&path, &seen), &seen.text);
-        let (document, operation) = visit.history.transact(shelf, &intent, |changes| {
-            let document = changes.read(&path)?.cloned().ok_or_else(|| missing(shelf, &path))?;
-            check_pin(shelf, &path, &document, force)?;
+        let (memory_dir, path) = visit.note_named(id.trim())?;
+        visit.observe(memory_dir, None)?;
+        let (intent, seen) = (Intent::new(OperationKind::Forget), memory_dir.read(&path)?);
+        let seen = seen.ok_or_else(|| missing(memory_dir, &path))?;
+        check_pin(memory_dir, &path, &seen, force)?;
+        let marked = visit.retract(memory_dir, &intent.id, &Note::parse(&path, &seen), &seen.text);
+        let (document, operation) = visit.history.transact(memory_dir, &intent, |changes| {
+            let document = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
+            check_pin(memory_dir, &path, &document, force)?;
             changes.remove(&path)?;
             let mut catalog = Catalog::load(changes)?;
             catalog.remove(&path);
@@ -136,32 +137,32 @@ impl Memory {
         visit.notify(marked.err().map(|error| format!("its source turns are not marked: {}", error.message)));
         Ok(Saved {
             is_forgotten: true,
-            ..saved(&visit, shelf, &path, &document, operation.map(|operation| operation.id))
+            ..saved(&visit, memory_dir, &path, &document, operation.map(|operation| operation.id))
         })
     }
 }
 
 impl Visit<'_> {
-    fn destination(&self, request: &NewNote) -> Result<(&Shelf, Option<String>)> {
+    fn destination(&self, request: &NewNote) -> Result<(&MemoryDir, Option<String>)> {
         let is_global = request.scope == Some(Scope::Global);
         if is_global {
-            self.shelves.check_global()?;
+            self.memory_dirs.check_global()?;
         }
         let Some(path) = &request.path else {
-            return Ok((if is_global { &self.shelves.global } else { &self.shelves.main }, None));
+            return Ok((if is_global { &self.memory_dirs.global } else { &self.memory_dirs.main }, None));
         };
         let label = if is_global && !path.starts_with(notes::GLOBAL_PREFIX) {
-            self.shelves.global.label(path)
+            self.memory_dirs.global.label(path)
         } else {
             path.clone()
         };
         let is_ambiguous = label.starts_with("./");
-        let (shelf, path) = if is_ambiguous { self.note_named(&label) } else { self.note_at(&label) }?;
-        Ok((shelf, Some(path)))
+        let (memory_dir, path) = if is_ambiguous { self.note_named(&label) } else { self.note_at(&label) }?;
+        Ok((memory_dir, Some(path)))
     }
 
     /// The note that an id or a path names.
-    pub(super) fn note_named(&self, id: &str) -> Result<(&Shelf, String)> {
+    pub(super) fn note_named(&self, id: &str) -> Result<(&MemoryDir, String)> {
         let target = self.find(id, &Unwatched)?;
         if target.is_outside {
             return Err(Error::refused(format!("`{}` is a rule file or a document, not a note", target.label))
@@ -170,10 +171,10 @@ impl Visit<'_> {
         self.note_at(&target.label)
     }
 
-    pub(super) fn note_at(&self, label: &str) -> Result<(&Shelf, String)> {
-        let (shelf, path) = self.shelves.locate(label)?;
+    pub(super) fn note_at(&self, label: &str) -> Result<(&MemoryDir, String)> {
+        let (memory_dir, path) = self.memory_dirs.locate(label)?;
         match FileKind::of(&path) {
-            FileKind::Note => Ok((shelf, path)),
+            FileKind::Note => Ok((memory_dir, path)),
             _ => Err(Error::refused(format!("`{label}` is an index or a log, not a note"))
                 .hint("the index follows the notes, and logs are only added to")),
         }
@@ -194,9 +195,9 @@ impl Visit<'_> {
     }
 
     /// Our write is about to move these files' dates, and their relative dates must not move along.
-    pub(super) fn observe(&self, shelf: &Shelf, note: Option<&str>) -> Result<()> {
-        for path in [notes::INDEX].into_iter().chain(note).filter(|_| shelf.prefix.is_empty()) {
-            if let Some(document) = shelf.read(path)? {
+    pub(super) fn observe(&self, memory_dir: &MemoryDir, note: Option<&str>) -> Result<()> {
+        for path in [notes::INDEX].into_iter().chain(note).filter(|_| memory_dir.prefix.is_empty()) {
+            if let Some(document) = memory_dir.read(path)? {
                 self.dreams.observe(path, &document, self.memory.clock.today())?;
             }
         }
@@ -204,8 +205,14 @@ impl Visit<'_> {
     }
 }
 
-pub(super) fn saved(visit: &Visit, shelf: &Shelf, path: &str, document: &Document, operation: Option<String>) -> Saved {
-    let (label, text) = (shelf.label(path), redact(&document.text));
+pub(super) fn saved(
+    visit: &Visit,
+    memory_dir: &MemoryDir,
+    path: &str,
+    document: &Document,
+    operation: Option<String>,
+) -> Saved {
+    let (label, text) = (memory_dir.label(path), redact(&document.text));
     let first = notes::entries(&text, Frontmatter::parse(&text).body_start).into_iter().next();
     let id = first.map_or(label.clone(), |entry| crate::notes::entry_id(&label, &entry));
     Saved {

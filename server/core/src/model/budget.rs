@@ -7,14 +7,14 @@ use rusqlite::{Connection, params};
 use serde::Serialize;
 
 use super::Spec;
-use crate::clock::{self, Time};
-use crate::config::DreamSettings;
-use crate::database;
-use crate::error::{Error, Result};
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::base::clock::{self, Time};
+use crate::base::config::DreamSettings;
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "spend.db",
     holds: "what models have spent",
     tables: "
@@ -42,7 +42,7 @@ pub fn spent(places: &Places, now: Time) -> Result<Spend> {
     if !SCHEMA.path(places).exists() {
         return Ok(Spend::default());
     }
-    spent_beside(&*database::open(places, &SCHEMA)?, &clock::day_of(now).to_string(), 0)
+    spent_beside(&*store::open(places, &SCHEMA)?, &clock::day_of(now).to_string(), 0)
 }
 
 fn spent_beside(db: &Connection, day: &str, run: i64) -> Result<Spend> {
@@ -62,7 +62,7 @@ pub(crate) struct Meter {
 }
 
 struct Account {
-    db: database::Database,
+    db: store::Database,
     tokens: u64,
     /// What other runs have spent, as of the last charge.
     others: Spend,
@@ -71,7 +71,7 @@ struct Account {
 impl Meter {
     /// Fails as `Refused` where the day's budget is used up.
     pub(crate) fn open(places: &Places, limits: &DreamSettings, spec: &Spec, purpose: &str, now: Time) -> Result<Self> {
-        let (db, day) = (database::open(places, &SCHEMA)?, clock::day_of(now).to_string());
+        let (db, day) = (store::open(places, &SCHEMA)?, clock::day_of(now).to_string());
         let account = Account { others: spent_beside(&db, &day, 0)?, db, tokens: 0 };
         let mut meter = Self { limits: limits.clone(), day, run: 0, started: Instant::now(), account: account.into() };
         meter.check(100, 1)?;

@@ -11,13 +11,13 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use crate::clock::Time;
-use crate::config::Settings;
-use crate::error::{Error, Result};
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::base::clock::Time;
+use crate::base::config::Settings;
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::base::text::{clip, one_line};
 use crate::redact::redact;
-use crate::text::{clip, one_line};
 pub(crate) use budget::SCHEMA;
 pub(crate) use budget::{Allowance, Meter};
 pub use budget::{Spend, spent};

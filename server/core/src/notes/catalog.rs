@@ -1,9 +1,9 @@
 //! `MEMORY.md` and its sub-indexes, edited line by line so that every other line keeps its bytes.
 
-use super::{Changeset, Fences, FileKind, INDEX, Pointer, Shelf};
-use crate::encoding;
-use crate::error::Result;
-use crate::text::composed;
+use super::{Changeset, Fences, FileKind, INDEX, MemoryDir, Pointer};
+use crate::base::encoding;
+use crate::base::error::Result;
+use crate::base::text::composed;
 
 /// One line of an index file.
 #[derive(Debug, Clone)]
@@ -19,11 +19,11 @@ impl Line {
         self.raw.trim_end_matches(['\r', '\n'])
     }
 
-    /// Its text with the path that replies give to a file of `shelf`.
-    pub(crate) fn text_on(&self, shelf: &Shelf) -> String {
-        match self.pointer.as_ref().filter(|pointer| pointer.path.is_some() && !shelf.prefix.is_empty()) {
+    /// Its text with the path that replies give to a file of `memory_dir`.
+    pub(crate) fn text_on(&self, memory_dir: &MemoryDir) -> String {
+        match self.pointer.as_ref().filter(|pointer| pointer.path.is_some() && !memory_dir.prefix.is_empty()) {
             Some(Pointer { target, .. }) => {
-                let label = shelf.label(target.trim_start_matches("./"));
+                let label = memory_dir.label(target.trim_start_matches("./"));
                 self.text().replacen(&format!("]({target}"), &format!("]({label}"), 1)
             }
             None => self.text().to_owned(),
@@ -133,7 +133,7 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub(crate) fn load(changes: &mut Changeset) -> Result<Self> {
         let names = changes
-            .shelf
+            .memory_dir
             .dir
             .read_dir()
             .into_iter()

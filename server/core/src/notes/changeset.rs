@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use super::{Document, FileKind, Shelf};
-use crate::error::{Error, Result};
-use crate::text::spellings;
+use super::{Document, FileKind, MemoryDir};
+use crate::base::error::{Error, Result};
+use crate::base::text::spellings;
 
 /// One file's part in an operation. `None` is a file that does not exist.
 #[derive(Debug, Clone)]
@@ -38,13 +38,13 @@ struct Slot {
 
 /// A view of a folder that shows its own edits. Each file is read from disk once.
 pub(crate) struct Changeset<'a> {
-    pub shelf: &'a Shelf,
+    pub memory_dir: &'a MemoryDir,
     slots: BTreeMap<String, Slot>,
 }
 
 impl<'a> Changeset<'a> {
-    pub(crate) fn new(shelf: &'a Shelf) -> Self {
-        Self { shelf, slots: BTreeMap::new() }
+    pub(crate) fn new(memory_dir: &'a MemoryDir) -> Self {
+        Self { memory_dir, slots: BTreeMap::new() }
     }
 
     pub(crate) fn read(&mut self, path: &str) -> Result<Option<&Document>> {
@@ -61,7 +61,7 @@ impl<'a> Changeset<'a> {
         match self.slots.get(path) {
             Some(slot) => slot.now.is_some(),
             None => spellings(path).iter().any(|path| {
-                !self.shelf.dir.join(path).symlink_metadata().is_err_and(|cause| {
+                !self.memory_dir.dir.join(path).symlink_metadata().is_err_and(|cause| {
                     matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
                 })
             }),
@@ -155,7 +155,7 @@ impl<'a> Changeset<'a> {
         Ok(match self.slots.entry(path.to_owned()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unread) => {
-                let before = self.shelf.read(path)?;
+                let before = self.memory_dir.read(path)?;
                 unread.insert(Slot { now: before.clone(), before, modified: None })
             }
         })

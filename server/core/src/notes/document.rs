@@ -5,10 +5,10 @@ use std::io::{ErrorKind as Io, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::encoding::{self, Encoding};
-use crate::error::{Error, IoContext, Result};
+use crate::base::encoding::{self, Encoding};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::{digest, disk, limits};
 use crate::redact::redact;
-use crate::{digest, disk, limits};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Document {

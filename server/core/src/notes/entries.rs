@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use chrono::{NaiveDate, NaiveTime};
 
-use crate::clock::{self, Time};
+use crate::base::clock::{self, Time};
+use crate::base::{digest, limits};
+use crate::language::dates;
 use crate::redact::redact;
-use crate::{digest, limits};
 
 const ID_LENGTH: usize = 9;
 
@@ -40,7 +41,7 @@ impl Entry {
                 let time = headings.find_map(|heading| heading.split(' ').take(2).find_map(clock_time));
                 Some(clock::local_moment(day, time.unwrap_or_default()))
             }
-            None => headings.find_map(|heading| clock::parse_moment(heading).ok()),
+            None => headings.find_map(|heading| dates::parse_moment(heading).ok()),
         }
     }
 }
@@ -120,7 +121,7 @@ pub(crate) fn entries(text: &str, body_start: usize) -> Vec<Entry> {
                 entries.pop();
             }
             outline.retain(|(above, _)| *above < level);
-            let title = crate::text::clip(&redact(title), 200);
+            let title = crate::base::text::clip(&redact(title), 200);
             entries.push(Entry {
                 heading: title.clone(),
                 repeat: 0,

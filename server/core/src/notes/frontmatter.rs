@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::heading;
-use crate::encoding;
+use crate::base::encoding;
 
 /// A longer value is taken as plain text, which bounds the YAML parser's work.
 const YAML_VALUE_BYTES: usize = 8 * 1024;

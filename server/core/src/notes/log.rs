@@ -3,9 +3,9 @@
 use chrono::NaiveDate;
 
 use super::{Changeset, Entry, Fences, Frontmatter, day_in_name, entries};
-use crate::encoding;
-use crate::error::Result;
-use crate::text::one_line;
+use crate::base::encoding;
+use crate::base::error::Result;
+use crate::base::text::one_line;
 
 /// The line that marks an entry as outside text: never evidence for a rule, and never injected.
 pub(crate) const OUTSIDE: &str = "<!-- outside -->";
@@ -40,7 +40,7 @@ pub(crate) fn asked(entry: &str) -> Option<&str> {
 
 /// The line that ends the daemon's entry for the event `key`.
 pub(crate) fn event_mark(key: &str) -> String {
-    format!("{EVENT}{} -->", crate::digest::short_id(&[key.as_bytes()], 12))
+    format!("{EVENT}{} -->", crate::base::digest::short_id(&[key.as_bytes()], 12))
 }
 
 /// Whether the daemon wrote `entry`.

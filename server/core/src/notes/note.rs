@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Document, Frontmatter};
-use crate::clock::{self, Time};
-use crate::text::{clip, one_line};
+use crate::base::clock::Time;
+use crate::base::text::{clip, one_line};
+use crate::language::dates;
 
 /// What a note is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
@@ -66,7 +67,7 @@ impl Note {
         let file_stem = || std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let written =
             ["modified", "updated", "created", "date"].into_iter().find_map(|key| Some((key, block.plain(key)?)));
-        let (stated_date, unreadable_date) = match written.map(|(key, value)| (key, clock::parse_moment(&value))) {
+        let (stated_date, unreadable_date) = match written.map(|(key, value)| (key, dates::parse_moment(&value))) {
             Some((key, Err(error))) => (
                 None,
                 Some(format!("under `{key}`, {}; {}", error.message, error.hint.as_deref().unwrap_or("correct it"))),

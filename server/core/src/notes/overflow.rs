@@ -1,7 +1,7 @@
 //! Keeps `MEMORY.md` within what agents load, by moving pointers to linked sub-indexes.
 
 use super::{Catalog, Changeset, FileKind, Note, NoteType, Page, Pointer};
-use crate::clock::Time;
+use crate::base::clock::Time;
 
 pub const INDEX_LINES: usize = 200;
 pub const INDEX_BYTES: usize = 25_000;

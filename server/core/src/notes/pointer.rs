@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::is_markdown;
-use crate::text::{clip, one_line};
+use crate::base::text::{clip, one_line};
 
 /// The longest index line, in characters.
 pub(crate) const LINE_CHARS: usize = 150;
@@ -114,7 +114,7 @@ pub(crate) fn linked_paths(markdown: &str) -> Vec<String> {
         Event::Start(Tag::Link { dest_url, .. }) => local_path(&dest_url),
         _ => None,
     };
-    Parser::new(crate::limits::parsed_part(markdown)).filter_map(path).collect()
+    Parser::new(crate::base::limits::parsed_part(markdown)).filter_map(path).collect()
 }
 
 /// Escapes what would end a link, and leaves other scripts readable.

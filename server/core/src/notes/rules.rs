@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Document, Fences};
-use crate::places::Places;
+use crate::base::places::Places;
 use crate::project::Project;
 
 const NAMES: [&str; 6] =
@@ -70,7 +70,7 @@ impl Finder<'_> {
         let Some(document) = (depth < IMPORT_DEPTH).then(|| Document::read(&real).ok()).flatten().flatten() else {
             return;
         };
-        for import in imports(&document.text).into_iter().flat_map(crate::text::spellings) {
+        for import in imports(&document.text).into_iter().flat_map(crate::base::text::spellings) {
             let target = real.with_file_name("").join(self.places.expand_home(&import));
             if is_prose(&target) {
                 self.visit(&target, within, depth + 1);

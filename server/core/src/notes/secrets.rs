@@ -1,6 +1,6 @@
 //! Keeps an update from writing a redaction marker over a secret that a person put in a note.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::redact::{MARKER, redact};
 
 /// `new`, with each line that is the redacted form of a line of `old` changed back to that line.

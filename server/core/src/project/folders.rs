@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::registry::text;
 use super::{Project, Registry};
-use crate::error::Result;
-use crate::places::Places;
-use crate::{disk, encoding, limits};
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::{disk, encoding, limits};
 
 /// Claude Code cuts a longer folder name and adds a hash of its own.
 const CLAUDE_NAME_LIMIT: usize = 200;

@@ -6,11 +6,12 @@ use rusqlite::{OptionalExtension, params};
 
 use super::Project;
 use super::git::{Repository, normalize_remote};
-use crate::error::{Error, Result};
-use crate::places::Places;
-use crate::{database, digest, disk};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::{digest, disk};
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "projects.db",
     holds: "which folders and sessions belong to which project",
     tables: "
@@ -27,14 +28,14 @@ pub(crate) const SCHEMA: database::Schema = database::Schema {
 
 /// `data/projects.db`.
 pub(crate) struct Registry {
-    pub(super) db: database::Database,
+    pub(super) db: store::Database,
 }
 
 impl Registry {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let db = database::open(places, &SCHEMA)?;
+        let db = store::open(places, &SCHEMA)?;
         // Placing a folder records it. On a copy, a reader gets the answers that a writer would.
-        Ok(Self { db: if places.is_read_only { database::scratch_copy(&db, &SCHEMA)? } else { db } })
+        Ok(Self { db: if places.is_read_only { store::scratch_copy(&db, &SCHEMA)? } else { db } })
     }
 
     /// The project of an existing folder, recorded if it is new.
@@ -77,7 +78,7 @@ impl Registry {
 
         let birthmark = birthmark(root);
         let first_commit = repository.filter(|_| remote.is_none()).and_then(Repository::first_commit);
-        let transaction = database::begin_write(&self.db)?;
+        let transaction = store::begin_write(&self.db)?;
         if let Some((id, _)) = lookup()? {
             return Ok(id);
         }
@@ -215,7 +216,7 @@ impl Registry {
     }
 
     pub(super) fn pairs(&self, sql: &str, keys: impl rusqlite::Params) -> Result<Vec<(String, String)>> {
-        database::rows(&self.db, sql, keys, |row| row.try_into())
+        store::rows(&self.db, sql, keys, |row| row.try_into())
     }
 }
 

@@ -5,11 +5,11 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use super::git::{Repository, first_line, git_dir};
-use crate::child::{self, Ended};
+use crate::base::child::{self, Ended};
 
 /// The usual names of the branch that others are merged into.
 const TRUNKS: [&str; 3] = ["main", "master", "trunk"];
-const REFTABLE_PATIENCE: Duration = Duration::from_secs(1);
+const REFTABLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone)]
 pub(crate) struct Worktree {
@@ -77,7 +77,7 @@ impl Worktree {
     }
 
     /// Runs a git command that only reads.
-    pub(crate) fn git(&self, arguments: &[&str], patience: Duration) -> std::io::Result<Ended> {
+    pub(crate) fn git(&self, arguments: &[&str], timeout: Duration) -> std::io::Result<Ended> {
         let mut command = Command::new("git");
         // A hook of git's own sets these, for a repository that may be another.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
@@ -86,7 +86,7 @@ impl Worktree {
         // It must not get in the way of the user's git, nor fetch what a partial clone lacks.
         command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").arg("-C").arg(&self.folder);
         command.args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
-        child::run(command.args(arguments), "", patience)
+        child::run(command.args(arguments), "", timeout)
     }
 
     fn target(&self, reference: &str) -> Option<String> {
@@ -118,6 +118,6 @@ impl Worktree {
     }
 
     fn line_from_git(&self, arguments: &[&str]) -> Option<String> {
-        Some(self.git(arguments, REFTABLE_PATIENCE).ok()?.output.lines().next()?.to_owned())
+        Some(self.git(arguments, REFTABLE_TIMEOUT).ok()?.output.lines().next()?.to_owned())
     }
 }

@@ -6,14 +6,14 @@ use globset::Glob;
 use serde_json::Value;
 
 use super::{Hint, Ledger};
-use crate::clock;
+use crate::agents::{PATH_KEYS, is_patcher, patched_paths};
+use crate::base::clock;
+use crate::base::shell;
+use crate::base::text::{clip, head};
 use crate::notes::entry_id;
-use crate::notes::{self, Document, FileKind, Frontmatter, Note, Shelves};
+use crate::notes::{self, Document, FileKind, Frontmatter, MemoryDirs, Note};
 use crate::project::Project;
 use crate::redact::redact;
-use crate::sessions::{PATH_KEYS, is_patcher, patched_paths};
-use crate::shell;
-use crate::text::{clip, head};
 
 const MOST_RULES: usize = 3;
 const RULE_CHARS: usize = 800;
@@ -98,15 +98,15 @@ fn in_project(path: &str, project: &Project) -> PathBuf {
 }
 
 /// Reads the files themselves, so that a rule holds from the moment it is saved until the moment it is gone.
-pub(crate) fn rules_for(tool: &ToolUse, shelves: &Shelves, project: &Project, ledger: &Ledger) -> Vec<Hint> {
+pub(crate) fn rules_for(tool: &ToolUse, memory_dirs: &MemoryDirs, project: &Project, ledger: &Ledger) -> Vec<Hint> {
     let (mut matching, mut superseded) = (Vec::new(), Vec::new());
-    for shelf in shelves.iter() {
-        for file in shelf.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
-            let Ok(Some(document)) = Document::read(&shelf.dir.join(&file.path)) else { continue };
+    for memory_dir in memory_dirs.iter() {
+        for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
+            let Ok(Some(document)) = Document::read(&memory_dir.dir.join(&file.path)) else { continue };
             let block = Frontmatter::parse(&document.text);
             superseded.extend(block.list("supersedes"));
             if block.list("when").iter().any(|condition| tool.meets(condition, project)) {
-                matching.push((shelf.label(&file.path), Note::parse(&file.path, &document), document));
+                matching.push((memory_dir.label(&file.path), Note::parse(&file.path, &document), document));
             }
         }
     }

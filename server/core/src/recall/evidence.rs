@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::search::topic::is_chatter;
-use crate::search::{Analyzer, Shape};
-use crate::text::head;
+use crate::base::text::head;
+use crate::language::topic::is_chatter;
+use crate::language::{Analyzer, Shape};
 
 /// Beyond this a prompt is a pasted document.
 const PROMPT_CHARS: usize = 2_000;

@@ -9,12 +9,12 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Conversation;
-use crate::clock::Time;
-use crate::error::{IoContext, Result};
+use crate::base::clock::Time;
+use crate::base::error::{IoContext, Result};
+use crate::base::places::Places;
+use crate::base::{digest, disk};
 use crate::notes::TurnSpan;
-use crate::places::Places;
 use crate::project::Project;
-use crate::{digest, disk};
 
 /// The period that `status` sums up.
 const REPORTED: TimeDelta = TimeDelta::days(30);

@@ -17,12 +17,12 @@ pub(crate) use ledger::{Hook, Ledger};
 pub(crate) use prompt::Finder;
 pub(crate) use start::{handover, index_sections, room_left_by};
 
-use crate::clock::Time;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::base::text::{clip, one_line};
 use crate::drift::Drift;
-use crate::error::Result;
 use crate::redact::redact;
-use crate::sessions::{self, Agent, Session};
-use crate::text::{clip, one_line};
+use crate::sessions::{Agent, Session};
 
 /// Codex takes 9,500 characters whole and Claude Code 9,900. Bytes are never fewer, however a client counts.
 const MOST_BYTES: usize = 9_000;
@@ -44,7 +44,7 @@ pub struct Conversation {
 impl Conversation {
     /// When it was last compacted, for an agent that has no event to say so.
     pub(crate) fn quietly_compacted_at(&self) -> Option<Time> {
-        self.transcript.as_deref().filter(|_| self.agent == Agent::Gemini).and_then(sessions::gemini_compacted_at)
+        self.transcript.as_deref().filter(|_| self.agent == Agent::Gemini).and_then(crate::agents::gemini_compacted_at)
     }
 
     /// Whether `session` is this conversation's own transcript.

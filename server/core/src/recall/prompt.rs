@@ -7,15 +7,17 @@ use std::collections::{HashMap, HashSet};
 use super::evidence::{Judge, Terms};
 use super::ledger::is_same;
 use super::{Conversation, Hint, Ledger};
-use crate::capture::Stretch;
-use crate::clock;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::base::text::{clip, one_line};
+use crate::capture::Exchange;
 use crate::dream::Retracted;
-use crate::error::Result;
+use crate::index;
+use crate::index::{MarkdownFile, Passage, Snapshot, Source};
 use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan};
 use crate::redact::redact;
-use crate::search::{self, Aids, Corpus, Filter, MarkdownFile, Passage, Query, Ranked, Snapshot, Source};
+use crate::search::{self, Aids, Corpus, Filter, Query, Ranked};
 use crate::sessions::{self, Archive, Session, strip_wrappers};
-use crate::text::{clip, one_line};
 
 const MOST_HITS: usize = 3;
 const HIT_CHARS: usize = 600;
@@ -191,21 +193,21 @@ impl Finder<'_> {
     fn hint_of_turn(&self, session: &Session, passage: &Passage, query: &Query) -> Result<Option<Hint>> {
         let Some((_, Some(number))) = sessions::parse_id(&passage.entry) else { return Ok(None) };
         let near = number.saturating_sub(TURNS_AROUND)..number.saturating_add(TURNS_AROUND);
-        let stretches = Stretch::read(self.archive, session, near)?;
+        let exchanges = Exchange::read(self.archive, session, near)?;
         let turn = TurnSpan { session: session.id.clone(), numbers: number..=number };
-        let stretch = stretches.iter().find(|stretch| stretch.turns.overlaps(&turn));
-        let Some(stretch) = stretch.filter(|it| !it.outcome.is_empty() && !self.retracted.touches(&it.turns)) else {
+        let exchange = exchanges.iter().find(|exchange| exchange.turns.overlaps(&turn));
+        let Some(exchange) = exchange.filter(|it| !it.outcome.is_empty() && !self.retracted.touches(&it.turns)) else {
             return Ok(None);
         };
-        let (asked, outcome) = (clip(&one_line(&stretch.asked), HIT_CHARS / 3), stretch.outcome_line(HIT_CHARS / 2));
+        let (asked, outcome) = (clip(&one_line(&exchange.asked), HIT_CHARS / 3), exchange.outcome_line(HIT_CHARS / 2));
         let matched = search::preview(&passage.text, query);
         let is_shown = [&asked, &outcome].iter().any(|shown| shown.contains(matched.trim_matches('…')));
         let facts = [("Asked", &*asked), ("Said", if is_shown { "" } else { &matched }), ("Outcome", &outcome)];
         let facts = facts.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}"));
         Ok(Some(Hint {
-            key: stretch.turns.to_string(),
+            key: exchange.turns.to_string(),
             id: passage.entry.clone(),
-            title: if stretch.has_subject() { asked.clone() } else { session.title.clone() },
+            title: if exchange.has_subject() { asked.clone() } else { session.title.clone() },
             origin: format!("{} conversation, {}", session.agent, clock::day_of(passage.time)),
             text: facts.collect::<Vec<_>>().join("\n"),
             note: None,
@@ -224,7 +226,7 @@ fn read_unindexed(mut files: Vec<&MarkdownFile>, judge: &mut Judge) -> (Vec<Cand
         if file.source != Source::Team {
             superseded.extend(Note::parse(&file.label, &document).supersedes);
         }
-        for passage in search::passages_of(file, &document) {
+        for passage in index::passages_of(file, &document) {
             candidates.push(Candidate::new(passage, None, &file.hook, judge));
         }
     }

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::Conversation;
-use crate::capture::Stretch;
-use crate::clock;
+use crate::base::clock;
+use crate::base::error::Result;
+use crate::base::text::{clip, counted, one_line};
+use crate::capture::Exchange;
 use crate::dream::Retracted;
-use crate::error::Result;
-use crate::notes::{Catalog, Changeset, Document, INDEX_LINES, Line, Note, NoteType, Shelf};
+use crate::notes::{Catalog, Changeset, Document, INDEX_LINES, Line, MemoryDir, Note, NoteType};
 use crate::project::Project;
 use crate::redact::redact;
 use crate::sessions::{Archive, Session};
-use crate::text::{clip, counted, one_line};
 
 /// Fixed shares, so that the hand-over never moves the cut in the index and spoils a prompt cache.
 const INDEX_BYTES: usize = 6_000;
@@ -23,16 +23,16 @@ const HANDED_OVER: usize = 3;
 const SESSIONS_READ: usize = 8;
 const TURNS_READ: u32 = 120;
 
-/// A section for each of `shelves` that has an index. The global notes come first, being the same in every project.
-pub(crate) fn index_sections(mut shelves: Vec<&Shelf>) -> Vec<String> {
-    shelves.sort_by_key(|shelf| !shelf.is_global());
+/// A section for each of `memory_dirs` that has an index. The global notes come first, being the same in every project.
+pub(crate) fn index_sections(mut memory_dirs: Vec<&MemoryDir>) -> Vec<String> {
+    memory_dirs.sort_by_key(|memory_dir| !memory_dir.is_global());
     let mut room = INDEX_BYTES;
-    let section = |shelf: &Shelf| {
-        let section = index_section(shelf, if shelf.is_global() { GLOBAL_BYTES } else { room });
+    let section = |memory_dir: &MemoryDir| {
+        let section = index_section(memory_dir, if memory_dir.is_global() { GLOBAL_BYTES } else { room });
         room = room.saturating_sub(section.len());
         section
     };
-    shelves.into_iter().map(section).collect()
+    memory_dirs.into_iter().map(section).collect()
 }
 
 /// What `sections` leave of the indexes' share.
@@ -40,19 +40,19 @@ pub(crate) fn room_left_by(sections: &[String]) -> usize {
     INDEX_BYTES.saturating_sub(sections.iter().map(String::len).sum())
 }
 
-fn index_section(shelf: &Shelf, mut room: usize) -> String {
-    let Ok(catalog) = Catalog::load(&mut Changeset::new(shelf)) else { return String::new() };
-    let is_gone = |line: &Line| line.path().is_some_and(|path| !shelf.dir.join(path).exists());
+fn index_section(memory_dir: &MemoryDir, mut room: usize) -> String {
+    let Ok(catalog) = Catalog::load(&mut Changeset::new(memory_dir)) else { return String::new() };
+    let is_gone = |line: &Line| line.path().is_some_and(|path| !memory_dir.dir.join(path).exists());
     let lines = catalog.pages.iter().take(1).flat_map(|page| &page.lines);
     let lines: Vec<&Line> = lines.filter(|line| !line.is_blank()).take(INDEX_LINES).filter(|l| !is_gone(l)).collect();
     if lines.iter().all(|line| line.heading().is_some()) {
         return String::new();
     }
     let mut shown: Vec<(usize, String)> =
-        lines.iter().map(|line| clip(&redact(&line.text_on(shelf)), LINE_CHARS) + "\n").enumerate().collect();
+        lines.iter().map(|line| clip(&redact(&line.text_on(memory_dir)), LINE_CHARS) + "\n").enumerate().collect();
     if shown.iter().map(|(_, text)| text.len()).sum::<usize>() > room {
         // New notes are listed last.
-        shown.sort_by_cached_key(|(place, _)| std::cmp::Reverse((importance(shelf, lines[*place]), *place)));
+        shown.sort_by_cached_key(|(place, _)| std::cmp::Reverse((importance(memory_dir, lines[*place]), *place)));
         shown.retain(|(_, text)| room.checked_sub(text.len()).map(|left| room = left).is_some());
         shown.sort();
     }
@@ -60,13 +60,13 @@ fn index_section(shelf: &Shelf, mut room: usize) -> String {
         0 => String::new(),
         count => format!("({} left out: memory_read_index gives them all)", counted(count, "line")),
     };
-    let name = if shelf.is_global() { "Notes for every project" } else { "Notes on this project" };
+    let name = if memory_dir.is_global() { "Notes for every project" } else { "Notes on this project" };
     format!("## {name}\n{}{rest}", shown.into_iter().map(|(_, text)| text).collect::<String>())
 }
 
 /// How to work matters in every conversation, while facts can wait for the prompt that asks about them.
-fn importance(shelf: &Shelf, line: &Line) -> u8 {
-    let read = |path: &str| Some(Note::parse(path, &Document::read(&shelf.dir.join(path)).ok()??));
+fn importance(memory_dir: &MemoryDir, line: &Line) -> u8 {
+    let read = |path: &str| Some(Note::parse(path, &Document::read(&memory_dir.dir.join(path)).ok()??));
     match line.path().and_then(read) {
         Some(note) if note.pinned => 2,
         Some(Note { kind: Some(NoteType::Feedback | NoteType::User), .. }) => 1,
@@ -93,8 +93,8 @@ pub(crate) fn handover(
     let (mut told, mut room) = (Vec::new(), HANDOVER_BYTES);
     for session in sessions.into_iter().take(SESSIONS_READ) {
         let recent = session.next_number.saturating_sub(TURNS_READ)..session.next_number;
-        let stretches = Stretch::read(archive, session, recent)?;
-        let last = stretches.iter().rfind(|stretch| stretch.has_substance() && !retracted.touches(&stretch.turns));
+        let exchanges = Exchange::read(archive, session, recent)?;
+        let last = exchanges.iter().rfind(|exchange| exchange.has_substance() && !retracted.touches(&exchange.turns));
         if let Some(text) = last.map(|last| describe(session, last, project, retracted))
             && let Some(left) = room.checked_sub(text.len())
         {
@@ -108,7 +108,7 @@ pub(crate) fn handover(
     Ok(if told.is_empty() { String::new() } else { format!("## Where the last sessions left off\n{}", told.concat()) })
 }
 
-fn describe(session: &Session, last: &Stretch, project: &Project, retracted: &Retracted) -> String {
+fn describe(session: &Session, last: &Exchange, project: &Project, retracted: &Retracted) -> String {
     let branch = session.branch.as_ref().map(|branch| format!(" on {}", clip(branch, 60))).unwrap_or_default();
     let (asked, title) = (clip(&one_line(&last.asked), 140), clip(&one_line(&session.title), 80));
     // A title is often the first prompt.

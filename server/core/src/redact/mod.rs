@@ -92,7 +92,7 @@ impl crate::Error {
     pub fn redacted(self) -> Self {
         /// Room for any wording of ours with a few long paths in it.
         const SHOWN_CHARS: usize = 1_500;
-        let shown = |text: &str| crate::text::clip_middle(&redact(text), SHOWN_CHARS);
+        let shown = |text: &str| crate::base::text::clip_middle(&redact(text), SHOWN_CHARS);
         Self { message: shown(&self.message), hint: self.hint.as_deref().map(shown), ..self }
     }
 }

@@ -1,9 +1,9 @@
 //! Earlier askings of the query. They match it better than its answer does, and must not crowd that out.
 
-use super::passage::{Passage, Source};
 use super::query::Query;
 use super::rank::Ranked;
-use super::terms::content_words;
+use crate::index::passage::{Passage, Source};
+use crate::language::terms::content_words;
 use crate::notes::log;
 use crate::sessions::{self, Session, Speaker};
 

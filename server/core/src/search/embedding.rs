@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::Corpus;
 use super::models::Model;
-use super::passage::Source;
 use super::similarity::Similarities;
-use super::store::{Address, Snapshot, key};
-use super::transcripts::read_turn;
-use super::vectors::Vectors;
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::index::passage::Source;
+use crate::index::store::{Address, Snapshot, key};
+use crate::index::transcripts::read_turn;
+use crate::index::vectors::Vectors;
 use crate::sessions::Archive;
 
 /// Small, since the lock is held for a batch and a fresh note waits behind it.
@@ -121,13 +121,13 @@ impl<'a> Backlog<'a> {
         while done < self.len() {
             progress.check()?;
             progress.report("embedding", done as u64, self.len() as u64);
-            let patience = effort
+            let timeout = effort
                 .deadline
                 .map_or(Duration::from_secs(1), |deadline| deadline.saturating_duration_since(Instant::now()));
-            if patience.is_zero() {
+            if timeout.is_zero() {
                 break;
             }
-            let Some(lock) = vectors.lock(patience)? else { continue };
+            let Some(lock) = vectors.lock(timeout)? else { continue };
             let mut texts = Vec::new();
             // Another process may have done some meanwhile.
             while texts.len() < size

@@ -3,8 +3,8 @@
 //! Only live documents count, so a rebuilt index scores exactly as the old one did.
 
 use super::query::Query;
-use super::store::{Field, Segment, Snapshot, Term, threads_for};
-use crate::parallel;
+use crate::base::parallel;
+use crate::index::store::{Field, Segment, Snapshot, Term, threads_for};
 
 /// The usual BM25 constants: how fast repeats stop counting, and how much length matters.
 const SATURATION: f32 = 1.2;

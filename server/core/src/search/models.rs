@@ -5,12 +5,12 @@ use std::thread::JoinHandle;
 use dreamkeep_embed::{Embedder, ErrorKind as Cause, Options, Preset, Spec, Store};
 
 use super::scoring::Spread;
-use super::vectors::Vectors;
-use crate::config::EmbeddingSettings;
-use crate::error::{Error, ErrorKind, Result};
-use crate::parallel::all_threads;
-use crate::places::Places;
-use crate::progress::Progress;
+use crate::base::config::EmbeddingSettings;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::parallel::all_threads;
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::index::vectors::Vectors;
 
 /// Passages are cut to about this, and a longer input costs more than it adds.
 const MAX_TOKENS: usize = 256;

@@ -1,8 +1,8 @@
 //! The short stretch of a hit that best shows why it matched.
 
 use super::query::Query;
-use super::terms::Analyzer;
-use crate::text::{clip, one_line};
+use crate::base::text::{clip, one_line};
+use crate::language::terms::Analyzer;
 
 const CHARS: usize = 200;
 /// Characters of context before the first matching word.
@@ -40,7 +40,7 @@ pub(crate) fn preview(text: &str, query: &Query) -> String {
     if skipped == 0 {
         return clip(&line, CHARS);
     }
-    let rest = &line[crate::text::head(&line, skipped).len()..];
+    let rest = &line[crate::base::text::head(&line, skipped).len()..];
     let start = rest.find(' ').filter(|&space| space < LEAD / 2).map_or(0, |space| space + 1);
     format!("…{}", clip(&rest[start..], CHARS - 1))
 }

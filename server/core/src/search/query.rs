@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use chrono::{NaiveDate, NaiveTime};
 
-use super::passage::{Class, Source};
-use super::store::key;
-use super::terms::{Analyzer, Shape};
-use crate::clock::{self, Time};
+use crate::base::clock::{self, Time};
+use crate::index::passage::{Class, Source};
+use crate::index::store::key;
+use crate::language::dates;
+use crate::language::terms::{Analyzer, Shape};
 use crate::sessions::Agent;
 
 /// Beyond this a query is a pasted document, and more terms only cost time.
@@ -52,7 +53,7 @@ impl Query {
     /// A query that may speak of a time, such as "last week".
     pub(crate) fn asked_on(text: &str, today: NaiveDate) -> Self {
         let mut query = Self::new(text);
-        if let Some(hint) = clock::time_hint(text, today) {
+        if let Some(hint) = dates::time_hint(text, today) {
             let start_of = |day: NaiveDate| clock::local_moment(day, NaiveTime::MIN).timestamp();
             query.period = Some(start_of(*hint.days.start())..start_of(hint.days.end().succ_opt().unwrap_or(today)));
             let (rest, meaningful) = (terms_of(&hint.rest, false), terms_of(text, false));

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::models::Models;
-use super::passage::{Passage, Source};
 use super::query::{Filter, Query};
-use super::scoring::{self, Candidate, Meaning, Scored};
-use super::store::{Snapshot, key};
-use super::transcripts::read_turn;
-use super::{currency, echo};
+use super::scoring::{self, Candidate, QueryEmbedding, Scored};
+use super::{echo, freshness};
+use crate::base::error::Result;
 use crate::drift;
-use crate::error::Result;
+use crate::index::passage::{Passage, Source};
+use crate::index::store::{Snapshot, key};
+use crate::index::transcripts::read_turn;
 use crate::sessions::{Archive, Session, Speaker};
 
 /// How many more candidates are read than hits are asked for.
@@ -53,7 +53,7 @@ impl Corpus {
 /// What ranking may use besides keywords. The default is none of it.
 #[derive(Default)]
 pub(crate) struct Aids<'a> {
-    pub meaning: Option<Meaning<'a>>,
+    pub meaning: Option<QueryEmbedding<'a>>,
     pub reranker: Option<&'a Models<'a>>,
     /// The caller's checkout, and the folder in it that the caller stands in.
     pub standing: Option<(&'a Path, &'a Path)>,
@@ -129,7 +129,7 @@ pub(crate) fn rank(
     if let Some(models) = aids.reranker {
         rerank(&mut hits, models, query)?;
     }
-    currency::put_current_first(&mut hits, corpora, query, filter, aids.meaning.as_ref().zip(scored.spread))?;
+    freshness::put_current_first(&mut hits, corpora, query, filter, aids.meaning.as_ref().zip(scored.spread))?;
     Ok(vary(join_neighbours(hits), limit))
 }
 

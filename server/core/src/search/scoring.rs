@@ -8,13 +8,13 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::keyword::{self, Keywords, Match};
-use super::passage::{Class, Source};
 use super::query::{Filter, Query};
 use super::similarity::Similarities;
-use super::store::{Address, Snapshot, threads_for};
-use super::vectors::Vectors;
-use crate::config::Fusion;
-use crate::parallel;
+use crate::base::config::Fusion;
+use crate::base::parallel;
+use crate::index::passage::{Class, Source};
+use crate::index::store::{Address, Snapshot, threads_for};
+use crate::index::vectors::Vectors;
 
 /// BM25 counts in proportion to how much of the query it covers, so one chance word cannot beat a paraphrase.
 const KEYWORD_WEIGHT: f32 = 0.65;
@@ -51,7 +51,7 @@ impl Spread {
 }
 
 /// The query's meaning.
-pub(crate) struct Meaning<'a> {
+pub(crate) struct QueryEmbedding<'a> {
     pub vectors: &'a Vectors,
     pub similarities: Similarities,
     /// Known for the presets.
@@ -96,7 +96,7 @@ pub(super) fn score(
     snapshots: &[&Snapshot],
     query: &Query,
     filter: &Filter,
-    meaning: Option<&Meaning>,
+    meaning: Option<&QueryEmbedding>,
     most: usize,
 ) -> Scored {
     let keywords = Keywords::new(snapshots, query);
@@ -154,7 +154,7 @@ struct Matching<'a> {
     query: &'a Query,
     filter: &'a Filter,
     keywords: Keywords,
-    meaning: Option<&'a Meaning<'a>>,
+    meaning: Option<&'a QueryEmbedding<'a>>,
 }
 
 impl Matching<'_> {

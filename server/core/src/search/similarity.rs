@@ -1,9 +1,9 @@
 //! How close each document of a search is to the query, by their vectors.
 
 use super::Corpus;
-use super::store::{Segment, threads_for};
-use super::vectors::{Probe, Vectors};
-use crate::parallel;
+use crate::base::parallel;
+use crate::index::store::{Segment, threads_for};
+use crate::index::vectors::{Probe, Vectors};
 
 /// By index, segment and document: the cosine, or NaN where there is no vector.
 pub(crate) struct Similarities(Vec<Vec<Vec<f32>>>);

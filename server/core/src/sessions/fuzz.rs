@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 
 use super::archive::{self, block};
-use super::readers::{self, Batch};
 use super::{Archive, GrepQuery, Session, Transcript, Turn};
-use crate::places::Places;
-use crate::progress::Unwatched;
-use crate::tombstones::Tombstones;
-use crate::{database, disk};
+use crate::agents::{self, Batch};
+use crate::base::disk;
+use crate::base::places::Places;
+use crate::base::progress::Unwatched;
+use crate::store;
+use crate::store::tombstones::Tombstones;
 
 /// Each agent's sample, and where an input goes: to a file, or to a column of the sample's database.
 const FORMATS: [(&str, &str); 7] = [
@@ -64,7 +65,7 @@ pub(crate) fn transcripts() -> Vec<Vec<u8>> {
                 let (db, dump) = (Connection::open_in_memory().unwrap(), &sample_files(sample, "sql")[0]);
                 db.execute_batch(&fs::read_to_string(dump).unwrap()).unwrap();
                 let sql = format!("SELECT {column} FROM {table} WHERE {column} IS NOT NULL");
-                database::rows(&db, &sql, [], |row| row.get(0)).unwrap()
+                store::rows(&db, &sql, [], |row| row.get(0)).unwrap()
             }
             None => {
                 let texts = sample_files(sample, "jsonl").into_iter().map(|file| fs::read_to_string(file).unwrap());
@@ -87,9 +88,7 @@ fn import(bytes: &[u8]) -> Archive {
             let (places, db) = sample_database(sample);
             let (rows, transaction) = (format!("SELECT rowid FROM {table}"), db.unchecked_transaction().unwrap());
             let lines = bytes.split(|byte| *byte == b'\n').chain(std::iter::repeat(&b"{}"[..]));
-            for (row, line) in
-                database::rows(&db, &rows, [], |row| row.get::<_, i64>(0)).unwrap().into_iter().zip(lines)
-            {
+            for (row, line) in store::rows(&db, &rows, [], |row| row.get::<_, i64>(0)).unwrap().into_iter().zip(lines) {
                 let sql = format!("UPDATE {table} SET {column} = ? WHERE rowid = ?");
                 // The agent's own indexes refuse some malformed rows.
                 let _ = db.prepare_cached(&sql).unwrap().execute((String::from_utf8_lossy(line), row));
@@ -104,8 +103,8 @@ fn import(bytes: &[u8]) -> Archive {
             places
         }
     };
-    let (found, tombstones) = (readers::discover(&places), Tombstones::open(&places).unwrap());
-    let listed = found.databases.iter().flat_map(|database| readers::list_sessions(database).sessions);
+    let (found, tombstones) = (agents::discover(&places), Tombstones::open(&places).unwrap());
+    let listed = found.databases.iter().flat_map(|database| agents::list_sessions(database).sessions);
     for source in found.files.into_iter().chain(listed) {
         let (mut cursor, mut is_at_end) = (String::new(), false);
         while !is_at_end {
@@ -158,7 +157,7 @@ pub(crate) fn archives() -> Vec<Vec<u8>> {
             samples.push(export);
         }
         let sql = "SELECT data, size FROM blocks JOIN block_data ON block = key";
-        let blocks: Vec<(Vec<u8>, i64)> = database::rows(&archive.connection, sql, [], |row| row.try_into()).unwrap();
+        let blocks: Vec<(Vec<u8>, i64)> = store::rows(&archive.connection, sql, [], |row| row.try_into()).unwrap();
         samples.extend(blocks.iter().map(|(data, size)| [vec![1], block::decompress(data, *size).unwrap()].concat()));
     }
     samples

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::{Guard, Leak, TeamNote};
-use crate::disk;
-use crate::error::{Error, IoContext, Result};
-use crate::notes::{self, Document, FileKind, ListedFile, Shelf, TEAM_PREFIX};
-use crate::places::Places;
+use crate::base::disk;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::places::Places;
+use crate::notes::{self, Document, FileKind, ListedFile, MemoryDir, TEAM_PREFIX};
 
 pub(crate) const FOLDER: &str = ".dreamkeep/team";
 
 pub(crate) struct Folder {
-    pub shelf: Shelf,
+    pub memory_dir: MemoryDir,
     checkout: PathBuf,
     /// A cloned repository may have linked it to anywhere, and is then neither read nor written.
     is_linked: bool,
@@ -23,19 +23,19 @@ impl Folder {
     pub(crate) fn of(places: &Places, checkout: &Path) -> Self {
         let is_linked = Path::new(FOLDER).ancestors().take(2).any(|part| checkout.join(part).is_symlink());
         Self {
-            shelf: Shelf::new(places, &checkout.join(FOLDER), TEAM_PREFIX),
+            memory_dir: MemoryDir::new(places, &checkout.join(FOLDER), TEAM_PREFIX),
             checkout: checkout.to_owned(),
             is_linked,
         }
     }
 
     pub(crate) fn notes(&self, warnings: &mut Vec<String>) -> Vec<(ListedFile, TeamNote)> {
-        if self.is_linked || !self.shelf.dir.is_dir() {
+        if self.is_linked || !self.memory_dir.dir.is_dir() {
             return Vec::new();
         }
-        let files = self.shelf.list(warnings).into_iter().filter(|file| file.kind != FileKind::Index);
+        let files = self.memory_dir.list(warnings).into_iter().filter(|file| file.kind != FileKind::Index);
         let read = |file: ListedFile| {
-            let document = Document::read(&self.shelf.dir.join(&file.path));
+            let document = Document::read(&self.memory_dir.dir.join(&file.path));
             let text = document.map_err(|error| warnings.push(error.message)).ok()??.text;
             let note = TeamNote::new(&file.path, &text);
             Some((file, note))
@@ -49,7 +49,7 @@ impl Folder {
 
     pub(crate) fn write(&self, note: &TeamNote) -> Result<()> {
         let place = self.place(&note.name)?;
-        fs::create_dir_all(&self.shelf.dir).at("create", &self.shelf.dir)?;
+        fs::create_dir_all(&self.memory_dir.dir).at("create", &self.memory_dir.dir)?;
         disk::write_private(&place, note.text.as_bytes())
     }
 
@@ -62,15 +62,15 @@ impl Folder {
     pub(crate) fn check(&self, guard: &Guard) -> Result<(usize, Vec<Leak>)> {
         self.refuse_link()?;
         let (mut count, mut leaks) = (0, Vec::new());
-        let mut walk = ignore::WalkBuilder::new(&self.shelf.dir);
+        let mut walk = ignore::WalkBuilder::new(&self.memory_dir.dir);
         for entry in walk.standard_filters(false).sort_by_file_name(Ord::cmp).build() {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => continue,
                 Ok(entry) => entry,
-                Err(_) if !self.shelf.dir.exists() => break,
+                Err(_) if !self.memory_dir.dir.exists() => break,
                 Err(cause) => return Err(Error::failed(format!("cannot list {FOLDER}: {cause}"))),
             };
-            let name = entry.path().strip_prefix(&self.shelf.dir).unwrap_or(entry.path());
+            let name = entry.path().strip_prefix(&self.memory_dir.dir).unwrap_or(entry.path());
             let name = name.to_string_lossy().replace('\\', "/");
             let path = format!("{FOLDER}/{name}");
             count += usize::from(notes::is_markdown(&name));
@@ -99,7 +99,7 @@ impl Folder {
     fn staged_otherwise(&self) -> Vec<(String, TeamNote)> {
         let git = |arguments: &[&str]| {
             let output = Command::new("git").args(arguments).current_dir(&self.checkout).stdin(Stdio::null()).output();
-            output.ok().filter(|output| output.status.success()).map(|it| crate::encoding::decode(&it.stdout).0)
+            output.ok().filter(|output| output.status.success()).map(|it| crate::base::encoding::decode(&it.stdout).0)
         };
         let staged = |path: &str| {
             let name = path.strip_prefix(FOLDER)?.strip_prefix('/')?;
@@ -111,7 +111,7 @@ impl Folder {
 
     fn place(&self, name: &str) -> Result<PathBuf> {
         self.refuse_link()?;
-        Ok(self.shelf.dir.join(self.shelf.locate(name)?))
+        Ok(self.memory_dir.dir.join(self.memory_dir.locate(name)?))
     }
 
     fn refuse_link(&self) -> Result<()> {

@@ -6,11 +6,11 @@ use rusqlite::{Transaction, params};
 
 use super::TeamNote;
 use super::note::hex_hash;
-use crate::database;
-use crate::error::Result;
-use crate::places::Places;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "team.db",
     holds: "what was shared and withdrawn",
     tables: "
@@ -33,13 +33,13 @@ pub(crate) struct Share {
 }
 
 pub(crate) struct Ledger {
-    db: database::Database,
+    db: store::Database,
     project: String,
 }
 
 impl Ledger {
     pub(crate) fn open(places: &Places, project: &str) -> Result<Self> {
-        let db = database::open(places, &SCHEMA)?;
+        let db = store::open(places, &SCHEMA)?;
         // The text of a withdrawn note must not stay behind in a free page.
         db.pragma_update(None, "secure_delete", true)?;
         Ok(Self { db, project: project.to_owned() })
@@ -47,7 +47,7 @@ impl Ledger {
 
     pub(crate) fn shares(&self) -> Result<Vec<Share>> {
         let sql = "SELECT name, text, origin FROM shares WHERE project = ? ORDER BY name";
-        database::rows(&self.db, sql, [&self.project], |row| {
+        store::rows(&self.db, sql, [&self.project], |row| {
             Ok(Share { note: TeamNote { name: row.get(0)?, text: row.get(1)? }, origin: row.get(2)? })
         })
     }
@@ -123,15 +123,15 @@ impl Ledger {
 
     /// Also clears the database's log of what was withdrawn.
     pub(crate) fn erase_remains(&self) -> Result<()> {
-        database::erase_remains(&self.db)
+        store::erase_remains(&self.db)
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {
-        database::begin_write(&self.db)
+        store::begin_write(&self.db)
     }
 
     fn column<T: FromIterator<String>>(&self, sql: &str, keys: impl rusqlite::Params) -> Result<T> {
-        Ok(database::rows(&self.db, sql, keys, |row| row.get(0))?.into_iter().collect())
+        Ok(store::rows(&self.db, sql, keys, |row| row.get(0))?.into_iter().collect())
     }
 }
 

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Guard, Leak};
-use crate::clock::{self, Time};
-use crate::config::TeamSettings;
-use crate::digest;
+use crate::base::clock::{self, Time};
+use crate::base::config::TeamSettings;
+use crate::base::digest;
+use crate::base::text::{clip, one_line};
 use crate::notes::{self, Document, Entry, FileKind, Frontmatter, Note, NoteType};
 use crate::project::Project;
 use crate::redact::redact;
-use crate::text::{clip, one_line};
 
 const ID_LENGTH: usize = 6;
 const AUTHOR_CHARS: usize = 60;

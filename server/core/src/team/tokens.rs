@@ -3,12 +3,12 @@
 use rusqlite::{Row, params};
 use serde::Serialize;
 
-use crate::clock::{self, Time};
-use crate::database;
-use crate::error::{Error, Result};
-use crate::places::Places;
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "tokens.db",
     holds: "a shared server's tokens",
     tables: "
@@ -34,7 +34,7 @@ pub struct Grant {
     pub sessions: bool,
     /// Requests a minute, where that is not the setting `http.requests_per_minute`.
     pub rate: Option<u32>,
-    #[serde(serialize_with = "crate::clock::serialize")]
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub created: Time,
 }
 
@@ -52,11 +52,11 @@ fn role<S: serde::Serializer>(writes: &bool, serializer: S) -> std::result::Resu
     serializer.serialize_str(role_name(*writes))
 }
 
-pub(crate) struct Tokens(database::Database);
+pub(crate) struct Tokens(store::Database);
 
 impl Tokens {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        database::open(places, &SCHEMA).map(Self)
+        store::open(places, &SCHEMA).map(Self)
     }
 
     /// A secret is long and random, so a quick hash protects it as well as a slow one would.
@@ -82,17 +82,17 @@ impl Tokens {
     }
 
     pub(crate) fn all(&self) -> Result<Vec<Grant>> {
-        database::rows(&self.0, &format!("SELECT {COLUMNS} FROM tokens ORDER BY name"), [], grant)
+        store::rows(&self.0, &format!("SELECT {COLUMNS} FROM tokens ORDER BY name"), [], grant)
     }
 
     pub(crate) fn find(&self, secret: &str) -> Result<Option<Grant>> {
         let sql = format!("SELECT {COLUMNS} FROM tokens WHERE hash = ?");
-        Ok(database::rows(&self.0, &sql, [blake3::hash(secret.as_bytes()).as_bytes()], grant)?.pop())
+        Ok(store::rows(&self.0, &sql, [blake3::hash(secret.as_bytes()).as_bytes()], grant)?.pop())
     }
 
     pub(crate) fn revoke(&self, name: &str) -> Result<Grant> {
         let sql = format!("DELETE FROM tokens WHERE name = ? RETURNING {COLUMNS}");
-        database::rows(&self.0, &sql, [name], grant)?.pop().ok_or_else(|| {
+        store::rows(&self.0, &sql, [name], grant)?.pop().ok_or_else(|| {
             Error::not_found(format!("there is no token `{name}`")).hint("`dreamkeep token list` names them")
         })
     }

@@ -5,8 +5,8 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::error::{Error, Result};
-use crate::text::clip;
+use crate::base::error::{Error, Result};
+use crate::base::text::clip;
 
 /// Gemini CLI adds this argument to every tool.
 const ADDED_BY_CLIENTS: &str = "wait_for_previous";

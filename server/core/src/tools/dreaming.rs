@@ -6,12 +6,12 @@ use std::sync::mpsc::{self, Sender};
 use serde_json::{Map, Value};
 
 use super::{Role, Toolbox};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
 use crate::dream::{ASKING, DreamReport, Status, Trigger};
-use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::model::{Definition, Server, Tools};
-use crate::places::Places;
-use crate::progress::Progress;
 
 const PROGRAM: &str = "dreamkeep";
 /// The variables that decide which files a server reads, and what time it is there.

@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::arguments::{parse, schema};
 use super::render_dream::Assignment;
 use super::{Render, Reply, Role, Surface, Tool};
+use crate::base::error::{Error, Result};
+use crate::base::limits::RESULT_CHARS;
+use crate::base::progress::Progress;
 use crate::dream::{Proposal, Status};
-use crate::error::{Error, Result};
-use crate::limits::RESULT_CHARS;
 use crate::memory::{Expand, Grep, Inspect, Memory, NewNote, Search};
-use crate::progress::Progress;
 
 const READERS: &[Role] = &[Role::Agent, Role::ReadOnly, Role::Dream];
 /// A result's share for its content. The rest is for its heading and notices.

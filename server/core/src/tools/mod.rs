@@ -9,10 +9,10 @@ mod render_dream;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::{limits, text};
 use crate::memory::{Access, BackgroundRound, Grant, Memory};
-use crate::progress::Progress;
-use crate::{limits, text};
 pub use render::{Render, Surface};
 
 const WHEN_TO_READ: &str = "Long-term memory shared by all coding agents. Call memory_read_index when a task starts, and \

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::clock;
+use crate::base::clock;
+use crate::base::text::{clip, counted, one_line};
 use crate::history::Operation;
+use crate::index::Source;
 use crate::memory::{Expansion, Hit, Hits, IndexPage, Match, Matches, Operations, Saved};
 use crate::notes::TEAM_CAUTION;
-use crate::search::Source;
-use crate::text::{clip, counted, one_line};
 
 /// The most changes or stale references that a tool result lists.
 const LISTED: usize = 25;

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::render::name;
 use super::{Render, Surface};
-use crate::clock;
+use crate::base::clock;
+use crate::base::text::{clip, counted, head};
 use crate::dream::{Change, DreamReport, DreamState, Proposed, Status, WorkItem, WorkKind, prompts};
-use crate::text::{clip, counted, head};
 
 const DIFF_CHARS: usize = 10_000;
 const PROPOSAL_DIFF_CHARS: usize = 3_000;

@@ -26,17 +26,17 @@ const REPLY_BYTES: u64 = 64 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-pub struct Patience {
+pub struct Timeout {
     pub timeout: Duration,
     pub retries: u32,
     /// Doubles with each retry. `Retry-After` overrides it.
     pub first_pause: Duration,
 }
 
-impl Patience {
-    pub const BULK: Patience =
-        Patience { timeout: Duration::from_secs(120), retries: 5, first_pause: Duration::from_millis(500) };
-    pub const QUERY: Patience = Patience { timeout: Duration::from_secs(10), retries: 0, first_pause: Duration::ZERO };
+impl Timeout {
+    pub const BULK: Timeout =
+        Timeout { timeout: Duration::from_secs(120), retries: 5, first_pause: Duration::from_millis(500) };
+    pub const QUERY: Timeout = Timeout { timeout: Duration::from_secs(10), retries: 0, first_pause: Duration::ZERO };
 }
 
 pub struct Endpoint {
@@ -78,7 +78,7 @@ impl Endpoint {
         })
     }
 
-    pub fn embed(&self, texts: &[&str], max_tokens: usize, patience: Patience) -> Result<Vec<Vec<f32>>> {
+    pub fn embed(&self, texts: &[&str], max_tokens: usize, timeout: Timeout) -> Result<Vec<Vec<f32>>> {
         let text_bytes = max_tokens.saturating_mul(BYTES_PER_TOKEN).min(TEXT_BYTES);
         let cut = texts.iter().map(|text| &text[..text.floor_char_boundary(text_bytes)]);
         // An empty text is an error at OpenAI, and would fail its whole batch.
@@ -89,7 +89,7 @@ impl Endpoint {
         while vectors.len() < texts.len() {
             let rest = &texts[vectors.len()..];
             let batch = &rest[..rest.len().min(batch_texts).min(BATCH_BYTES / text_bytes.max(1))];
-            match self.request_with_retries(batch, patience) {
+            match self.request_with_retries(batch, timeout) {
                 Ok(answered) => vectors.extend(answered),
                 Err(Failure::Refused(_)) if batch.len() > 1 => batch_texts = batch.len() / 2,
                 Err(Failure::Busy(error, _) | Failure::Refused(error) | Failure::Final(error)) => return Err(error),
@@ -100,16 +100,16 @@ impl Endpoint {
         Ok(vectors)
     }
 
-    fn request_with_retries(&self, texts: &[&str], patience: Patience) -> std::result::Result<Vec<Vec<f32>>, Failure> {
-        for retry in 0..patience.retries {
-            match self.request(texts, patience.timeout) {
+    fn request_with_retries(&self, texts: &[&str], timeout: Timeout) -> std::result::Result<Vec<Vec<f32>>, Failure> {
+        for retry in 0..timeout.retries {
+            match self.request(texts, timeout.timeout) {
                 Err(Failure::Busy(_, asked)) if asked <= Some(LONGEST_PAUSE) => {
-                    std::thread::sleep(asked.unwrap_or(patience.first_pause * (1 << retry)));
+                    std::thread::sleep(asked.unwrap_or(timeout.first_pause * (1 << retry)));
                 }
                 outcome => return outcome,
             }
         }
-        self.request(texts, patience.timeout)
+        self.request(texts, timeout.timeout)
     }
 
     fn request(&self, texts: &[&str], timeout: Duration) -> std::result::Result<Vec<Vec<f32>>, Failure> {

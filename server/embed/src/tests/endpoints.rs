@@ -6,12 +6,11 @@ use serde_json::{Value, json};
 
 use super::assert_fails;
 use super::server::{Reply, Request, Server};
-use crate::remote::{Api, Patience};
+use crate::remote::{Api, Timeout};
 use crate::{Embedder, ErrorKind, Options, Result, Spec, Store};
 
 const KEY: &str = "test-key";
-const BRISK: Patience =
-    Patience { timeout: Duration::from_secs(60), retries: 2, first_pause: Duration::from_millis(1) };
+const BRISK: Timeout = Timeout { timeout: Duration::from_secs(60), retries: 2, first_pause: Duration::from_millis(1) };
 
 fn inputs(request: &Request) -> Vec<&str> {
     request.body["input"].as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
@@ -113,8 +112,8 @@ fn a_busy_endpoint_is_tried_again_when_it_says() {
         _ => openai(request),
     });
     // Were the header ignored, this would not return.
-    let patience = Patience { first_pause: Duration::from_secs(86_400), ..BRISK };
-    assert_eq!(lengths(&openai_at(&server.url, None).embed_with(&["ab"], Options::default(), patience).unwrap()), [2]);
+    let timeout = Timeout { first_pause: Duration::from_secs(86_400), ..BRISK };
+    assert_eq!(lengths(&openai_at(&server.url, None).embed_with(&["ab"], Options::default(), timeout).unwrap()), [2]);
 }
 
 #[test]
@@ -159,9 +158,9 @@ fn a_query_is_not_kept_waiting_by_retries() {
 #[test]
 fn a_silent_or_absent_endpoint_is_given_up_on() {
     let server = Server::start(|_, _| Reply { hangs: true, ..Reply::default() });
-    let patience = Patience { timeout: Duration::from_millis(300), ..BRISK };
+    let timeout = Timeout { timeout: Duration::from_millis(300), ..BRISK };
     assert_fails(
-        openai_at(&server.url, None).embed_with(&["a"], Options::default(), patience),
+        openai_at(&server.url, None).embed_with(&["a"], Options::default(), timeout),
         ErrorKind::Unavailable,
         "in time",
     );

@@ -1,7 +1,7 @@
 //! `setup` and `uninstall`: show the plan, ask, and apply it.
 
+mod leftover_data;
 mod questions;
-mod remains;
 mod text;
 
 use std::process::ExitCode;
@@ -17,7 +17,7 @@ use super::output::Output;
 use super::summaries;
 use crate::daemon;
 use crate::setup::{Client, Plan, Program, Record};
-use remains::Remains;
+use leftover_data::LeftoverData;
 
 const DREAM_MODEL: &str = "dream.model";
 
@@ -222,7 +222,7 @@ fn remove(
         is_empty,
         "Servers that are running end with their agents.",
     ));
-    let remains = is_uninstall.then(|| Remains::find(memory));
+    let remains = is_uninstall.then(|| LeftoverData::find(memory));
     parts.extend(remains.as_ref().map(|remains| remains.text(places)));
     let result = json!({ "changed": !is_empty && !consent.dry_run, "files": plan.changes, "daemon": daemon, "remains": remains });
     output.print(&result, &parts.join("\n\n"), &notices)?;

@@ -8,8 +8,8 @@ use dreamkeep_core::tools::Role;
 use serde_json::json;
 
 use super::{Context, EVENTS, HOOK_SECONDS, Obstacle, Target, hooks, switches};
+use crate::setup::config_edit::{ConfigEdit, hooks_by};
 use crate::setup::launch::Author;
-use crate::setup::wish::{Wish, hooks_by};
 use crate::setup::{NAME, bundle, read_settings};
 
 pub(super) fn targets(context: &Context) -> Vec<Target> {
@@ -22,8 +22,8 @@ pub(super) fn targets(context: &Context) -> Vec<Target> {
         (handler["command"], handler["args"]) = (json!(words[0]), json!(words[1..]));
     }
     let rules = Role::ReadOnly.tool_names().filter(|_| context.allows_reads);
-    let rules =
-        rules.map(|tool| Wish::Item { at: "permissions.allow".into(), item: json!(format!("mcp__{NAME}__{tool}")) });
+    let rules = rules
+        .map(|tool| ConfigEdit::Item { at: "permissions.allow".into(), item: json!(format!("mcp__{NAME}__{tool}")) });
     let lacks_plugin = !claude_has_plugin(places);
     vec![
         Target::entries(places.claude_servers.clone(), [context.server("mcpServers", json!({ "type": "stdio" }), &[])]),

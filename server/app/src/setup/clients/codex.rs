@@ -5,9 +5,9 @@ use dreamkeep_core::sessions::Agent;
 use serde_json::json;
 
 use super::{Context, EVENTS, HOOK_SECONDS, Obstacle, Target, hooks, switches};
+use crate::setup::config_edit::hooks_by;
 use crate::setup::launch::Author;
 use crate::setup::read_settings;
-use crate::setup::wish::hooks_by;
 
 const CONFIG: &str = "config.toml";
 const HOOKS: &str = "hooks.json";

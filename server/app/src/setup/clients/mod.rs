@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 pub use claude::{claude_has_hooks, claude_has_plugin, claude_has_server};
 
+use super::config_edit::ConfigEdit;
 use super::document::{lookup, read_settings};
-use super::wish::Wish;
 use super::{Launch, Shell};
 
 /// Claude Code's names for the events, which Codex shares.
@@ -52,7 +52,7 @@ pub(super) struct Target {
 }
 
 pub(super) enum Content {
-    Entries(Vec<Wish>),
+    Entries(Vec<ConfigEdit>),
     Whole { what: &'static str, text: String },
 }
 
@@ -142,10 +142,10 @@ impl Client {
 
 impl Context<'_> {
     /// A server entry with `command` and `args`, after the fields of `entry`.
-    fn server(&self, at: &str, mut entry: Value, arguments: &[&str]) -> Wish {
+    fn server(&self, at: &str, mut entry: Value, arguments: &[&str]) -> ConfigEdit {
         let words = self.launch.words(&[&["serve"], arguments].concat());
         (entry["command"], entry["args"]) = (json!(words[0]), json!(words[1..]));
-        Wish::Server { at: at.into(), entry }
+        ConfigEdit::Server { at: at.into(), entry }
     }
 
     /// A hook's handler as one command line. Clients differ in the unit of `timeout`.
@@ -155,8 +155,8 @@ impl Context<'_> {
 }
 
 impl Target {
-    fn entries(path: PathBuf, wishes: impl IntoIterator<Item = Wish>) -> Self {
-        Self { path, content: Content::Entries(wishes.into_iter().collect()), is_wanted: true }
+    fn entries(path: PathBuf, edits: impl IntoIterator<Item = ConfigEdit>) -> Self {
+        Self { path, content: Content::Entries(edits.into_iter().collect()), is_wanted: true }
     }
 
     fn whole(path: PathBuf, what: &'static str, text: String) -> Self {
@@ -168,8 +168,8 @@ impl Target {
     }
 }
 
-fn hooks(events: [&str; 4], handler: &Value) -> [Wish; 4] {
-    events.map(|event| Wish::Hook { event: event.into(), handler: handler.clone() })
+fn hooks(events: [&str; 4], handler: &Value) -> [ConfigEdit; 4] {
+    events.map(|event| ConfigEdit::Hook { event: event.into(), handler: handler.clone() })
 }
 
 /// An obstacle for each switch (its key, its harmful value, what that stops) that is thrown in `file`.

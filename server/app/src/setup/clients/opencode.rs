@@ -6,7 +6,7 @@ use dreamkeep_core::Places;
 use serde_json::json;
 
 use super::{Context, Obstacle, Target, switches};
-use crate::setup::wish::Wish;
+use crate::setup::config_edit::ConfigEdit;
 use crate::setup::{NAME, bundle, read_settings};
 
 pub(super) fn targets(context: &Context) -> Vec<Target> {
@@ -14,7 +14,7 @@ pub(super) fn targets(context: &Context) -> Vec<Target> {
     let (file, at) = (config_file(context.places), servers_key(context.places));
     let plugin = context.places.opencode_config.join("plugins").join("dreamkeep.js");
     vec![
-        Target::entries(file, [Wish::Server { at: at.into(), entry }]),
+        Target::entries(file, [ConfigEdit::Server { at: at.into(), entry }]),
         Target::whole(plugin, "plugin", bundle::opencode_plugin(context.launch)),
     ]
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::setup::bundle::MARK;
 use crate::setup::clients::Content;
+use crate::setup::config_edit::{ConfigEdit, Outcome};
 use crate::setup::document::{Document, Refusal};
 use crate::setup::record::FileRecord;
-use crate::setup::wish::{Outcome, Wish};
 use crate::setup::{Client, files};
 
 #[derive(Debug, Serialize)]
@@ -28,7 +28,7 @@ pub struct Change {
     pub(super) after: Option<Vec<u8>>,
     /// What the record is to hold afterwards. `None` when nothing of ours is left in the file.
     #[serde(skip)]
-    pub(super) ours: Option<Vec<Wish>>,
+    pub(super) ours: Option<Vec<ConfigEdit>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -70,7 +70,7 @@ impl Change {
         self.before = files::read(&self.path).map_err(|error| error.message)?;
         match content {
             Content::Whole { what, text } => self.whole(what, is_wanted.then_some(text)),
-            Content::Entries(wishes) => self.entries(wishes, is_wanted, known)?,
+            Content::Entries(edits) => self.entries(edits, is_wanted, known)?,
         }
         match files::protection(&self.path) {
             Some(reason) if !self.steps.is_empty() => Err(reason.into()),
@@ -94,28 +94,30 @@ impl Change {
         self.steps.push(Step { action, what: what.into(), content: None });
     }
 
-    fn entries(&mut self, wishes: &[Wish], is_wanted: bool, known: Option<&FileRecord>) -> Result<(), Refusal> {
+    fn entries(&mut self, edits: &[ConfigEdit], is_wanted: bool, known: Option<&FileRecord>) -> Result<(), Refusal> {
         let mut document = Document::parse(&self.path, self.before.as_deref().unwrap_or_default())?;
-        let recorded = known.map_or(&[][..], |known| &known.wishes);
+        let recorded = known.map_or(&[][..], |known| &known.edits);
         let original = known.and_then(|known| Original::read(&self.path, known));
-        let (wanted, unwanted) = if is_wanted { (wishes, &[][..]) } else { (&[][..], wishes) };
-        let is_in = |wish: &Wish, list: &[Wish]| list.iter().any(|other| other.label() == wish.label());
+        let (wanted, unwanted) = if is_wanted { (edits, &[][..]) } else { (&[][..], edits) };
+        let is_in = |config_edit: &ConfigEdit, list: &[ConfigEdit]| {
+            list.iter().any(|other| other.label() == config_edit.label())
+        };
 
-        let stale = recorded.iter().filter(|wish| !is_in(wish, wanted));
-        for wish in stale.chain(unwanted.iter().filter(|wish| wish.is_marked())) {
+        let stale = recorded.iter().filter(|config_edit| !is_in(config_edit, wanted));
+        for config_edit in stale.chain(unwanted.iter().filter(|config_edit| config_edit.is_marked())) {
             let before = document.value();
-            wish.retract(&mut document, original.as_ref().map_or(&Value::Null, |original| &original.value))?;
+            config_edit.retract(&mut document, original.as_ref().map_or(&Value::Null, |original| &original.value))?;
             if document.value() != before {
-                self.steps.push(Step { action: "remove", what: wish.label(), content: None });
+                self.steps.push(Step { action: "remove", what: config_edit.label(), content: None });
             }
         }
         let mut ours = Vec::new();
-        for wish in wanted {
-            let action = match wish.fulfil(&mut document)? {
+        for config_edit in wanted {
+            let action = match config_edit.fulfil(&mut document)? {
                 Outcome::Added => "add",
                 Outcome::Updated => "update",
                 Outcome::Met => {
-                    ours.extend((wish.is_marked() || is_in(wish, recorded)).then(|| wish.clone()));
+                    ours.extend((config_edit.is_marked() || is_in(config_edit, recorded)).then(|| config_edit.clone()));
                     continue;
                 }
                 Outcome::Yielded(reason) => {
@@ -124,11 +126,11 @@ impl Change {
                 }
             };
             // The editor changes the first of two equal keys, and clients read the last.
-            if wish.fulfil(&mut Document::parse(&self.path, &document.bytes())?)? != Outcome::Met {
-                return Err(format!("a key that the {} needs stands in it twice", wish.label()));
+            if config_edit.fulfil(&mut Document::parse(&self.path, &document.bytes())?)? != Outcome::Met {
+                return Err(format!("a key that the {} needs stands in it twice", config_edit.label()));
             }
-            self.steps.push(Step { action, what: wish.label(), content: wish.content() });
-            ours.push(wish.clone());
+            self.steps.push(Step { action, what: config_edit.label(), content: config_edit.content() });
+            ours.push(config_edit.clone());
         }
         self.ours = (!ours.is_empty()).then_some(ours);
 

@@ -69,7 +69,7 @@ impl Plan {
             let folder = client.folder(&self.places);
             for (path, known) in &record.files {
                 if known.client == client && !seen.contains(path) && (!wires || path.starts_with(&folder)) {
-                    let content = match known.wishes.is_empty() {
+                    let content = match known.edits.is_empty() {
                         true => Content::Whole { what: "file", text: String::new() },
                         false => Content::Entries(Vec::new()),
                     };
@@ -126,8 +126,8 @@ fn write(places: &Places, change: &Change, record: &mut Record) -> Result<()> {
         }
         _ => None,
     };
-    if let Some(wishes) = &change.ours {
-        let fresh = FileRecord { client: change.client, wishes: Vec::new(), original: backup, untouched: None };
+    if let Some(edits) = &change.ours {
+        let fresh = FileRecord { client: change.client, edits: Vec::new(), original: backup, untouched: None };
         let is_new = before.is_none() || !record.files.contains_key(path);
         let known = if is_new { fresh } else { record.files[path].clone() };
         let untouched = match is_changed {
@@ -136,8 +136,9 @@ fn write(places: &Places, change: &Change, record: &mut Record) -> Result<()> {
             false => known.untouched.clone(),
         };
         // Until the file is written it may hold the old entries or the new, so the record names both.
-        let both = known.wishes.iter().filter(|wish| !wishes.contains(wish)).chain(wishes).cloned().collect();
-        record.files.insert(path.clone(), FileRecord { wishes: both, untouched, ..known });
+        let both =
+            known.edits.iter().filter(|config_edit| !edits.contains(config_edit)).chain(edits).cloned().collect();
+        record.files.insert(path.clone(), FileRecord { edits: both, untouched, ..known });
     }
     if is_changed {
         record.folders.extend(files::missing_folders(path));
@@ -145,7 +146,7 @@ fn write(places: &Places, change: &Change, record: &mut Record) -> Result<()> {
         files::replace(path, before, change.after.as_deref())?;
     }
     match (&change.ours, record.files.get_mut(path)) {
-        (Some(wishes), Some(known)) => known.wishes.clone_from(wishes),
+        (Some(edits), Some(known)) => known.edits.clone_from(edits),
         _ => drop(record.files.remove(path)),
     }
     Ok(())

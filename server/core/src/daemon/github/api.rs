@@ -11,15 +11,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::item::Item;
-use crate::clock::{self, Time};
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::base::text::{clip, one_line};
+use crate::daemon::records::EVERY_PROJECT;
 use crate::daemon::{Shared, is_waiting};
-use crate::error::{Error, ErrorKind, Result};
-use crate::progress::Progress;
-use crate::text::{clip, one_line};
-use crate::upkeep::daemon_store::EVERY_PROJECT;
 
 const VERSION: &str = "2022-11-28";
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 const REPLY_BYTES: u64 = 32 << 20;
 const MOST_PAGES: usize = 50;
 /// GitHub's advice for a limit that names no time: a minute, and longer each time that it is met again.
@@ -100,7 +100,7 @@ impl<'a> Api<'a> {
         }
 
         let known = self.known.get(address).filter(|page| page.etag.is_some());
-        let mut request = self.client.get(url).timeout(PATIENCE).bearer_auth(&self.token);
+        let mut request = self.client.get(url).timeout(TIMEOUT).bearer_auth(&self.token);
         request = request.header("accept", "application/vnd.github+json").header("x-github-api-version", VERSION);
         if let Some(etag) = known.and_then(|page| page.etag.as_ref()) {
             request = request.header("if-none-match", etag);

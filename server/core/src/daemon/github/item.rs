@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::text::clip;
 use crate::redact::redact;
-use crate::text::clip;
 
 const TEXT_CHARS: usize = 1_500;
 

@@ -12,20 +12,20 @@ use dreamkeep_embed::http::{self, Url};
 use serde::{Deserialize, Serialize};
 
 use super::notices::{self, Kind};
-use super::{Event, Shared, Ward};
-use crate::child;
-use crate::config::GithubSettings;
-use crate::error::{Error, Result};
+use super::{Event, Shared, WatchedProject};
+use crate::base::child;
+use crate::base::config::GithubSettings;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::text::counted;
+use crate::daemon::records::GITHUB_PAGES;
 use crate::notes::log;
-use crate::progress::Progress;
 use crate::project::Worktree;
-use crate::text::counted;
-use crate::upkeep::daemon_store::GITHUB_PAGES;
 use api::{Api, Pages};
 use item::Item;
 use news::News;
 
-const GH_PATIENCE: Duration = Duration::from_secs(10);
+const GH_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How far one repository has been followed.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,20 +37,20 @@ struct Following {
 }
 
 /// Polls once, where that is asked for. Gives the pause that GitHub wants before the next poll.
-pub(super) fn follow(ward: &mut Ward, shared: &Shared, progress: &dyn Progress) -> Result<Duration> {
-    let settings = &ward.settings.github;
+pub(super) fn follow(watched: &mut WatchedProject, shared: &Shared, progress: &dyn Progress) -> Result<Duration> {
+    let settings = &watched.settings.github;
     if !settings.follow {
         return Ok(Duration::ZERO);
     }
     let base = http::parse_url(&settings.api_url).ok_or_else(|| {
         Error::invalid("the setting `github.api_url` is not an HTTP address").hint("mend it, or unset it")
     })?;
-    let (repository, token) = (repository(ward, &base)?, token(settings, &base)?);
-    let (id, mark) = (ward.project.id.clone(), format!("github {repository}"));
+    let (repository, token) = (repository(watched, &base)?, token(settings, &base)?);
+    let (id, mark) = (watched.project.id.clone(), format!("github {repository}"));
     let mut following: Following = shared.store.get(&id, &mark)?.unwrap_or_default();
     let known: Pages = shared.store.get(&id, GITHUB_PAGES)?.unwrap_or_default();
     let mut api = Api::new(base, token, &known, shared, progress)?;
-    let outcome = poll(ward, shared, &mut api, &repository, &mut following);
+    let outcome = poll(watched, shared, &mut api, &repository, &mut following);
     // After a poll that broke off, the pages that it did not reach are still of use.
     let unread = known.iter().filter(|_| outcome.is_err()).map(|(address, page)| (address.clone(), page.clone()));
     shared.store.set(&id, GITHUB_PAGES, &unread.chain(api.read).collect::<Pages>())?;
@@ -58,7 +58,13 @@ pub(super) fn follow(ward: &mut Ward, shared: &Shared, progress: &dyn Progress) 
     outcome.map(|()| api.pause)
 }
 
-fn poll(ward: &mut Ward, shared: &Shared, api: &mut Api, repository: &str, following: &mut Following) -> Result<()> {
+fn poll(
+    watched: &mut WatchedProject,
+    shared: &Shared,
+    api: &mut Api,
+    repository: &str,
+    following: &mut Following,
+) -> Result<()> {
     let user = api.list("user")?.pop().map(|user| user.author).filter(|user| !user.is_empty());
     let user =
         user.ok_or_else(|| Error::failed("GitHub does not say whose the token is").hint("use a personal token"))?;
@@ -73,7 +79,8 @@ fn poll(ward: &mut Ward, shared: &Shared, api: &mut Api, repository: &str, follo
     for pull in open.iter().chain(ended).filter(|pull| pull.author == user) {
         let key = |news: &str| format!("{repository}#{} {news}", pull.id);
         if pull.closed.is_empty() && !following.told.contains(&key("followed")) {
-            ward.record(shared, &event(key("followed"), format!("Following pull request #{}", pull.id), pull, ""))?;
+            watched
+                .record(shared, &event(key("followed"), format!("Following pull request #{}", pull.id), pull, ""))?;
             following.told.insert(key("followed"));
         }
         let mut fresh = news::of(api, repository, pull, &user)?;
@@ -82,7 +89,7 @@ fn poll(ward: &mut Ward, shared: &Shared, api: &mut Api, repository: &str, follo
         if let Some(last) = fresh.last().filter(|_| since.is_some()) {
             let title = |news: &News| format!("Pull request #{} {}", pull.id, news.what);
             for news in &fresh {
-                ward.record(shared, &event(key(&news.key), title(news), pull, &news.quotation))?;
+                watched.record(shared, &event(key(&news.key), title(news), pull, &news.quotation))?;
             }
             // One review can bring dozens of comments, and they are one notice.
             let lead = if last.key.starts_with("comment") { &fresh[0] } else { last };
@@ -93,7 +100,7 @@ fn poll(ward: &mut Ward, shared: &Shared, api: &mut Api, repository: &str, follo
             };
             let body = [pull.name.as_str(), &lead.quotation].join(if lead.quotation.is_empty() { "" } else { " — " });
             notices::queue(
-                ward,
+                watched,
                 shared,
                 Kind::PullRequest,
                 &key(&lead.key),
@@ -119,14 +126,20 @@ fn host_of(base: &Url) -> &str {
     host.strip_prefix("api.").unwrap_or(host)
 }
 
-fn repository(ward: &Ward, base: &Url) -> Result<String> {
+fn repository(watched: &WatchedProject, base: &Url) -> Result<String> {
     let remote = || {
-        Some(Worktree::around(&ward.project.root)?.remote()?.strip_prefix(host_of(base))?.strip_prefix('/')?.to_owned())
+        Some(
+            Worktree::around(&watched.project.root)?
+                .remote()?
+                .strip_prefix(host_of(base))?
+                .strip_prefix('/')?
+                .to_owned(),
+        )
     };
     let is_name = |name: &str| {
         !name.trim_matches('.').is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };
-    Some(ward.settings.github.repository.clone())
+    Some(watched.settings.github.repository.clone())
         .filter(|repository| !repository.is_empty())
         .or_else(remote)
         .filter(|repository| repository.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)))
@@ -139,8 +152,7 @@ fn repository(ward: &Ward, base: &Url) -> Result<String> {
 /// From the environment, or else from GitHub's own command line, which a service can reach too.
 fn token(settings: &GithubSettings, base: &Url) -> Result<String> {
     let from_gh = || {
-        let ended =
-            child::run(Command::new("gh").args(["auth", "token", "--hostname", host_of(base)]), "", GH_PATIENCE);
+        let ended = child::run(Command::new("gh").args(["auth", "token", "--hostname", host_of(base)]), "", GH_TIMEOUT);
         ended.ok().filter(|ended| ended.code == Some(0)).map(|ended| ended.output)
     };
     let usable = |token: String| Some(token.trim().to_owned()).filter(|token| !token.is_empty());

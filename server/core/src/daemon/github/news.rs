@@ -2,7 +2,7 @@
 
 use super::api::Api;
 use super::item::Item;
-use crate::error::{ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result};
 
 const PASSING: [&str; 3] = ["success", "neutral", "skipped"];
 
@@ -69,7 +69,7 @@ fn checks(api: &mut Api, repository: &str, commit: &str) -> Result<Option<News>>
     let (what, quotation) =
         (if failed.is_empty() { "passed its checks" } else { "failed its checks" }, failed.join("\n"));
     Ok(Some(News {
-        key: format!("checks {commit} {}", crate::digest::revision(quotation.as_bytes())),
+        key: format!("checks {commit} {}", crate::base::digest::revision(quotation.as_bytes())),
         what,
         quotation,
     }))

@@ -4,13 +4,14 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Gatherer, MOST_OF_A_KIND, MOST_RELATED, WorkItem, WorkKind};
+use crate::base::error::Result;
 use crate::dream::StaleReference;
+use crate::dream::inspect;
 use crate::dream::literals::identifiers;
 use crate::drift;
-use crate::error::Result;
-use crate::inspect;
+use crate::language::overlap_of;
 use crate::notes::GLOBAL_PREFIX;
-use crate::search::{overlap_of, tells_of_change};
+use crate::search::tells_of_change;
 
 /// Two notes are worth comparing with this share of their words in common, and this many.
 const OVERLAP: f32 = 0.25;
@@ -38,12 +39,12 @@ impl Gatherer<'_> {
     }
 
     pub(super) fn drifted(&self) -> Result<(Vec<WorkItem>, Vec<StaleReference>)> {
-        let (checker, shelf) = ((self.dreamer.checker)()?, &self.dreamer.shelves.main);
+        let (checker, memory_dir) = ((self.dreamer.checker)()?, &self.dreamer.memory_dirs.main);
         let (mut items, mut stale) = (Vec::new(), Vec::new());
         for note in self.own_notes() {
             let path = &self.library.labels[note];
-            let Ok(Some(document)) = shelf.read(path) else { continue };
-            let drift = checker.suspect(shelf, path, &document)?;
+            let Ok(Some(document)) = memory_dir.read(path) else { continue };
+            let drift = checker.suspect(memory_dir, path, &document)?;
             if let Some(remark) = drift.remark().filter(|_| drift.is_outdated()) {
                 items.extend(self.item(WorkKind::Drift, note, &remark, &[&remark]));
                 stale.extend(drift.stale.into_iter().map(|reference| StaleReference { path: path.clone(), reference }));

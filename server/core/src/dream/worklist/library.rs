@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::MOST_RELATED;
-use crate::clock::Time;
+use crate::base::clock::Time;
 use crate::dream::prose::each_words_of;
 use crate::dream::snapshot::{self, Shown};
-use crate::notes::{Changeset, Shelf};
-use crate::search::topic::topic_words;
+use crate::language::topic::topic_words;
+use crate::notes::{Changeset, MemoryDir};
 
 /// A word in more notes than this does not relate two texts. It also keeps pairing linear.
 const COMMON_WORD_NOTES: usize = 20;
@@ -23,12 +23,12 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub(super) fn of(shelves: &[&Shelf]) -> Self {
-        let of_shelf = |&shelf| {
-            let notes = snapshot::take(&mut Changeset::new(shelf));
-            notes.into_iter().map(move |(path, note)| (Shelf::label(shelf, &path), note))
+    pub(super) fn of(memory_dirs: &[&MemoryDir]) -> Self {
+        let of_memory_dir = |&memory_dir| {
+            let notes = snapshot::take(&mut Changeset::new(memory_dir));
+            notes.into_iter().map(move |(path, note)| (MemoryDir::label(memory_dir, &path), note))
         };
-        let (labels, notes): (Vec<String>, Vec<Shown>) = shelves.iter().flat_map(of_shelf).unzip();
+        let (labels, notes): (Vec<String>, Vec<Shown>) = memory_dirs.iter().flat_map(of_memory_dir).unzip();
         let (mut numbers, mut holders, mut words) = (HashMap::new(), Vec::<Vec<usize>>::new(), Vec::new());
         let prose: Vec<String> = notes.iter().map(Shown::prose).collect();
         for (note, stems) in each_words_of(prose.iter().map(String::as_str)).enumerate() {

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::mark;
 use super::{Dreamer, StaleReference, State};
-use crate::clock::{self, Time};
-use crate::database;
-use crate::error::Result;
+use crate::base::clock::{self, Time};
+use crate::base::error::Result;
+use crate::base::text::{clip, one_line};
 use crate::redact::redact;
-use crate::text::{clip, one_line};
+use crate::store;
 use library::Library;
 
 const EXCERPT_CHARS: usize = 200;
@@ -96,8 +96,8 @@ impl Dreamer<'_> {
     /// What is new or doubtful.
     pub(super) fn worklist(&self) -> Result<(Vec<WorkItem>, Vec<StaleReference>)> {
         let sql = "SELECT key FROM judged WHERE folder = ?";
-        let judged = database::rows(&self.state.db, sql, [&self.state.folder], |row| row.get(0))?.into_iter().collect();
-        let gatherer = Gatherer { dreamer: self, library: Library::of(&self.shelves()), judged };
+        let judged = store::rows(&self.state.db, sql, [&self.state.folder], |row| row.get(0))?.into_iter().collect();
+        let gatherer = Gatherer { dreamer: self, library: Library::of(&self.memory_dirs()), judged };
 
         let (drifted, stale) = gatherer.drifted()?;
         let (code, close) = (gatherer.about_code(&stale), gatherer.close_notes());

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use chrono::TimeDelta;
 
 use super::{Gatherer, MOST_OF_A_KIND, WorkItem, WorkKind};
-use crate::clock::Time;
-use crate::error::Result;
+use crate::base::clock::Time;
+use crate::base::error::Result;
+use crate::base::text::{has_any_phrase, head};
 use crate::notes::entry_id;
 use crate::notes::{self, Anchor, FileKind, Frontmatter, ListedFile, TurnSpan};
 use crate::redact::redact;
 use crate::sessions::Speaker;
-use crate::text::{has_any_phrase, head};
 
 /// How far before a model's first dream the backlog reaches. Older talk is more often outdated than not.
 const BACKLOG: TimeDelta = TimeDelta::days(30);
@@ -60,11 +60,12 @@ impl Gatherer<'_> {
 
     /// Newest first.
     pub(super) fn log_entries(&self) -> Result<Vec<WorkItem>> {
-        let (shelf, retracted, horizon) = (&self.dreamer.shelves.main, self.dreamer.retracted()?, self.horizon()?);
+        let (memory_dir, retracted, horizon) =
+            (&self.dreamer.memory_dirs.main, self.dreamer.retracted()?, self.horizon()?);
         let mut items = Vec::new();
         let is_log = |file: &ListedFile| file.kind == FileKind::Log && !notes::log::is_digest(&file.path);
-        for file in shelf.list(&mut Vec::new()).into_iter().rev().filter(is_log) {
-            let Ok(Some(document)) = shelf.read(&file.path) else { continue };
+        for file in memory_dir.list(&mut Vec::new()).into_iter().rev().filter(is_log) {
+            let Ok(Some(document)) = memory_dir.read(&file.path) else { continue };
             let (text, day) = (redact(&document.text), notes::day_in_name(&file.path));
             for entry in notes::entries(&text, Frontmatter::parse(&text).body_start).into_iter().rev() {
                 let (id, whole) = (entry_id(&file.path, &entry), &text[entry.span.clone()]);

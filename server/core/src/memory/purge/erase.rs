@@ -4,25 +4,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::unfinished;
-use crate::disk::Lock;
+use crate::base::disk::Lock;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
 use crate::dream::{self, Questions, Retracted};
 use crate::drift;
-use crate::error::{Error, ErrorKind, Result};
+use crate::index::{Store, Vectors};
 use crate::memory::refresh::SESSIONS_INDEX;
 use crate::memory::sources::RULE_FOLDERS;
 use crate::memory::{Memory, Visit};
 use crate::notes::{Changeset, TurnSpan};
-use crate::progress::Progress;
 use crate::project::{Project, Registry};
+use crate::purge::{self, Names, PurgePlan, Purged};
 use crate::recall::Ledger;
-use crate::search::{Store, Vectors};
 use crate::sessions::Archive;
+use crate::store::tombstones::Tombstones;
 use crate::team::Folder;
-use crate::tombstones::Tombstones;
-use crate::upkeep::purge::{self, Names, PurgePlan, Purged};
 
 /// Outlasts a model that words the log.
-const CAPTURE_PATIENCE: Duration = Duration::from_secs(130);
+const CAPTURE_TIMEOUT: Duration = Duration::from_secs(130);
 
 impl Memory {
     /// Erases for good all that `plan` names. After a failure or a kill, the same plan finishes the work.
@@ -39,8 +39,8 @@ impl Memory {
         }
         let owner = self.owner_of(plan)?;
         let visit = Visit::reading(&owner)?;
-        let _dreams = dream::hold_off(&self.places, &visit.shelves.main)?;
-        let _logging = visit.capture_lock("logging", CAPTURE_PATIENCE)?.ok_or_else(|| busy("writing the log"))?;
+        let _dreams = dream::hold_off(&self.places, &visit.memory_dirs.main)?;
+        let _logging = visit.capture_lock("logging", CAPTURE_TIMEOUT)?.ok_or_else(|| busy("writing the log"))?;
 
         plan.save(&self.places)?;
         visit.erase(plan, progress).map_err(|error| {
@@ -84,12 +84,12 @@ impl Visit<'_> {
         for folder in &plan.folders {
             let mut spared = Vec::new();
             let edit = |changes: &mut Changeset| plan.sift_folder(folder, changes).map(|notes| spared = notes);
-            self.history.purge(&folder.shelf, edit, &plan.sieve(folder), |notice| names.are_in(notice))?;
+            self.history.purge(&folder.memory_dir, edit, &plan.filter(folder), |notice| names.are_in(notice))?;
             self.notify(spared.iter().map(|note| {
                 format!("`{note}` was written since the purge was planned, so only its past is erased; purge it again if it should go.")
             }));
         }
-        self.history.finish_purge(&self.shelves.main, &plan.id)?;
+        self.history.finish_purge(&self.memory_dirs.main, &plan.id)?;
         purge::clean_displaced(plan, places, &self.history)?;
         self.erase_team_copies(plan, progress)?;
 
@@ -103,7 +103,7 @@ impl Visit<'_> {
             })?;
         }
         self.index_again(&archive, &projects, progress)?;
-        crate::upkeep::repair::drop_stand_ins(places)?;
+        crate::repair::drop_stand_ins(places)?;
         Vectors::drop_unused(places)
     }
 
@@ -112,7 +112,7 @@ impl Visit<'_> {
         for (name, versions) in &plan.shared {
             ledger.withdraw(name)?;
             ledger.retire(versions)?;
-            for folder in [&self.team, &at_root].into_iter().filter(|it| it.shelf.dir.join(name).exists()) {
+            for folder in [&self.team, &at_root].into_iter().filter(|it| it.memory_dir.dir.join(name).exists()) {
                 folder.remove(name)?;
             }
         }
@@ -133,20 +133,20 @@ impl Visit<'_> {
                 None => retracted.entries.extend([id.clone()]),
             }
         }
-        let shelf = if global.is_empty() { &self.shelves.main } else { &self.shelves.global };
-        self.dreams.retract(shelf, &plan.id, &retracted)?;
+        let memory_dir = if global.is_empty() { &self.memory_dirs.main } else { &self.memory_dirs.global };
+        self.dreams.retract(memory_dir, &plan.id, &retracted)?;
         self.dreams.settle_retraction(&plan.id)?;
         self.dreams.purge(plan.is_whole(), &|text| names.are_in(text), &|text| global.are_in(text))?;
 
         for folder in &plan.folders {
             // A question has no date, so all go with a period.
-            let is_cleared = plan.period.is_some() && !folder.shelf.is_global();
-            Questions::of(places, &folder.shelf).purge((!is_cleared).then_some(&folder.files))?;
+            let is_cleared = plan.period.is_some() && !folder.memory_dir.is_global();
+            Questions::of(places, &folder.memory_dir).purge((!is_cleared).then_some(&folder.files))?;
         }
         drift::purge_citations(places, |project, key, path| {
-            plan.folders.iter().any(|folder| folder.shelf.key == key && folder.files.contains(path))
+            plan.folders.iter().any(|folder| folder.memory_dir.key == key && folder.files.contains(path))
                 || (project == plan.project
-                    && key != self.shelves.global.key
+                    && key != self.memory_dirs.global.key
                     && (plan.is_whole() || names.are_in(path)))
         })?;
         let is_erased = |turns: TurnSpan| {

@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::expand::{split_part, unknown};
 use super::{Memory, Visit};
-use crate::digest;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::digest;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
 use crate::history::{Intent, OperationKind};
 use crate::notes::FileKind;
 use crate::notes::is_entry_id;
-use crate::progress::Progress;
+use crate::purge::{KnownNote, Period, PurgePlan, Survey};
 use crate::sessions::{self, Archive, Session};
+use crate::store::tombstones::{Mark, Tombstones};
 use crate::team::{self, Author};
-use crate::tombstones::{Mark, Tombstones};
-use crate::upkeep::purge::{KnownNote, Period, PurgePlan, Survey};
 
 /// What to purge. With nothing set, it names the purge that is not finished.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -121,21 +121,21 @@ impl Visit<'_> {
 
     fn survey(&self, target: &Target, force: bool, archive: &Archive, progress: &dyn Progress) -> Result<PurgePlan> {
         let mut notes = Vec::new();
-        for shelf in self.shelves.iter() {
-            notes.extend(KnownNote::all_on(shelf, &self.history)?);
+        for memory_dir in self.memory_dirs.iter() {
+            notes.extend(KnownNote::all_on(memory_dir, &self.history)?);
         }
         let mut plan = PurgePlan {
             id: Intent::new(OperationKind::Purge).id,
             project: self.project.id.clone(),
             checkout: self.project.checkout.clone(),
-            memory_dir: self.memory.memory_dir.is_some().then(|| self.shelves.main.dir.clone()),
+            memory_dir: self.memory.memory_dir.is_some().then(|| self.memory_dirs.main.dir.clone()),
             ..PurgePlan::default()
         };
         plan.summary.project = self.project.root.to_string_lossy().into_owned();
         let (home, chosen, touched) = (&self.memory.places.home, BTreeSet::new(), BTreeMap::new());
         let mut survey =
             Survey { plan, history: &self.history, archive, home, progress, notes: &notes, chosen, touched };
-        self.shelves.iter().for_each(|shelf| survey.add_folder(shelf));
+        self.memory_dirs.iter().for_each(|memory_dir| survey.add_folder(memory_dir));
 
         let (all, own) = self.sessions_to_survey(archive)?;
         let mut whole_log = None;
@@ -144,8 +144,8 @@ impl Visit<'_> {
                 Markdown::Note(place) => survey.take_notes(vec![place], &self.dreams.merges()?),
                 Markdown::Log(label) => whole_log = Some(label),
                 Markdown::Entry(label) => {
-                    let (shelf, path) = self.shelves.locate(&label)?;
-                    survey.take_entry(shelf, &path, split_part(id).0)?;
+                    let (memory_dir, path) = self.memory_dirs.locate(&label)?;
+                    survey.take_entry(memory_dir, &path, split_part(id).0)?;
                 }
                 Markdown::Gone => {}
             },
@@ -157,7 +157,8 @@ impl Visit<'_> {
         if let Some(pinned) = chosen().find(|note| note.is_pinned() && !force) {
             return Err(Error::refused(format!("`{}` is pinned", pinned.label())).hint("add --force to purge it too"));
         }
-        let (labels, has_global) = (chosen().map(KnownNote::label).collect(), chosen().any(|it| it.shelf.is_global()));
+        let (labels, has_global) =
+            (chosen().map(KnownNote::label).collect(), chosen().any(|it| it.memory_dir.is_global()));
         survey.follow_notes(if has_global { &all } else { &own })?;
         survey.follow_into_logs(whole_log.as_deref())?;
         if let Some(log) = whole_log.filter(|_| survey.plan.summary.log_entries == 0) {
@@ -204,20 +205,20 @@ impl Visit<'_> {
             }
             Err(_) => id.to_owned(),
         };
-        let (shelf, path) =
-            self.shelves.locate(&label).map_err(|it| if label.contains([':', '.']) { it } else { unknown(id) })?;
-        if let Some(place) = notes.iter().position(|note| note.shelf.key == shelf.key && note.path == path) {
+        let (memory_dir, path) =
+            self.memory_dirs.locate(&label).map_err(|it| if label.contains([':', '.']) { it } else { unknown(id) })?;
+        if let Some(place) = notes.iter().position(|note| note.memory_dir.key == memory_dir.key && note.path == path) {
             return Ok(Markdown::Note(place));
         }
         let was_purged =
-            Tombstones::open(&self.memory.places)?.has_any([Mark::path(shelf.scope(&self.project.id), &path)]);
+            Tombstones::open(&self.memory.places)?.has_any([Mark::path(memory_dir.scope(&self.project.id), &path)]);
         match FileKind::of(&path) {
             FileKind::Log if crate::notes::log::is_digest(&path) => {
                 Err(Error::refused(format!("`{label}` only sums up the logs"))
                     .hint("purge the entries that it links to"))
             }
-            FileKind::Log if is_entry_id(entry) => Ok(Markdown::Entry(shelf.label(&path))),
-            FileKind::Log => Ok(Markdown::Log(shelf.label(&path))),
+            FileKind::Log if is_entry_id(entry) => Ok(Markdown::Entry(memory_dir.label(&path))),
+            FileKind::Log => Ok(Markdown::Log(memory_dir.label(&path))),
             FileKind::Index => self.note_at(&label).map(|_| Markdown::Gone),
             FileKind::Note if was_purged? => Ok(Markdown::Gone),
             FileKind::Note => Err(match notes.iter().find(|note| note.path == path) {
@@ -250,12 +251,13 @@ impl Visit<'_> {
             plan.marks.insert(Mark::shared(&note.version()));
             plan.names.extend([note.name.clone(), note.versioned_name()]);
         }
-        plan.summary.shared = plan.shared.keys().map(|name| self.team.shelf.label(name)).collect();
+        plan.summary.shared = plan.shared.keys().map(|name| self.team.memory_dir.label(name)).collect();
         Ok(())
     }
 
     fn elsewhere(&self, plan: &PurgePlan) -> Vec<String> {
-        let is_committed = plan.folders.iter().any(|it| it.shelf.dir.ancestors().any(|dir| dir.join(".git").exists()));
+        let is_committed =
+            plan.folders.iter().any(|it| it.memory_dir.dir.ancestors().any(|dir| dir.join(".git").exists()));
         let git = match plan.shared.is_empty() {
             false => format!("git history, and {} in other branches and clones: commit its removal", team::FOLDER),
             true if is_committed => "git history: a memory folder lies in a repository".to_owned(),
@@ -267,7 +269,7 @@ impl Visit<'_> {
             "files in the memory folder that are not Markdown",
             "backups, and the disk's free space",
         ];
-        let copies = crate::upkeep::repair::copies(&self.memory.places).into_iter();
+        let copies = crate::repair::copies(&self.memory.places).into_iter();
         let copies = copies.map(|folder| format!("the copies of databases in {}: delete them", folder.display()));
         [git].into_iter().chain(copies).chain(milvus.into_iter().chain(others).map(str::to_owned)).collect()
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{Heard, Launch, Recipe, SERVER};
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::model::api::Anthropic;
 
 pub(in crate::model) struct Claude;

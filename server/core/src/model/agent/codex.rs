@@ -5,10 +5,10 @@ use std::process::Command;
 use serde_json::{Map, Value, json};
 
 use super::{Heard, Launch, Recipe, SERVER};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::{disk, text};
 use crate::model::{billed, count, tokens_in};
-use crate::places::Places;
-use crate::{disk, text};
 
 /// The user's settings are ignored, servers and hooks with them. These say how to reach the model, and are passed on.
 const KEPT: [&str; 10] = [

@@ -13,9 +13,9 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::{Allowance, Model, Question, Server, Tools, quoted, tokens_in};
-use crate::disk;
-use crate::error::{Error, IoContext, Result};
-use crate::places::Places;
+use crate::base::disk;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::places::Places;
 pub(super) use claude::Claude;
 pub(super) use codex::Codex;
 pub(super) use opencode::OpenCode;
@@ -63,7 +63,7 @@ pub(super) struct Headless<R> {
 
 impl<R: Recipe> Headless<R> {
     pub(super) fn new(places: &Places, recipe: R, model: Option<String>) -> Result<Self> {
-        let program = crate::child::on_path(R::PROGRAM).next().ok_or_else(|| {
+        let program = crate::base::child::on_path(R::PROGRAM).next().ok_or_else(|| {
             Error::failed(format!("`{}` is not on the PATH", R::PROGRAM)).hint("install it, or choose another model")
         })?;
         let usual = Places::under(&places.home);

@@ -8,10 +8,10 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::{Heard, Launch, Recipe, SERVER, process};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::text;
 use crate::model::{billed, count, variable};
-use crate::places::Places;
-use crate::text;
 
 const AGENT: &str = "dreamkeep-dream";
 const INLINE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";

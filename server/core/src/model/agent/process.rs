@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
-use crate::error::{IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::model::Allowance;
 use crate::model::budget::TICK;
 
@@ -143,7 +143,7 @@ fn parents() -> Vec<(i32, i32)> {
 #[cfg(windows)]
 impl Tree {
     fn start(command: &mut Command, program: &Path) -> Result<Self> {
-        crate::child::hide_window(command);
+        crate::base::child::hide_window(command);
         Ok(Self { root: command.spawn().at("start", program)? })
     }
 

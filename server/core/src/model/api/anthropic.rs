@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{ANSWER_TOKENS, Answer, Call, Dialect, Endpoint};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Definition, billed, count, variable};
 
 pub(in crate::model) struct Anthropic;

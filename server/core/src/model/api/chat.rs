@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{ANSWER_TOKENS, Answer, Call, Dialect, Endpoint};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Definition, billed, count, variable};
 
 /// Ollama's default context is a few thousand tokens, and it drops what does not fit without a word.

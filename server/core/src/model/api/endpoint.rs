@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use dreamkeep_embed::http::{self, Client, Complaint, Url};
 
-use crate::disk;
-use crate::error::{Error, Result};
+use crate::base::disk;
+use crate::base::error::{Error, Result};
 use crate::model::budget::TICK;
 use crate::model::{Allowance, quoted, tokens_in, variable};
 

@@ -7,7 +7,7 @@ mod endpoint;
 use serde_json::{Map, Value};
 
 use super::{Allowance, Definition, Model, Question, Tools, tokens_in};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 pub(super) use anthropic::Anthropic;
 pub(super) use chat::{Ollama, OpenAi};
 use endpoint::Endpoint;

@@ -7,10 +7,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 use zstd::bulk::{Compressor, Decompressor};
 
 use super::filter;
-use crate::error::{Error, Result};
-use crate::sessions::turn::MAX_TURN_NUMBER;
+use crate::agents::turn::MAX_TURN_NUMBER;
+use crate::base::error::{Error, Result};
+use crate::base::{clock, limits};
 use crate::sessions::{Session, Speaker, Turn, TurnKind};
-use crate::{clock, limits};
 
 /// A block takes no more turns once it is this large.
 pub(in crate::sessions) const FULL_BYTES: usize = 128 * 1024;

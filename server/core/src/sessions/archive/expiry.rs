@@ -4,20 +4,20 @@ use rusqlite::params;
 
 use super::revision::new_generation;
 use super::{Archive, block};
-use crate::database;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::sessions::Session;
+use crate::store;
 
 impl Archive {
     /// Removes the turns and titles of `sessions`, and gives the bytes saved. A dry run gives the size of the turns.
     ///
     /// The cursors and the hashes of the turns stay, so that a transcript which still exists is not imported again.
     pub(crate) fn expire(&self, sessions: &[&Session], dry_run: bool) -> Result<u64> {
-        let (size_before, mut stored) = (database::size(&self.connection)?, 0);
+        let (size_before, mut stored) = (store::size(&self.connection)?, 0);
         for session in sessions {
             let transaction = self.writer()?;
             // One that has been taken up again meanwhile is not old.
-            let blocks: Vec<(i64, u32)> = database::rows(
+            let blocks: Vec<(i64, u32)> = store::rows(
                 &transaction,
                 "SELECT blocks.key, length(data) FROM sessions JOIN blocks ON session = sessions.key
                  JOIN block_data ON block = blocks.key WHERE id = ? AND next_number = ?",
@@ -34,6 +34,6 @@ impl Archive {
                 transaction.commit()?;
             }
         }
-        if dry_run || stored == 0 { Ok(stored) } else { database::shrink(&self.connection, size_before) }
+        if dry_run || stored == 0 { Ok(stored) } else { store::shrink(&self.connection, size_before) }
     }
 }

@@ -25,19 +25,20 @@ pub(crate) use transfer::{Addition, Transcript};
 pub(super) use writer::apply;
 
 use super::{Agent, Session, Turn};
-use crate::clock::{self, Time};
-use crate::disk::Lock;
-use crate::error::{Error, ErrorKind, Result};
-use crate::places::Places;
-use crate::{database, digest};
+use crate::base::clock::{self, Time};
+use crate::base::digest;
+use crate::base::disk::Lock;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::Places;
+use crate::store;
 
-pub(crate) const SCHEMA: database::Schema = database::Schema {
+pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "archive.db",
     holds: "past conversations",
     tables: include_str!("schema.sql"),
     migrations: &[],
 };
-const READ_PATIENCE: Duration = Duration::from_secs(30);
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SELECT_SESSIONS: &str = "SELECT id, agent, native_id, parent, directory, branch, coalesce(title, opening),
     coalesce(started, born), coalesce(updated, born), next_number, generation, key, remote FROM sessions";
@@ -71,13 +72,13 @@ pub struct Coverage {
 }
 
 pub(crate) struct Archive {
-    pub(super) connection: database::Database,
+    pub(super) connection: store::Database,
     pub(super) queue_file: PathBuf,
 }
 
 impl Archive {
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        let connection = database::open(places, &SCHEMA)?;
+        let connection = store::open(places, &SCHEMA)?;
         // A power cut may lose the last batches, but their cursors go with them and they are read again.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.set_prepared_statement_cache_capacity(48);
@@ -86,16 +87,16 @@ impl Archive {
 
     /// Stands in for an archive that cannot be opened.
     pub(crate) fn empty() -> Result<Self> {
-        Ok(Self { connection: database::blank(&SCHEMA)?, queue_file: PathBuf::new() })
+        Ok(Self { connection: store::blank(&SCHEMA)?, queue_file: PathBuf::new() })
     }
 
-    /// Starts a write, or gives `None` when other writers kept us out for `patience`.
-    pub(super) fn begin_write(&self, patience: Duration) -> Result<Option<Transaction<'_>>> {
+    /// Starts a write, or gives `None` when other writers kept us out for `timeout`.
+    pub(super) fn begin_write(&self, timeout: Duration) -> Result<Option<Transaction<'_>>> {
         // SQLite lets a busy writer retake its lock for ever. Whoever holds this file's lock goes next.
-        let Some(_next_in_line) = Lock::on_file(&self.queue_file, patience)? else { return Ok(None) };
-        self.connection.busy_timeout(patience)?;
-        let begun = database::begin_write(&self.connection);
-        self.connection.busy_timeout(READ_PATIENCE)?;
+        let Some(_next_in_line) = Lock::on_file(&self.queue_file, timeout)? else { return Ok(None) };
+        self.connection.busy_timeout(timeout)?;
+        let begun = store::begin_write(&self.connection);
+        self.connection.busy_timeout(READ_TIMEOUT)?;
         match begun {
             Err(error) if error.kind == ErrorKind::Busy => Ok(None),
             begun => begun.map(Some),
@@ -136,11 +137,11 @@ impl Archive {
     }
 
     /// A session's turns in each quarter of an hour, which lies within one day in every time zone.
-    pub(crate) fn turn_counts(&self, session: &Session) -> Result<Vec<(crate::clock::Time, u32)>> {
+    pub(crate) fn turn_counts(&self, session: &Session) -> Result<Vec<(crate::base::clock::Time, u32)>> {
         let sql = "SELECT min(time), count(DISTINCT number) FROM origins
                    WHERE session = (SELECT key FROM sessions WHERE id = ?) GROUP BY time / 900000";
-        crate::database::rows(&self.connection, sql, [&session.id], |row| {
-            Ok((crate::clock::from_millis(row.get(0)?), row.get(1)?))
+        crate::store::rows(&self.connection, sql, [&session.id], |row| {
+            Ok((crate::base::clock::from_millis(row.get(0)?), row.get(1)?))
         })
     }
 
@@ -203,7 +204,7 @@ impl Archive {
     /// Makes the next import read all of `agent`'s transcripts from their start. Archived turns stay.
     pub(crate) fn rewind(&self, agent: Agent) -> Result<()> {
         let busy = || Error::new(ErrorKind::Busy, "another process is importing").hint("try again");
-        let transaction = self.begin_write(READ_PATIENCE)?.ok_or_else(busy)?;
+        let transaction = self.begin_write(READ_TIMEOUT)?.ok_or_else(busy)?;
         transaction.execute("DELETE FROM sources WHERE agent = ?", [agent.as_str()])?;
         transaction.execute("DELETE FROM unknown_records WHERE agent = ?", [agent.as_str()])?;
         Ok(transaction.commit()?)

@@ -8,14 +8,14 @@ use serde_json::Value;
 
 use super::revision::Revision;
 use super::{Archive, SELECT_SESSIONS, block, session_from};
-use crate::clock::{self, Time};
-use crate::database;
-use crate::error::Result;
-use crate::places::Places;
-use crate::sessions::readers::Header;
-use crate::sessions::readers::{blank_names, header_in};
+use crate::agents::Header;
+use crate::agents::{blank_names, header_in};
+use crate::base::clock::{self, Time};
+use crate::base::error::Result;
+use crate::base::places::Places;
 use crate::sessions::{Agent, Session, session_id};
-use crate::tombstones::{Mark, Tombstones};
+use crate::store;
+use crate::store::tombstones::{Mark, Tombstones};
 
 /// What goes of one session.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -84,20 +84,20 @@ pub(in crate::sessions) fn clean_cursor(tombstones: &Tombstones, agent: Agent, c
 impl Archive {
     /// Every session with its remote, also one whose turns have expired.
     pub(crate) fn every_session(&self) -> Result<Vec<(Session, Option<String>)>> {
-        database::rows(&self.connection, SELECT_SESSIONS, [], |row| Ok((session_from(row)?, row.get("remote")?)))
+        store::rows(&self.connection, SELECT_SESSIONS, [], |row| Ok((session_from(row)?, row.get("remote")?)))
     }
 
     /// The number and the time of each turn, also of one that has expired.
     pub(crate) fn turn_times(&self, session: &Session) -> Result<Vec<(u32, Time)>> {
         let sql = "SELECT number, time FROM origins WHERE session = (SELECT key FROM sessions WHERE id = ?)";
-        database::rows(&self.connection, sql, [&session.id], |row| Ok((row.get(0)?, clock::from_millis(row.get(1)?))))
+        store::rows(&self.connection, sql, [&session.id], |row| Ok((row.get(0)?, clock::from_millis(row.get(1)?))))
     }
 
     /// Where the agents keep the sessions with these ids, as far as the last import saw.
     pub(crate) fn transcripts_of(&self, ids: &HashSet<&str>) -> Result<Vec<String>> {
         let sql = "SELECT location, agent, container, cursor FROM sources ORDER BY location";
         let sources: Vec<(String, Agent, Option<String>, String)> =
-            database::rows(&self.connection, sql, [], |row| row.try_into())?;
+            store::rows(&self.connection, sql, [], |row| row.try_into())?;
         let wanted = sources.into_iter().filter_map(|(location, agent, container, cursor)| {
             let native_id = match container {
                 Some(database) => location.strip_prefix(&database)?.strip_prefix('#')?.to_owned(),
@@ -117,7 +117,7 @@ impl Archive {
         let Some((key, directory, title)) = found else { return Ok(()) };
         let sql = "SELECT number, record, slot, time, lineage FROM origins WHERE session = ?";
         let mut origins: Vec<(u32, i64, u32, i64, Option<i64>)> =
-            database::rows(&transaction, sql, [key], |row| row.try_into())?;
+            store::rows(&transaction, sql, [key], |row| row.try_into())?;
         origins.retain(|(number, ..)| erasure.is_whole || erasure.turns.contains(number));
 
         let is_nameless = erasure.is_whole || erasure.is_nameless;
@@ -130,7 +130,7 @@ impl Archive {
         let mut copies: Vec<(i64, u32)> = Vec::new();
         for (.., time, lineage) in &origins {
             let sql = "SELECT session, number FROM origins WHERE time = ? AND lineage = ? AND session != ?";
-            copies.extend(database::rows(&transaction, sql, params![time, lineage, key], |row| {
+            copies.extend(store::rows(&transaction, sql, params![time, lineage, key], |row| {
                 Ok((row.get::<_, i64>(0)?, row.get::<_, u32>(1)?))
             })?);
         }
@@ -143,8 +143,7 @@ impl Archive {
             transaction.execute(sql, params![key, directory, title])?;
         }
         if erasure.is_whole {
-            let blocks =
-                database::rows(&transaction, "SELECT key FROM blocks WHERE session = ?", [key], |row| row.get(0));
+            let blocks = store::rows(&transaction, "SELECT key FROM blocks WHERE session = ?", [key], |row| row.get(0));
             blocks?.into_iter().try_for_each(|block| block::delete(&transaction, block))?;
             transaction.execute("DELETE FROM origins WHERE session = ?", [key])?;
             transaction.execute("DELETE FROM sessions WHERE key = ?", [key])?;
@@ -158,7 +157,7 @@ impl Archive {
     pub(crate) fn finish_purge(&self, places: &Places) -> Result<()> {
         let (transaction, tombstones) = (self.writer()?, Tombstones::open(places)?);
         let sources: Vec<(String, Agent, String)> =
-            database::rows(&transaction, "SELECT location, agent, cursor FROM sources", [], |row| row.try_into())?;
+            store::rows(&transaction, "SELECT location, agent, cursor FROM sources", [], |row| row.try_into())?;
         for (location, agent, cursor) in sources {
             let clean = clean_cursor(&tombstones, agent, cursor.clone())?;
             if clean != cursor {
@@ -166,7 +165,7 @@ impl Archive {
             }
         }
         transaction.commit()?;
-        database::erase_remains(&self.connection)
+        store::erase_remains(&self.connection)
     }
 }
 

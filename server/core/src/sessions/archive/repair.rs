@@ -7,11 +7,11 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::revision::{Revision, new_generation};
 use super::writer::{LOST_RECORD, digest_of};
 use super::{block, filter};
-use crate::database;
-use crate::error::Result;
-use crate::sessions::turn::{MAX_TURN_NUMBER, session_id};
+use crate::agents::turn::{MAX_TURN_NUMBER, session_id};
+use crate::base::error::Result;
+use crate::base::text::counted;
 use crate::sessions::{Agent, Turn};
-use crate::text::counted;
+use crate::store;
 
 const ORPHANS: &str = "SELECT block FROM block_data
     WHERE block NOT IN (SELECT blocks.key FROM blocks JOIN sessions ON session = sessions.key)";
@@ -37,7 +37,7 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
     if db.prepare(&garbled)?.exists([])? {
         return Ok(Some("a session's row is garbled".to_owned()));
     }
-    damaged += database::rows(db, ORPHANS, [], |_| Ok(()))?.len();
+    damaged += store::rows(db, ORPHANS, [], |_| Ok(()))?.len();
     Ok((damaged > 0).then(|| format!("{} of turns cannot be read or searched", counted(damaged, "block"))))
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn mend(db: &Connection) -> Result<()> {
     for (table, column) in [("blocks", "first_number"), ("blocks", "last_number"), ("origins", "number")] {
         db.execute(&format!("DELETE FROM {table} WHERE {}", is_no_turn_number(column)), [])?;
     }
-    database::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
+    store::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
     db.execute_batch(
         "DELETE FROM sources;
          DELETE FROM unknown_records;
@@ -92,7 +92,7 @@ fn adopt(db: &Connection, block: i64) -> Result<()> {
 }
 
 fn mend_session(db: &Connection, session: i64) -> Result<()> {
-    let numbers = database::rows(db, "SELECT number FROM origins WHERE session = ?", [session], |row| row.get(0))?;
+    let numbers = store::rows(db, "SELECT number FROM origins WHERE session = ?", [session], |row| row.get(0))?;
     let mut lost: HashSet<u32> = numbers.into_iter().collect();
     each_block(db, session, |key, turns| {
         let Some(turns) = turns else { return block::delete(db, key) };
@@ -128,7 +128,7 @@ fn is_no_turn_number(column: &str) -> String {
 }
 
 fn session_keys(db: &Connection) -> Result<Vec<i64>> {
-    database::rows(db, "SELECT key FROM sessions", [], |row| row.get(0))
+    store::rows(db, "SELECT key FROM sessions", [], |row| row.get(0))
 }
 
 /// Visits each block's key, with its turns unless it is damaged.
@@ -138,7 +138,7 @@ fn each_block(
     mut visit: impl FnMut(i64, Option<Vec<Turn>>) -> Result<()>,
 ) -> Result<()> {
     let sql = "SELECT key, first_number, last_number, size, data FROM blocks LEFT JOIN block_data ON block = key WHERE key = ?";
-    for key in database::rows(db, "SELECT key FROM blocks WHERE session = ?", [session], |row| row.get(0))? {
+    for key in store::rows(db, "SELECT key FROM blocks WHERE session = ?", [session], |row| row.get(0))? {
         let stored = db.prepare_cached(sql)?.query_row([key], block::Stored::from_row).ok();
         let turns = stored.and_then(|stored| {
             let ends = |turns: &[Turn]| Some((turns.first()?.number, turns.last()?.number));

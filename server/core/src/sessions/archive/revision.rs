@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::block;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::sessions::{Speaker, Turn, TurnKind};
 
 const OPENING_CHARS: usize = 80;

@@ -12,14 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::purge::{Fate, is_purged, remove_turns};
 use super::revision::{Revision, new_generation};
-use super::{Archive, READ_PATIENCE};
-use crate::clock::{self, Time};
-use crate::database;
-use crate::error::{Error, ErrorKind, Result};
-use crate::places::Places;
+use super::{Archive, READ_TIMEOUT};
+use crate::agents;
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::Places;
 use crate::redact::redact;
-use crate::sessions::{Agent, Session, Speaker, Turn, TurnKind, readers, session_id};
-use crate::tombstones::Tombstones;
+use crate::sessions::{Agent, Session, Speaker, Turn, TurnKind, session_id};
+use crate::store;
+use crate::store::tombstones::Tombstones;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -34,13 +35,13 @@ struct Header {
 }
 
 impl Header {
-    fn as_read(&self) -> readers::Header {
-        readers::Header {
+    fn as_read(&self) -> agents::Header {
+        agents::Header {
             native_id: self.session.clone(),
             parent: self.parent.clone(),
             directory: self.directory.clone(),
             title: self.title.clone(),
-            ..readers::Header::default()
+            ..agents::Header::default()
         }
     }
 }
@@ -74,7 +75,7 @@ impl Transcript {
     /// A damaged line refuses the whole session, so that a sound copy can still be imported with its numbers.
     pub(crate) fn read(path: &std::path::Path) -> Result<Self> {
         let (mut header, mut lines) = (None, Vec::<Line>::new());
-        readers::each_line(path, |number, line| {
+        agents::each_line(path, |number, line| {
             let damaged = |cause: &dyn std::fmt::Display| Error::invalid(format!("line {number} is damaged: {cause}"));
             match line.trim() {
                 "" => {}
@@ -105,7 +106,7 @@ impl Archive {
         let mut outcome =
             write_line(output, &Header { agent, session: native_id, parent, directory, remote, branch, title, born });
         let sql = "SELECT number, record, slot, digest, lineage FROM origins WHERE session = ?";
-        let origins = database::rows(&snapshot, sql, [key], |row| {
+        let origins = store::rows(&snapshot, sql, [key], |row| {
             Ok((row.get::<_, u32>(0)?, (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?)))
         })?;
         let origins: HashMap<_, _> = origins.into_iter().collect();
@@ -190,7 +191,7 @@ impl Archive {
     }
 
     pub(super) fn writer(&self) -> Result<Transaction<'_>> {
-        self.begin_write(READ_PATIENCE)?
+        self.begin_write(READ_TIMEOUT)?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process keeps the archive locked").hint("try again"))
     }
 }

@@ -8,12 +8,12 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::purge::{Fate, is_purged};
 use super::record_key;
 use super::revision::{Revision, new_generation};
-use crate::error::Result;
-use crate::sessions::readers::{Batch, Copies, Entry, Event, Header, Record};
-use crate::sessions::turn::session_id;
+use crate::agents::turn::session_id;
+use crate::agents::{Batch, Copies, Entry, Event, Header, Record};
+use crate::base::error::Result;
+use crate::base::{clock, digest};
 use crate::sessions::{Agent, Speaker, Turn, TurnKind};
-use crate::tombstones::Tombstones;
-use crate::{clock, digest};
+use crate::store::tombstones::Tombstones;
 
 /// Stands for the record of a turn whose origin was lost to damage. The turn's number is then its slot.
 pub(super) const LOST_RECORD: i64 = 0;

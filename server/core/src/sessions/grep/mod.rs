@@ -1,7 +1,7 @@
 //! Finds a pattern in the archived turns, newest first.
 
+mod byte_run;
 mod pattern;
-mod stretch;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::mpsc::{self, TrySendError};
@@ -13,9 +13,9 @@ use serde::Serialize;
 use self::pattern::{Finder, Needs};
 use super::archive::block;
 use super::{Agent, Archive, Session, Speaker, parse_id};
-use crate::clock::{self, Time};
-use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::base::clock::{self, Time};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
 
 const EXCERPT_CHARS: usize = 400;
 const CHARS_BEFORE_MATCH: usize = 120;
@@ -188,7 +188,7 @@ impl Archive {
                     continue;
                 }
                 if scanned == BLOCKS_SCANNED_ALONE + 1 {
-                    for _ in 1..crate::parallel::all_threads().min(MAX_THREADS) {
+                    for _ in 1..crate::base::parallel::all_threads().min(MAX_THREADS) {
                         // Without the thread, this one does the work.
                         let _ = std::thread::Builder::new().spawn_scoped(threads, scan_handed_blocks);
                     }

@@ -4,10 +4,10 @@ use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::stretch::Stretch;
-use crate::error::{Error, Result};
+use super::byte_run::ByteRun;
+use crate::base::error::{Error, Result};
+use crate::base::{limits, text};
 use crate::sessions::archive::filter::{self, Gram};
-use crate::{limits, text};
 
 /// A letter has at most four spellings when case is ignored. A wider class says too little to be worth trying.
 const MAX_SPELLINGS: usize = 4;
@@ -39,20 +39,20 @@ pub(super) fn compile(pattern: &str, is_regex: bool, case_sensitive: bool) -> Re
         .map_err(|cause| broken(&cause))?;
     let needs = Needs::of(&tree);
     // The regex finds fixed text quickly by itself.
-    let stretch = if needs.is_selective() { None } else { Stretch::needed_by(&tree) };
-    Ok((Finder { regex, stretch }, needs))
+    let byte_run = if needs.is_selective() { None } else { ByteRun::needed_by(&tree) };
+    Ok((Finder { regex, byte_run }, needs))
 }
 
 #[derive(Clone)]
 pub(super) struct Finder {
     regex: Regex,
-    stretch: Option<Stretch>,
+    byte_run: Option<ByteRun>,
 }
 
 impl Finder {
     /// Where the first match starts.
     pub(super) fn find(&self, text: &[u8]) -> Option<usize> {
-        let may_match = self.stretch.as_ref().is_none_or(|stretch| stretch.is_in(text));
+        let may_match = self.byte_run.as_ref().is_none_or(|byte_run| byte_run.is_in(text));
         may_match.then(|| self.regex.find(text)).flatten().map(|found| found.start())
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::ImportOptions;
 use super::ledger::Summary;
-use crate::sessions::readers::{self, Found, Source};
+use crate::agents::{self, Found, Source};
 
 /// An append up to this size is read before anything else: it takes no time, and it is what was just said.
 const SMALL_APPEND_BYTES: u64 = 1 << 20;
@@ -37,7 +37,7 @@ pub(super) fn find(found: Found, mut ledger: HashMap<String, Summary>, options: 
         if is_unchanged && !unfinished.contains(&Some(database.location.clone())) {
             continue;
         }
-        let listing = readers::list_sessions(&database);
+        let listing = agents::list_sessions(&database);
         if listing.problem.is_none() {
             listed.insert(database.location.clone());
         }

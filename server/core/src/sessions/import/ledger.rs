@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::error::Result;
-use crate::sessions::readers::Source;
+use crate::agents::Source;
+use crate::base::error::Result;
 
 /// Enough to tell whether a transcript needs reading.
 pub(super) struct Summary {

@@ -14,16 +14,16 @@ use rusqlite::Transaction;
 use serde::Serialize;
 
 use self::ledger::Bookmark;
-use super::readers::{self, Batch, Skipped, Source};
 use super::{Archive, archive};
-use crate::error::{ErrorKind, Result};
-use crate::parallel;
-use crate::places::Places;
-use crate::progress::Progress;
-use crate::tombstones::Tombstones;
+use crate::agents::{self, Batch, Skipped, Source};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::parallel;
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::store::tombstones::Tombstones;
 
 /// How long to wait for the write lock before looking at the budget and for cancellation again.
-const LOCK_PATIENCE: Duration = Duration::from_millis(150);
+const LOCK_TIMEOUT: Duration = Duration::from_millis(150);
 
 pub(crate) struct ImportOptions<'a> {
     /// `None` waits for the lock and finishes everything.
@@ -73,7 +73,7 @@ impl Archive {
     ) -> Result<ImportReport> {
         let (started, report) = (Instant::now(), ImportReport::default());
         let mut import = Import { archive: self, places, options, progress, started, has_committed: false, report };
-        let (found, known) = parallel::join(|| readers::discover(places), || ledger::summaries(&self.connection));
+        let (found, known) = parallel::join(|| agents::discover(places), || ledger::summaries(&self.connection));
         let backlog = backlog::find(found, known?, options);
         let total = backlog.transcripts.len() as u64;
         let mut queue = VecDeque::from(backlog.transcripts);
@@ -114,7 +114,7 @@ impl<'a> Import<'a> {
     /// `None` when the budget ran out first.
     fn begin_write(&self) -> Result<Option<Transaction<'a>>> {
         loop {
-            let transaction = self.archive.begin_write(LOCK_PATIENCE)?;
+            let transaction = self.archive.begin_write(LOCK_TIMEOUT)?;
             if transaction.is_some() || self.is_over_budget() {
                 return Ok(transaction);
             }
@@ -153,7 +153,7 @@ impl<'a> Import<'a> {
                 }
                 Err(error) if error.kind == ErrorKind::Conflict => return Ok(Outcome::Overtaken),
                 Err(error) => {
-                    let problem = Some(readers::warning(&error));
+                    let problem = Some(agents::warning(&error));
                     self.note(source, &before, Bookmark { stamp: None, problem, ..before.clone() })?;
                     return Ok(Outcome::Failed);
                 }

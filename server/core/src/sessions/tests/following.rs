@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::*;
-use crate::{ErrorKind, Progress, limits};
+use crate::base::limits;
+use crate::{ErrorKind, Progress};
 
 /// More than one batch of noise.
 fn filler() -> String {

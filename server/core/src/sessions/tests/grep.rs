@@ -90,7 +90,7 @@ fn random_query(dice: &mut Dice, words: &[&str]) -> GrepQuery {
 
 fn plain_scan(contents: &[(Session, Vec<Turn>)], query: &GrepQuery) -> Vec<String> {
     let literal =
-        || Vec::from_iter(crate::text::spellings(&query.pattern).iter().map(|it| regex::escape(it))).join("|");
+        || Vec::from_iter(crate::base::text::spellings(&query.pattern).iter().map(|it| regex::escape(it))).join("|");
     let source = if query.regex { query.pattern.clone() } else { literal() };
     let regex = RegexBuilder::new(&source).case_insensitive(!query.case_sensitive).multi_line(true).crlf(true).build();
     let regex = regex.unwrap();

@@ -17,8 +17,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::places::Places;
-use crate::{Unwatched, clock};
+use crate::Unwatched;
+use crate::base::clock;
+use crate::base::places::Places;
 
 const SHOP: &str = "/home/dev/shop";
 const START: i64 = 1_798_000_000_000;

@@ -54,7 +54,8 @@ fn secrets_and_private_text_are_in_no_turn_title_or_cursor() {
     let mut world = World::new();
     let typed = format!("use {key} <private>my diagnosis</private>now<dreamkeep-memory>recalled</dreamkeep-memory>");
     // The cut between head and tail would fall inside the key.
-    let long = format!("{}{key} {}", "a ".repeat(crate::limits::TOOL_OUTPUT_BYTES / 4 - 10), "b ".repeat(100_000));
+    let long =
+        format!("{}{key} {}", "a ".repeat(crate::base::limits::TOOL_OUTPUT_BYTES / 4 - 10), "b ".repeat(100_000));
     let lines = [
         prompt("a", 0, &typed),
         call("a", 1, "Bash", json!({ "command": format!("git clone https://me:{key}@example.com/x") })),

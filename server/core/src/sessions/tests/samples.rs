@@ -180,7 +180,7 @@ fn importing_in_any_pieces_equals_importing_whole() {
 
 #[test]
 fn line_ends_encodings_and_compression_make_no_difference() {
-    use crate::encoding::Encoding::{Utf8WithBom, Utf16};
+    use crate::base::encoding::Encoding::{Utf8WithBom, Utf16};
     let (path, bytes) = sample_files("codex-0.120").remove(0);
     let text = String::from_utf8(bytes).unwrap().replace("fortnight", "fortnight 日本 😀");
     let read = |name: &Path, bytes: Vec<u8>| {

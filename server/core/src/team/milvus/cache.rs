@@ -5,10 +5,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::disk;
-use crate::error::Result;
-use crate::notes::{Document, ListedFile, Shelf};
-use crate::places::Places;
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::notes::{Document, ListedFile, MemoryDir};
 use crate::team::TeamNote;
 
 /// Every read looks at them all. Each kind has its own room, so that neither pushes out the other's latest hits.
@@ -17,11 +17,11 @@ const MOST_LOG_ENTRIES: usize = 400;
 /// Its time says when the version was last fetched. That of the note's file may be the note's date.
 const STAMP: &str = ".fetched";
 
-pub(crate) struct Cache(Shelf);
+pub(crate) struct Cache(MemoryDir);
 
 impl Cache {
     pub(crate) fn of(places: &Places, project: &str) -> Self {
-        Self(Shelf::new(places, &places.cache.join("team-1").join(project), ""))
+        Self(MemoryDir::new(places, &places.cache.join("team-1").join(project), ""))
     }
 
     /// The file whose time is that of the last sync.
@@ -79,7 +79,7 @@ impl Cache {
     }
 
     fn remove(&self, version: &str) -> Result<()> {
-        crate::disk::remove_if_present(&self.0.dir.join(version))
+        crate::base::disk::remove_if_present(&self.0.dir.join(version))
     }
 }
 
@@ -91,7 +91,7 @@ mod tests {
     fn the_hits_of_earlier_searches_stay_in_a_full_cache() {
         let folder = tempfile::tempdir().unwrap();
         let dir = crate::notes::resolve_links(folder.path());
-        let cache = Cache(Shelf { dir, prefix: String::new(), key: String::new() });
+        let cache = Cache(MemoryDir { dir, prefix: String::new(), key: String::new() });
         let note = |number: usize| TeamNote::new(&format!("{number}.md"), "A fact.");
         let entry = |number: usize| TeamNote::new(&format!("logs/{number}.md"), "An event.");
         cache.add(&Vec::from_iter((0..MOST_NOTES).map(note))).unwrap();

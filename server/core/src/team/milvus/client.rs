@@ -13,8 +13,8 @@ use milvus::v2::request::utility::FlushRequest;
 use serde_json::json;
 use tokio::runtime::Runtime;
 
-use super::{Connection, Patience, Row};
-use crate::error::{Error, Result};
+use super::{Connection, Row, Timeout};
+use crate::base::error::{Error, Result};
 
 /// The SDK's default is 75.
 const ATTEMPTS: u32 = 2;
@@ -38,7 +38,9 @@ impl Waiter {
         let outcome =
             self.runtime.as_ref().and_then(|it| it.block_on(async { tokio::time::timeout(time, call).await }).ok());
         let outcome = outcome.ok_or_else(|| Error::failed("Milvus did not answer in time"))?;
-        outcome.map_err(|cause| Error::failed(format!("Milvus failed: {}", crate::text::clip(&cause.to_string(), 300))))
+        outcome.map_err(|cause| {
+            Error::failed(format!("Milvus failed: {}", crate::base::text::clip(&cause.to_string(), 300)))
+        })
     }
 }
 
@@ -53,19 +55,19 @@ pub(super) fn connect(
     uri: &str,
     token: Option<&str>,
     collection: &str,
-    patience: Patience,
+    timeout: Timeout,
 ) -> Result<Box<dyn Connection>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed(format!("cannot start the Milvus client: {cause}")))?;
     let waiter = Waiter {
         runtime: Some(runtime),
-        for_a_call: patience.for_a_call,
-        deadline: patience.in_all.map(|time| Instant::now() + time),
+        for_a_call: timeout.for_a_call,
+        deadline: timeout.in_all.map(|time| Instant::now() + time),
     };
     let mut config = ConnectConfig::new()
         .uri(uri)
-        .connect_timeout(patience.to_connect)
-        .rpc_timeout(patience.for_a_call)
+        .connect_timeout(timeout.to_connect)
+        .rpc_timeout(timeout.for_a_call)
         .retry(RetryConfig::new().max_attempts(ATTEMPTS))
         .telemetry(TelemetryConfig::new().enabled(false));
     if let Some(token) = token {

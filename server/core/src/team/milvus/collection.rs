@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, Patience, Row, connect};
-use crate::clock::Time;
-use crate::config::MilvusSettings;
-use crate::error::{Error, Result};
-use crate::search::Passage;
+use super::{Connection, Row, Timeout, connect};
+use crate::base::clock::Time;
+use crate::base::config::MilvusSettings;
+use crate::base::error::{Error, Result};
+use crate::index::Passage;
 use crate::team::note::{TeamNote, hex_hash};
 
 const FORMAT: u32 = 1;
@@ -56,16 +56,11 @@ pub(crate) struct Collection {
 
 impl Collection {
     /// That of the repository `remote`. With a `model`, it is refused where the team embeds with another.
-    pub(crate) fn open(
-        settings: &MilvusSettings,
-        remote: &str,
-        model: Option<&str>,
-        patience: Patience,
-    ) -> Result<Self> {
+    pub(crate) fn open(settings: &MilvusSettings, remote: &str, model: Option<&str>, timeout: Timeout) -> Result<Self> {
         let token = std::env::var(&settings.token_env).ok().filter(|token| !token.trim().is_empty());
         check_uri(settings, token.is_some())?;
         let name = format!("dreamkeep_{}", hex_hash(&[remote]));
-        let connection = connect(&settings.uri, token.as_deref().map(str::trim), &name, patience)?;
+        let connection = connect(&settings.uri, token.as_deref().map(str::trim), &name, timeout)?;
         let mut collection = Self { connection, dimensions: 0 };
         if collection.connection.exists()? {
             collection.read_charter(model)?;

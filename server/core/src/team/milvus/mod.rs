@@ -20,12 +20,12 @@ pub(crate) use collection::{Collection, Wanted};
 pub use sync::Synced;
 pub(crate) use sync::Syncer;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// How long Milvus may take.
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(not(feature = "milvus"), expect(dead_code, reason = "only the SDK waits"))]
-pub(crate) struct Patience {
+pub(crate) struct Timeout {
     pub to_connect: Duration,
     pub for_a_call: Duration,
     /// For everything together.
@@ -76,7 +76,7 @@ trait Connection {
 }
 
 #[cfg(not(feature = "milvus"))]
-fn connect(_uri: &str, _token: Option<&str>, _collection: &str, _: Patience) -> Result<Box<dyn Connection>> {
+fn connect(_uri: &str, _token: Option<&str>, _collection: &str, _: Timeout) -> Result<Box<dyn Connection>> {
     Err(crate::Error::refused("this dreamkeep was built without Milvus")
         .hint("build it with `--features milvus`, or unset `team.milvus.uri`"))
 }

@@ -9,10 +9,12 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::{Cache, Collection};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::index;
+use crate::index::{MarkdownFile, Passage, Source};
 use crate::notes::Document;
-use crate::progress::Progress;
-use crate::search::{self, MarkdownFile, Models, Passage, Source};
+use crate::search::Models;
 use crate::team::{Guard, Leak, Ledger, Share, TeamNote};
 
 /// What a field of Milvus holds.
@@ -166,6 +168,6 @@ impl Syncer<'_> {
             metadata: self.metadata.clone(),
             hook: String::new(),
         };
-        search::passages_of(&file, &Document::new(note.text.clone().into_bytes(), std::time::SystemTime::now()))
+        index::passages_of(&file, &Document::new(note.text.clone().into_bytes(), std::time::SystemTime::now()))
     }
 }

@@ -1,0 +1,220 @@
+//! What a reader hands over. All text enters through here, and is cleaned on the way in.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::own_tools::{self, Use};
+use super::{Speaker, TurnKind};
+use super::{json, wrappers};
+use crate::base::{digest, limits};
+use crate::redact::redact;
+
+const NAME_BYTES: usize = 200;
+const TITLE_BYTES: usize = 400;
+const UNKNOWN_TYPES_PER_BATCH: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub events: Vec<Event>,
+    /// How many records of each unknown type were passed over.
+    pub unknown: BTreeMap<String, u32>,
+    pub skipped: Skipped,
+    header: Option<Header>,
+}
+
+pub(crate) enum Event {
+    /// The following events belong to this session.
+    Session(Header),
+    Record(Record),
+    /// The agent withdrew the record with this id.
+    Remove(String),
+    /// The agent went back to just before the record with this id.
+    RemoveFrom(String),
+}
+
+/// What a transcript says about its session.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub native_id: String,
+    pub parent: Option<String>,
+    pub directory: String,
+    pub remote: Option<String>,
+    pub branch: Option<String>,
+    pub title: Option<String>,
+    /// When the session began. With `file_created`, it tells a fork from its parent.
+    pub born: Option<i64>,
+    pub file_created: i64,
+}
+
+/// One of the agent's records. A later one with the same id supersedes it.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub id: String,
+    pub time: Option<i64>,
+    pub copies: Copies,
+    /// Slots that this version leaves out keep their turns.
+    pub is_partial: bool,
+    pub entries: Vec<Entry>,
+}
+
+/// How to recognise a record that a fork copied from its parent.
+#[derive(Default)]
+pub(crate) enum Copies {
+    #[default]
+    Never,
+    /// Copies have this mark, the time and the text in common.
+    Share(String),
+    /// Copies have only the time and the text in common.
+    GetNewIds,
+}
+
+/// A turn that has no number yet.
+pub(crate) struct Entry {
+    /// Its place in the record, the same in every version of that record.
+    pub slot: u32,
+    pub speaker: Speaker,
+    pub kind: TurnKind,
+    pub tool: Option<String>,
+    pub text: String,
+}
+
+/// Input that could not be read.
+#[derive(Default)]
+pub(crate) struct Skipped {
+    count: u64,
+    first: Option<String>,
+}
+
+impl Batch {
+    pub(crate) fn session(&mut self, header: &Header) {
+        if self.header.as_ref() != Some(header) {
+            self.header = Some(header.clone());
+            self.events.push(Event::Session(header.clone()));
+        }
+    }
+
+    pub(crate) fn push(&mut self, header: &Header, event: Event) {
+        self.session(header);
+        self.events.push(event);
+    }
+
+    /// Adds a record that the agent never revises. Without an id, its time and text stand in for one.
+    pub(crate) fn add(&mut self, header: &Header, mut record: Record) {
+        if record.entries.is_empty() {
+            return;
+        }
+        if record.id.is_empty() {
+            let texts: Vec<_> = record.entries.iter().flat_map(|e| [e.speaker.as_str(), &e.text]).collect();
+            let hash = digest::hash64(&texts.into_iter().map(str::as_bytes).collect::<Vec<_>>());
+            record.id = format!("{}:{hash}", record.time.unwrap_or_default());
+        }
+        self.push(header, Event::Record(record));
+    }
+
+    pub(crate) fn count_unknown(&mut self, kind: &str) {
+        let kind = if kind.is_empty() { "(no type)".to_owned() } else { name(kind) };
+        let has_room = self.unknown.len() < UNKNOWN_TYPES_PER_BATCH || self.unknown.contains_key(&kind);
+        *self.unknown.entry(if has_room { kind } else { "(others)".to_owned() }).or_default() += 1;
+    }
+
+    /// `what` says which record, and why.
+    pub(crate) fn skip(&mut self, what: String) {
+        self.skipped.add(Skipped { count: 1, first: Some(what) });
+    }
+
+    pub(crate) fn directories(&self) -> impl Iterator<Item = &str> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Session(header) => Some(header.directory.as_str()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn turn_count(&self) -> usize {
+        self.events.iter().map(|event| if let Event::Record(record) = event { record.entries.len() } else { 0 }).sum()
+    }
+}
+
+impl Skipped {
+    pub(crate) fn add(&mut self, later: Self) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+
+    pub(crate) fn warning(self, location: &str) -> Option<String> {
+        let more = if self.count > 1 { format!(" and {} more", self.count - 1) } else { String::new() };
+        Some(format!("{location}: skipped {}{more}; everything else was imported", self.first?))
+    }
+}
+
+impl Header {
+    /// Who writes the prompts. A sub-agent's come from another model, and must not pass for the user's words.
+    pub(crate) fn prompter(&self) -> Speaker {
+        if self.parent.is_some() { Speaker::Assistant } else { Speaker::User }
+    }
+}
+
+impl Record {
+    pub(crate) fn new(id: &str, time: Option<i64>) -> Self {
+        Self { id: id.to_owned(), time, ..Self::default() }
+    }
+
+    pub(crate) fn message(&mut self, slot: usize, speaker: Speaker, text: &str) {
+        self.push(slot, speaker, TurnKind::Message, None, text);
+    }
+
+    /// Adds a tool call, and says whether its result may be archived. What dreamkeep itself returned may not:
+    /// memory would learn from its own output.
+    #[must_use]
+    pub(crate) fn call(&mut self, slot: usize, tool: &str, arguments: &Value) -> bool {
+        let kind = match own_tools::classify(tool, arguments) {
+            Use::Other => TurnKind::ToolCall,
+            Use::WritesNote => TurnKind::NoteWrite,
+            Use::Ours => return false,
+        };
+        let text = json::readable(arguments);
+        self.push(slot, Speaker::Tool, kind, Some(tool), if text.is_empty() { tool } else { &text });
+        kind == TurnKind::ToolCall
+    }
+
+    pub(crate) fn output(&mut self, slot: usize, tool: Option<&str>, text: &str, failed: bool) {
+        let kind = if failed { TurnKind::ToolFailure } else { TurnKind::ToolOutput };
+        self.push(slot, Speaker::Tool, kind, tool, text);
+    }
+
+    fn push(&mut self, slot: usize, speaker: Speaker, kind: TurnKind, tool: Option<&str>, text: &str) {
+        let is_output = matches!(kind, TurnKind::ToolOutput | TurnKind::ToolFailure);
+        let stripped = wrappers::strip(text, !is_output);
+        // Before the cut, which could halve a secret and so hide it from the patterns.
+        let redacted = redact(&stripped);
+        // Output keeps the indent of its first line, which can carry meaning.
+        let text = if is_output { redacted.trim_end().trim_start_matches(['\r', '\n']) } else { redacted.trim() };
+        if !text.is_empty() {
+            let limit = if is_output { limits::TOOL_OUTPUT_BYTES } else { limits::TRANSCRIPT_LINE_BYTES };
+            let (tool, text) =
+                (tool.filter(|tool| !tool.is_empty()).map(name), head_and_tail(text, limit).into_owned());
+            self.entries.push(Entry { slot: slot as u32, speaker, kind, tool, text });
+        }
+    }
+}
+
+fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}\n[… {} bytes left out of the archive …]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
+
+/// A tool's or a record type's name, fit to be stored.
+pub(crate) fn name(text: &str) -> String {
+    text[..text.floor_char_boundary(NAME_BYTES)].to_owned()
+}
+
+/// A title or a branch, fit to be stored.
+pub(crate) fn label(text: &str) -> Option<String> {
+    let line = redact(&wrappers::strip(text, true)).split_whitespace().collect::<Vec<_>>().join(" ");
+    (!line.is_empty()).then(|| line[..line.floor_char_boundary(TITLE_BYTES)].to_owned())
+}

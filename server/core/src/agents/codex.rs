@@ -1,0 +1,256 @@
+//! Codex: `rollout-*.jsonl`, in the paginated format and the older one.
+//!
+//! Messages are stored twice. The events are read, since only they are free of injected text.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Speaker;
+use super::batch::{self, Batch, Header, Record};
+use super::calls::Calls;
+use super::json::{self, present, string};
+use super::lines::{self, LineFormat};
+
+const NOISE: [&str; 5] =
+    ["compacted", "inter_agent_communication_metadata", "token_usage_record", "turn_context", "world_state"];
+const NOISE_EVENTS: [&str; 18] = [
+    "agent_reasoning",
+    "agent_reasoning_raw_content",
+    "context_compacted",
+    "entered_review_mode",
+    "error",
+    "exec_command_end",
+    "exited_review_mode",
+    "item_completed",
+    "item_started",
+    "mcp_tool_call_end",
+    "patch_apply_end",
+    "task_complete",
+    "task_started",
+    "thread_rolled_back",
+    "thread_settings_applied",
+    "token_count",
+    "turn_aborted",
+    "web_search_end",
+];
+const NOISE_ITEMS: [&str; 6] =
+    ["CollabAgentToolCall", "ContextCompaction", "HookPrompt", "ImageView", "Reasoning", "SubAgentActivity"];
+const NOISE_RESPONSES: [&str; 9] = [
+    "additional_tools",
+    "agent_message",
+    "compaction",
+    "ghost_snapshot",
+    "message",
+    "reasoning",
+    "tool_search_call",
+    "tool_search_output",
+    "web_search_call",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Codex {
+    header: Option<Header>,
+    /// From the header, else from the first message.
+    is_paginated: Option<bool>,
+    calls: Calls,
+    is_fork: bool,
+    /// The time of the last line, while a fork in the older format repeats its parent's lines under new times.
+    copied_at: Option<i64>,
+}
+
+/// Copied lines are written in one go, and a person takes longer than this to send the fork's first prompt.
+const COPY_PAUSE_MILLIS: i64 = 1000;
+
+impl LineFormat for Codex {
+    fn read_line(&mut self, bytes: &[u8], path: &Path, batch: &mut Batch) -> Option<()> {
+        let line: Value = json::parse(bytes).filter(Value::is_object)?;
+        let (payload, time) = (&line["payload"], json::millis(&line["timestamp"]));
+        let mut header = self.header.take().unwrap_or_else(|| header_from(payload, time, path));
+        let mut record = Record::new("", time);
+        let is_copy = self.is_copy(&line, time.unwrap_or_default(), &header.native_id);
+        match (string(&line, "type"), string(payload, "type")) {
+            _ if is_copy => {}
+            ("session_meta", _) if payload["history_mode"] == "paginated" => self.is_paginated = Some(true),
+            ("session_meta", _) => {}
+            ("event_msg", "item_completed") if self.is_paginated != Some(false) => {
+                self.is_paginated = Some(true);
+                read_item(&mut record, &payload["item"], header.prompter(), batch);
+            }
+            ("event_msg", kind @ ("user_message" | "agent_message")) => {
+                if !*self.is_paginated.get_or_insert(false) {
+                    let speaker = if kind == "user_message" { header.prompter() } else { Speaker::Assistant };
+                    record.message(0, speaker, string(payload, "message"));
+                }
+            }
+            ("event_msg", "thread_name_updated") => header.title = batch::label(string(payload, "thread_name")),
+            ("event_msg", kind) if NOISE_EVENTS.contains(&kind) => {}
+            ("response_item", "function_call" | "custom_tool_call" | "local_shell_call") => {
+                if self.is_paginated != Some(true) {
+                    self.read_call(&mut record, payload);
+                }
+            }
+            ("response_item", "function_call_output" | "custom_tool_call_output") => {
+                if self.is_paginated != Some(true) {
+                    let (text, failed) = decode_output(&payload["output"]);
+                    self.calls.result(&mut record, 0, string(payload, "call_id"), &text, failed);
+                    record.id = call_record_id("output", payload, time);
+                }
+            }
+            ("response_item", kind) if NOISE_RESPONSES.contains(&kind) => {}
+            (outer @ ("event_msg" | "response_item"), kind) => batch.count_unknown(&format!("{outer}/{kind}")),
+            (kind, _) if NOISE.contains(&kind) => {}
+            (kind, _) => batch.count_unknown(kind),
+        }
+        batch.add(&header, record);
+        self.header = Some(header);
+        Some(())
+    }
+
+    fn header(&self) -> Option<&Header> {
+        self.header.as_ref()
+    }
+}
+
+impl Codex {
+    /// The copy starts with the parent's header, and ends at the first turn that began after the fork.
+    fn is_copy(&mut self, line: &Value, time: i64, own_id: &str) -> bool {
+        let payload = &line["payload"];
+        let is_copy = if line["type"] == "session_meta" {
+            let is_own = string(payload, "id") == own_id;
+            self.is_fork |= is_own && present(payload, "forked_from_id").is_some();
+            self.is_fork && !is_own
+        } else {
+            self.copied_at.is_some_and(|last| match (minted(string(payload, "turn_id")), minted(own_id)) {
+                (Some(turn), Some(fork)) => turn < fork,
+                _ => time - last < COPY_PAUSE_MILLIS,
+            })
+        };
+        self.copied_at = is_copy.then_some(time);
+        is_copy
+    }
+
+    fn read_call(&mut self, record: &mut Record, call: &Value) {
+        let name = present(call, "name").unwrap_or("shell");
+        let tool = match present(call, "namespace") {
+            Some(namespace) if namespace != "functions" => format!("{}__{name}", namespace.trim_end_matches('_')),
+            _ => name.to_owned(),
+        };
+        let mut arguments = match present(call, "arguments") {
+            Some(encoded) => json::parse(encoded.as_bytes()).unwrap_or_else(|| encoded.into()),
+            None => call.get("input").unwrap_or(&call["action"]).clone(),
+        };
+        if let Some(command) = arguments.get_mut("command") {
+            *command = command_line(command).into();
+        }
+        record.id = call_record_id("call", call, record.time);
+        self.calls.call(record, 0, string(call, "call_id"), &tool, &arguments);
+    }
+}
+
+/// The time in a UUID of version 7, in digits that sort.
+fn minted(id: &str) -> Option<&str> {
+    id.get(..13).filter(|_| id.get(13..15) == Some("-7"))
+}
+
+/// With the time, since some providers number their calls afresh in every reply.
+fn call_record_id(side: &str, payload: &Value, time: Option<i64>) -> String {
+    format!("{side} {} {}", string(payload, "call_id"), time.unwrap_or_default())
+}
+
+/// From the payload of the first line, which should be `session_meta`.
+fn header_from(meta: &Value, born: Option<i64>, path: &Path) -> Header {
+    let spawned_by = present(&meta["source"]["subagent"]["thread_spawn"], "parent_thread_id");
+    let is_subagent = meta["source"].get("subagent").is_some();
+    let root = is_subagent.then(|| string(meta, "session_id"));
+    Header {
+        native_id: present(meta, "id").map_or_else(|| lines::stem(path), str::to_owned),
+        parent: present(meta, "parent_thread_id").or(spawned_by).or(root).map(str::to_owned),
+        directory: present(meta, "cwd").map_or_else(|| lines::folder_of(path), str::to_owned),
+        remote: present(&meta["git"], "repository_url").map(without_credentials),
+        branch: batch::label(string(&meta["git"], "branch")),
+        born,
+        ..Header::default()
+    }
+}
+
+fn without_credentials(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let rest = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
+    format!("{scheme}://{}", rest.split('?').next().unwrap_or(rest))
+}
+
+/// An item of the paginated format. A tool's item holds both the call and its result.
+fn read_item(record: &mut Record, item: &Value, prompter: Speaker, batch: &mut Batch) {
+    record.id = string(item, "id").to_owned();
+    let failed = matches!(string(item, "status"), "failed" | "declined")
+        || item["exit_code"].as_i64().is_some_and(|code| code != 0)
+        || item["result"]["isError"] == true;
+    let mut tool_use = |tool: &str, arguments: &Value, output: &str| {
+        if record.call(0, tool, arguments) {
+            record.output(1, Some(tool), output, failed);
+        }
+    };
+    match string(item, "type") {
+        "UserMessage" => record.message(0, prompter, &json::text(&item["content"])),
+        "AgentMessage" => record.message(0, Speaker::Assistant, &json::text(&item["content"])),
+        "Plan" => record.message(0, Speaker::Assistant, string(item, "text")),
+        "CommandExecution" => {
+            let arguments = json!({ "command": command_line(&item["command"]) });
+            tool_use("exec_command", &arguments, string(item, "aggregated_output"));
+        }
+        "FileChange" => {
+            let describe = |(path, change): (&String, &Value)| {
+                let body = present(change, "unified_diff").unwrap_or(string(change, "content"));
+                format!("{} {path}\n{body}", string(change, "type"))
+            };
+            let changes: Vec<_> = item["changes"].as_object().into_iter().flatten().map(describe).collect();
+            tool_use("apply_patch", &changes.into(), &[string(item, "stdout"), string(item, "stderr")].concat());
+        }
+        "McpToolCall" => {
+            let output = json::text(&item["result"]["content"]) + string(&item["error"], "message");
+            let tool = format!("mcp__{}__{}", string(item, "server"), string(item, "tool"));
+            tool_use(&tool, &item["arguments"], &output);
+        }
+        "WebSearch" => tool_use("web_search", &item["query"], ""),
+        kind if NOISE_ITEMS.contains(&kind) => {}
+        kind => batch.count_unknown(&format!("item/{kind}")),
+    }
+}
+
+/// The script of `bash -lc SCRIPT`, else the words in a row.
+fn command_line(command: &Value) -> String {
+    let words: Vec<_> = json::items(command).iter().filter_map(Value::as_str).collect();
+    match words[..] {
+        [] => command.as_str().unwrap_or_default().to_owned(),
+        [_, "-c" | "-lc" | "/c", script] | [_, .., "-Command", script] => script.to_owned(),
+        _ => words.join(" "),
+    }
+}
+
+/// The older format wraps output in JSON, or puts lines about the run before it. Gives the text and whether it failed.
+fn decode_output(output: &Value) -> (Cow<'_, str>, bool) {
+    let text = json::text(output);
+    if text.starts_with("{\"output\":") || text.starts_with("[{\"type\":") {
+        match json::parse::<Value>(text.as_bytes()) {
+            Some(parts @ Value::Array(_)) => return (json::text(&parts).into_owned().into(), false),
+            Some(wrapped) if wrapped["output"].is_string() => {
+                let failed = wrapped["metadata"]["exit_code"].as_i64().is_some_and(|code| code != 0);
+                return (string(&wrapped, "output").to_owned().into(), failed);
+            }
+            _ => {}
+        }
+    }
+    let has_preamble = ["Chunk ID:", "Exit code:", "Wall time", "Script "].iter().any(|start| text.starts_with(start));
+    match text.split_once("\nOutput:\n").filter(|_| has_preamble) {
+        Some((preamble, body)) => {
+            let mut codes = preamble
+                .lines()
+                .filter_map(|line| line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: ")));
+            (body.to_owned().into(), codes.any(|code| code != "0"))
+        }
+        None => (text, false),
+    }
+}

@@ -1,0 +1,184 @@
+//! Reads the agents' transcripts into batches of cleaned records. Knows nothing of the archive.
+
+mod activity;
+mod batch;
+mod calls;
+mod claude;
+mod codex;
+mod discovery;
+mod foreign_database;
+mod gemini;
+mod json;
+mod lines;
+mod openclaw;
+mod opencode;
+pub(crate) mod own_tools;
+mod stream;
+pub(crate) mod turn;
+pub(crate) mod wrappers;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use batch::{Batch, Copies, Entry, Event, Header, Record, Skipped};
+pub(crate) use discovery::folders;
+pub(crate) use discovery::{Found, discover};
+pub(crate) use gemini::compacted_at as gemini_compacted_at;
+pub(crate) use stream::each_line;
+
+use self::lines::LineReader;
+use crate::base::error::{Error, ErrorKind, Result};
+pub(crate) use activity::{Activity, PATH_KEYS, is_patcher, patched_paths};
+pub use turn::{Agent, Speaker, Turn, TurnKind};
+
+/// A batch ends after this much input, which keeps memory small and the write lock short.
+const BATCH_BYTES: usize = 4 << 20;
+const LISTING_ATTEMPTS: usize = 3;
+
+/// A transcript file, an agent's database, or one session in such a database.
+pub(crate) struct Source {
+    pub agent: Agent,
+    /// Names the source in the ledger and in warnings.
+    pub location: String,
+    /// Changes whenever the content does.
+    pub stamp: String,
+    /// False while a further change could still leave the stamp as it is.
+    pub is_settled: bool,
+    pub size: u64,
+    pub modified: i64,
+    path: PathBuf,
+    session: Option<ListedSession>,
+}
+
+/// A session as its database lists it.
+#[derive(Clone)]
+struct ListedSession {
+    id: String,
+    directory: Option<String>,
+}
+
+/// The sessions of a database. Some may be listed in spite of a problem.
+pub(crate) struct Listing {
+    pub sessions: Vec<Source>,
+    pub problem: Option<String>,
+}
+
+pub(crate) trait Reader {
+    /// Fills `batch` with what follows `cursor`, which is empty at first.
+    ///
+    /// Fails with `NotFound` when the transcript is gone, and `Conflict` when it should just be read again.
+    fn read(&mut self, cursor: &str, batch: &mut Batch) -> Result<Step>;
+}
+
+pub(crate) struct Step {
+    pub cursor: String,
+    pub is_at_end: bool,
+}
+
+impl Step {
+    fn new(cursor: &impl serde::Serialize, is_at_end: bool) -> Result<Self> {
+        let cursor = serde_json::to_string(cursor)
+            .map_err(|cause| Error::failed(format!("cannot record the place in a transcript: {cause}")))?;
+        Ok(Self { cursor, is_at_end })
+    }
+}
+
+impl Source {
+    pub(crate) fn reader(&self) -> Box<dyn Reader + '_> {
+        let path = self.path.as_path();
+        match (self.agent, &self.session) {
+            (Agent::ClaudeCode, _) => Box::new(LineReader::<claude::Claude>::new(path)),
+            (Agent::Codex, _) => Box::new(LineReader::<codex::Codex>::new(path)),
+            (Agent::Gemini, _) if self.location.ends_with(".json") => Box::new(gemini::WholeReader(path)),
+            (Agent::Gemini, _) => Box::new(LineReader::<gemini::Gemini>::new(path)),
+            (Agent::OpenClaw, None) => Box::new(LineReader::<openclaw::OpenClaw>::new(path)),
+            (Agent::OpenClaw, Some(session)) => Box::new(openclaw::SessionReader { path, id: &session.id }),
+            (Agent::OpenCode, session) => {
+                Box::new(opencode::SessionReader { path, id: session.as_ref().map_or("", |session| &session.id) })
+            }
+        }
+    }
+
+    /// The part of a file's name that survives a move or compression.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let name = self.path.file_name()?.to_str().filter(|_| self.session.is_none())?;
+        Some(name.strip_suffix(".zst").unwrap_or(name))
+    }
+
+    /// The location of the database that holds this session.
+    pub(crate) fn container(&self) -> Option<String> {
+        self.session.as_ref().map(|_| self.path.to_string_lossy().into_owned())
+    }
+
+    /// A cheap guess at whether an unread transcript belongs to a project. It only sets the order of work.
+    pub(crate) fn seems_to_be_under(&self, root: &Path) -> bool {
+        match (self.agent, &self.session) {
+            (_, Some(session)) => session.directory.as_ref().is_some_and(|at| Path::new(at).starts_with(root)),
+            (Agent::ClaudeCode, _) => claude::seems_to_be_under(&self.path, root),
+            (Agent::Gemini, _) => Path::new(&gemini::directory_of(&self.path)).starts_with(root),
+            _ => stream::start_mentions(&self.path, root),
+        }
+    }
+
+    /// The working directory, found as cheaply as the format allows.
+    pub(crate) fn directory(&self) -> Option<String> {
+        let glimpsed = match (self.agent, &self.session) {
+            (_, Some(session)) => session.directory.clone(),
+            (Agent::Gemini, _) => Some(gemini::directory_of(&self.path)),
+            _ => stream::first_cwd(&self.path),
+        };
+        glimpsed.or_else(|| {
+            let mut batch = Batch::default();
+            self.reader().read("", &mut batch).ok()?;
+            batch.directories().next().map(str::to_owned)
+        })
+    }
+
+    /// One session of this database.
+    fn session(&self, id: String, directory: Option<String>, stamp: String, modified: i64) -> Self {
+        Self {
+            agent: self.agent,
+            location: format!("{}#{id}", self.location),
+            stamp,
+            is_settled: true,
+            size: 0,
+            modified,
+            path: self.path.clone(),
+            session: Some(ListedSession { id, directory }),
+        }
+    }
+}
+
+pub(crate) fn list_sessions(database: &Source) -> Listing {
+    for _ in 0..LISTING_ATTEMPTS {
+        let mut sessions = Vec::new();
+        let listed = foreign_database::read(&database.path, |connection| match database.agent {
+            Agent::OpenClaw => openclaw::list(connection, database, &mut sessions),
+            _ => opencode::list(connection, database, &mut sessions),
+        });
+        if !listed.as_ref().is_err_and(|error| error.kind == ErrorKind::Conflict) {
+            return Listing { sessions, problem: listed.err().as_ref().map(warning) };
+        }
+    }
+    let problem = format!("{} keeps changing while it is read; the next import tries again", database.location);
+    Listing { sessions: Vec::new(), problem: Some(problem) }
+}
+
+/// A failure to read, on one line.
+pub(crate) fn warning(error: &Error) -> String {
+    format!("{}; {}", error.message, error.hint.as_deref().unwrap_or("the next import tries again"))
+}
+
+/// The header that a reader keeps in its cursor.
+pub(crate) fn header_in(cursor: &Value) -> Option<Header> {
+    Header::deserialize(cursor.get("format").unwrap_or(cursor).get("header")?).ok()
+}
+
+/// Removes every title and branch from a reader's cursor.
+pub(crate) fn blank_names(cursor: &mut Value) {
+    for (key, value) in cursor.as_object_mut().into_iter().flatten() {
+        if key == "title" || key == "branch" { *value = Value::Null } else { blank_names(value) }
+    }
+}

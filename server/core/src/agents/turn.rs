@@ -1,0 +1,175 @@
+//! Sessions and turns, in the one shape that every agent's transcripts are read into.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::clock::Time;
+use crate::base::digest;
+use crate::base::error::{Error, Result};
+
+const ID_LENGTH: usize = 8;
+/// No session comes near it, so a higher number is damage. It leaves room to count on without an overflow.
+pub(crate) const MAX_TURN_NUMBER: u32 = 4_000_000_000;
+
+/// A coding agent whose transcripts we read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Agent {
+    #[serde(rename = "claude-code")]
+    ClaudeCode,
+    Codex,
+    OpenCode,
+    Gemini,
+    OpenClaw,
+}
+
+impl Agent {
+    pub const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::OpenCode, Self::Gemini, Self::OpenClaw];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::OpenCode => "opencode",
+            Self::Gemini => "gemini",
+            Self::OpenClaw => "openclaw",
+        }
+    }
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Agent {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|agent| agent.as_str() == name).ok_or_else(|| {
+            Error::invalid(format!("`{name}` is not an agent"))
+                .hint(format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")))
+        })
+    }
+}
+
+/// Who a turn comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Speaker {
+    // The archive stores these numbers.
+    User = 0,
+    Assistant = 1,
+    Tool = 2,
+}
+
+impl Speaker {
+    pub const ALL: [Self; 3] = [Self::User, Self::Assistant, Self::Tool];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::Tool => "tool",
+        }
+    }
+
+    /// This speaker's bit in a set of speakers.
+    pub(crate) fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+impl fmt::Display for Speaker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for Speaker {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let known = Self::ALL.into_iter().find(|speaker| speaker.as_str() == name);
+        known.ok_or_else(|| Error::invalid(format!("`{name}` is not a role")).hint("use user, assistant or tool"))
+    }
+}
+
+/// What a turn holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnKind {
+    // The archive stores these numbers.
+    Message = 0,
+    ToolCall = 1,
+    ToolOutput = 2,
+    ToolFailure = 3,
+    /// The call that saved a note through dreamkeep.
+    NoteWrite = 4,
+}
+
+impl TurnKind {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Message, Self::ToolCall, Self::ToolOutput, Self::ToolFailure, Self::NoteWrite];
+}
+
+/// One message, tool call or tool result.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Turn {
+    /// Counts from 0 within the session. A number is never reused, so a removed turn leaves a gap.
+    pub number: u32,
+    pub time: Time,
+    pub speaker: Speaker,
+    pub kind: TurnKind,
+    /// The tool's name as the agent spells it.
+    pub tool: Option<String>,
+    pub text: String,
+}
+
+/// One conversation.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Session {
+    pub id: String,
+    pub agent: Agent,
+    /// The agent's own id for the session.
+    pub native_id: String,
+    /// For a sub-agent, the native id of the session that started it.
+    pub parent: Option<String>,
+    /// The first recorded working directory.
+    pub directory: String,
+    pub branch: Option<String>,
+    /// The agent's title, else the start of the first prompt.
+    pub title: String,
+    pub started: Time,
+    pub updated: Time,
+    /// The number that the next turn will get.
+    pub next_number: u32,
+    /// Changes whenever an existing turn is changed or removed, and stays the same on appends.
+    pub generation: u64,
+}
+
+impl Session {
+    pub fn turn_id(&self, number: u32) -> String {
+        format!("{}-{number}", self.id)
+    }
+}
+
+pub(crate) fn session_id(agent: Agent, native_id: &str) -> String {
+    format!("s{}", digest::short_id(&[agent.as_str().as_bytes(), native_id.as_bytes()], ID_LENGTH))
+}
+
+/// Splits a session id or a turn id into the session's id and the turn's number.
+pub fn parse_id(id: &str) -> Option<(&str, Option<u32>)> {
+    let (session, number) = match id.split_once('-') {
+        Some((session, digits)) if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            (session, Some(digits.parse().ok().filter(|number| *number <= MAX_TURN_NUMBER)?))
+        }
+        Some(_) => return None,
+        None => (id, None),
+    };
+    digest::is_short_id(session.strip_prefix('s')?, ID_LENGTH).then_some((session, number))
+}

@@ -1,0 +1,79 @@
+//! Runs a short-lived program, and ends it when it takes too long.
+
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+/// Output beyond this is not read, which ends most programs.
+const MOST_BYTES: u64 = 64 << 20;
+/// How long output is awaited after the exit. A child that outlives the program keeps the pipes open.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub struct Ended {
+    /// `None` where a signal ended it.
+    pub code: Option<i32>,
+    pub output: String,
+    pub errors: String,
+}
+
+/// The files that `PATH` offers for a command's name, in order. A relative entry would let a project supply the
+/// program, and is passed over.
+pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
+    let folders = Vec::from_iter(std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()));
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    let files =
+        folders.into_iter().flat_map(move |folder| endings.iter().map(move |end| folder.join(format!("{name}{end}"))));
+    files.filter(|file| file.is_absolute() && file.is_file())
+}
+
+#[cfg(windows)]
+pub(crate) fn hide_window(command: &mut Command) {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
+}
+
+/// Feeds `input` to `command` and waits for it. After `timeout` it is ended, and the error is `TimedOut`.
+pub fn run(command: &mut Command, input: &str, timeout: Duration) -> std::io::Result<Ended> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    hide_window(command);
+    let started = Instant::now();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+        let input = input.to_owned();
+        std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+    }
+    let (output, errors) = (collect(child.stdout.take()), collect(child.stderr.take()));
+    loop {
+        if let Some(status) = child.try_wait()? {
+            let text = |pipe: Receiver<String>| pipe.recv_timeout(LAST_WORDS).unwrap_or_default();
+            return Ok(Ended { code: status.code(), output: text(output), errors: text(errors) });
+        }
+        if started.elapsed() >= timeout {
+            end(&mut child);
+            return Err(std::io::ErrorKind::TimedOut.into());
+        }
+        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(250), Duration::from_millis(50)));
+    }
+}
+
+fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        pipe?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
+        sender.send(String::from_utf8_lossy(&bytes).into_owned()).ok()
+    });
+    receiver
+}
+
+fn end(child: &mut Child) {
+    // It has not been waited for, so the number of its group is still its own.
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    let _ = (child.kill(), child.wait());
+}

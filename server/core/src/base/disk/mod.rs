@@ -1,0 +1,174 @@
+//! File primitives that everything else builds on: private folders, whole-file writes and locks.
+
+mod lock;
+
+use std::fs::{self, File};
+use std::io::{ErrorKind as Io, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::base::error::{Error, IoContext, Result};
+pub(crate) use lock::Lock;
+
+/// Creates `path` and its parents, readable by the user alone.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    in_private_dir(path, || Ok(())).at("create", path)
+}
+
+/// Creates `folder` and runs `work`, again where it is deleted meanwhile, as the cache may be at any time.
+fn in_private_dir<T>(folder: &Path, mut work: impl FnMut() -> std::io::Result<T>) -> std::io::Result<T> {
+    const RETRIES: usize = 5;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let mut attempt = || builder.recursive(true).create(folder).and_then(|()| work());
+    for _ in 0..RETRIES {
+        match attempt() {
+            // The second is what creating a folder gives that was there, and is gone when it is looked at.
+            Err(cause) if matches!(cause.kind(), Io::NotFound | Io::AlreadyExists) => {}
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}
+
+/// The same for a folder that is about to be filled, and must hold nothing yet.
+pub(crate) fn create_empty_dir(path: &Path) -> Result<()> {
+    create_private_dir(path)?;
+    if fs::read_dir(path).at("list", path)?.next().is_some() {
+        return Err(Error::conflict(format!("{} is not empty", path.display())).hint("give a new or empty folder"));
+    }
+    Ok(())
+}
+
+/// Writes one of our own files. A new one is private to the user. A reader sees the old bytes or the new, never a part.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        inherit(file.as_file(), path, None)?;
+        file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    in_private_dir(folder, write).at("write", path)
+}
+
+/// Opens a file for writing, with the bytes that it has. It and its private folders are created if need be.
+pub(crate) fn open_private(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    options.create(true).truncate(false).read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let open = || options.open(path);
+    in_private_dir(path.parent().unwrap_or(Path::new(".")), open).at("open", path)
+}
+
+/// The bytes of `path`, or `None` where there is no such file.
+pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if matches!(cause.kind(), Io::NotFound | Io::NotADirectory) => Ok(None),
+        Err(cause) => Err(Error::io("read", path, &cause)),
+    }
+}
+
+/// As [`read_if_present`], for a file of other people's that is parsed whole, and so must be a small, plain one.
+pub fn read_at_most(path: &Path, most_bytes: usize) -> Result<Option<Vec<u8>>> {
+    // Asked before opening, since opening a named pipe would block.
+    match path.metadata() {
+        Ok(metadata) if !metadata.is_file() => {
+            Err(Error::invalid(format!("{} is not a file", path.display())).hint("move it out of the way"))
+        }
+        Ok(metadata) if metadata.len() > most_bytes as u64 => {
+            Err(Error::invalid(format!("{} is over {} MiB and was not read", path.display(), most_bytes >> 20))
+                .hint("make it smaller"))
+        }
+        _ => read_if_present(path),
+    }
+}
+
+/// Removes a file or a whole folder, if there is one.
+pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(cause) if cause.kind() == Io::NotFound => Ok(()),
+        outcome => outcome.at("remove", path),
+    }
+}
+
+/// What stands in `folder`, which may be missing.
+pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+/// A file's permission bits, where the system has them.
+pub(crate) fn mode_of(metadata: &fs::Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o7777);
+    #[cfg(not(unix))]
+    return metadata.permissions().readonly().then_some(0o444);
+}
+
+/// Gives the new `file` the permissions of the one that it replaces, and its owner where we may.
+/// Where there is no such file, it gets `mode`.
+pub(crate) fn inherit(file: &File, original: &Path, mode: Option<u32>) -> std::io::Result<()> {
+    let original = original.metadata().ok();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        if let Some(original) = &original {
+            let _ = fchown(file, Some(original.uid()), Some(original.gid()));
+        }
+        let mode = original.as_ref().map_or(mode, mode_of);
+        mode.map_or(Ok(()), |mode| file.set_permissions(fs::Permissions::from_mode(mode)))
+    }
+    #[cfg(not(unix))]
+    {
+        let mut permissions = file.metadata()?.permissions();
+        permissions.set_readonly(original.as_ref().map_or(mode, mode_of) == Some(0o444));
+        file.set_permissions(permissions)
+    }
+}
+
+/// The bytes that the files at or under `path` take. Links are not followed.
+pub fn size(path: &Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => children(path).iter().map(|child| size(child)).sum(),
+        metadata => metadata.map_or(0, |metadata| metadata.len()),
+    }
+}
+
+/// Nanoseconds since 1970, negative before it.
+pub(crate) fn nanoseconds(time: SystemTime) -> i64 {
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i64,
+        Err(before) => -(before.duration().as_nanos() as i64),
+    }
+}
+
+/// A number that changes when one of these files is written, made or removed.
+pub(crate) fn stamp(files: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
+    files.into_iter().fold(0, |stamp, file| restamp(stamp, file.as_ref().metadata().ok().as_ref()))
+}
+
+/// `stamp` with the state of one more file in it.
+pub(crate) fn restamp(stamp: u64, file: Option<&fs::Metadata>) -> u64 {
+    let (size, modified) = file.map_or((0, 0), |file| (file.len(), file.modified().map_or(0, nanoseconds)));
+    crate::base::digest::hash64(&[[stamp, size, modified.cast_unsigned()].map(u64::to_le_bytes).as_flattened()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_in_a_folder_that_is_deleted_meanwhile_is_done_again() {
+        let home = tempfile::tempdir().unwrap();
+        let (folder, mut deletions) = (home.path().join("cache/index"), 0..2);
+        let write = || {
+            deletions.next().map(|_| fs::remove_dir_all(home.path().join("cache"))).transpose()?;
+            fs::write(folder.join("list"), "whole")
+        };
+        in_private_dir(&folder, write).unwrap();
+        assert_eq!(fs::read(folder.join("list")).unwrap(), b"whole");
+    }
+}

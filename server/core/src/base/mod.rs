@@ -1,0 +1,16 @@
+//! What every other module builds on: errors, limits, progress, files, child processes, settings, places and the clock.
+
+pub mod child;
+pub mod clock;
+pub mod config;
+pub mod digest;
+pub mod disk;
+pub mod encoding;
+pub mod error;
+pub mod limits;
+pub mod parallel;
+pub mod places;
+pub mod progress;
+pub mod secret;
+pub mod shell;
+pub mod text;

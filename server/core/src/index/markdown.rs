@@ -1,0 +1,188 @@
+//! Keeps the index of Markdown in step with the files.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::chunk::{self, Sizes};
+use super::passage::{Class, Passage, Source};
+use super::store::{Indexed, Snapshot, Store, key};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::base::{digest, disk};
+use crate::notes::{self, Document, Entry, FileKind, Note, Page};
+use crate::redact::redact;
+
+const SIZES: Sizes = Sizes { most: 900, least: 60 };
+/// File systems stamp files by a coarse clock, so a file this fresh can change again and look the same.
+const STAMP_GRAIN: Duration = Duration::from_millis(12);
+
+/// A file that belongs in the index.
+#[derive(Debug, Clone)]
+pub(crate) struct MarkdownFile {
+    /// Its path as replies show it.
+    pub label: String,
+    pub location: PathBuf,
+    pub source: Source,
+    pub metadata: Metadata,
+    /// What its pointer says, which may be more than the note does.
+    pub hook: String,
+}
+
+impl MarkdownFile {
+    pub(super) fn state(&self) -> (u64, u64) {
+        let modified = self.metadata.modified().map_or(0, disk::nanoseconds);
+        // The change time moves even where an editor, or a dream, keeps the modification time.
+        let stamp = [self.metadata.len() as i64, modified, changed(&self.metadata)].map(i64::to_le_bytes);
+        let place = self.location.as_os_str().as_encoded_bytes();
+        (digest::hash64(&[stamp.as_flattened(), place, self.hook.as_bytes()]), self.source as u64)
+    }
+
+    fn is_index(&self) -> bool {
+        self.source == Source::Note
+            && FileKind::of(self.label.rsplit(':').next().unwrap_or_default()) == FileKind::Index
+    }
+}
+
+#[cfg(unix)]
+fn changed(metadata: &Metadata) -> i64 {
+    use std::os::unix::fs::MetadataExt;
+    metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn changed(metadata: &Metadata) -> i64 {
+    metadata.modified().map_or(0, disk::nanoseconds)
+}
+
+/// Makes the index hold exactly `files`. `on_read` sees each file that is new or changed.
+pub(crate) fn update_markdown(
+    store: &Store,
+    files: &[MarkdownFile],
+    on_read: &mut dyn FnMut(&MarkdownFile, Result<&Document>),
+    progress: &dyn Progress,
+) -> Result<Snapshot> {
+    let wanted: HashMap<u64, (u64, u64)> = files.iter().map(|file| (key(&file.label), file.state())).collect();
+    let snapshot = store.snapshot();
+    if snapshot.manifest.len() == wanted.len()
+        && snapshot.manifest.iter().all(|(owner, state)| wanted.get(owner) == Some(state))
+    {
+        return Ok(snapshot);
+    }
+    let mut writer = store.writer(snapshot, Duration::from_secs(120))?.ok_or_else(|| {
+        Error::new(ErrorKind::Busy, "another process keeps the search index locked").hint("try again")
+    })?;
+    writer.retain(|owner| wanted.contains_key(owner))?;
+
+    let outdated: Vec<&MarkdownFile> =
+        files.iter().filter(|file| writer.manifest.get(&key(&file.label)) != Some(&file.state())).collect();
+    let newest = outdated.iter().map(|file| changed(&file.metadata)).max().unwrap_or_default();
+    if let Ok(age) = u64::try_from(disk::nanoseconds(SystemTime::now()).saturating_sub(newest)) {
+        std::thread::sleep(STAMP_GRAIN.saturating_sub(Duration::from_nanos(age)));
+    }
+    for (done, file) in (0..).zip(&outdated) {
+        progress.check()?;
+        progress.report("indexing notes", done, outdated.len() as u64);
+        let owner = key(&file.label);
+        writer.remove(owner)?;
+        writer.record(owner, file.state());
+        match Document::read(&file.location) {
+            Ok(Some(document)) => {
+                on_read(file, Ok(&document));
+                add_file(file, &document, &mut |item| writer.add(item))?;
+            }
+            Ok(None) => {}
+            Err(error) => on_read(file, Err(error)),
+        }
+    }
+    writer.commit()
+}
+
+pub(super) fn add_file(
+    file: &MarkdownFile,
+    document: &Document,
+    add: &mut dyn FnMut(&Indexed) -> Result<()>,
+) -> Result<()> {
+    let document = document.redacted();
+    let (text, note) = (document.text.as_str(), Note::parse(&file.label, &document));
+    let day = notes::day_in_name(&file.label);
+    let (mut line, mut counted_to) = (1, 0);
+    for (place, entry) in notes::entries(text, note.body_start).iter().enumerate() {
+        let stated = entry.time(day).filter(|_| file.source != Source::Note).or(note.stated_date);
+        let (title, description) = (title(file, &note, entry), note.description.clone().unwrap_or_default());
+        let hook = if place == 0 && !description.contains(file.hook.trim_end_matches('…')) {
+            redact(&file.hook)
+        } else {
+            "".into()
+        };
+        let name = if day.is_none() { file.label.as_str() } else { "" };
+        let about = [title.as_str(), &description, &hook, name, &entry.parents.join("\n")].join("\n");
+
+        let body = &text[entry.span.clone()];
+        let is_list = file.is_index() || notes::log::is_digest(&file.label);
+        let spans = if is_list { prose_spans(body) } else { chunk::split(body, SIZES) };
+        for (part, span) in spans.iter().enumerate() {
+            let previous = part.checked_sub(1).map(|previous| &spans[previous]);
+            let gap = previous.map_or("", |previous| &body[previous.end..span.start]);
+            let start = entry.span.start + span.start;
+            line += text[counted_to..start].matches('\n').count();
+            counted_to = start;
+            let passage = Passage {
+                entry: notes::entry_id(&file.label, entry),
+                part: part as u32,
+                source: file.source,
+                path: file.label.clone(),
+                time: stated.unwrap_or(note.date),
+                span: start..start + span.len(),
+                lines: (line, line + body[span.clone()].matches('\n').count()),
+                title: title.clone(),
+                description: description.clone(),
+                text: body[span.clone()].to_owned(),
+                gap: if gap.trim().is_empty() { gap.to_owned() } else { String::new() },
+                // Other people's text cannot push the user's own aside.
+                supersedes: if place == 0 && part == 0 && file.source != Source::Team {
+                    note.supersedes.clone()
+                } else {
+                    Vec::new()
+                },
+            };
+            let near = [previous, spans.get(part + 1)].map(|span| span.map_or("", |span| &body[span.clone()]));
+            let class = Class::of_markdown(file.source, stated.is_some());
+            add(&Indexed {
+                passage: &passage,
+                class,
+                body: &passage.text,
+                about: &about,
+                near,
+                meaning: Some(&passage.meaning()),
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// What an index or a digest holds besides pointers and headings. Pointers are found through what they lead to.
+fn prose_spans(text: &str) -> Vec<std::ops::Range<usize>> {
+    let (mut spans, mut start) = (Vec::new(), 0);
+    for run in Page::parse("", text).lines.chunk_by(|a, b| a.path().is_some() == b.path().is_some()) {
+        let length: usize = run.iter().map(notes::Line::bytes).sum();
+        if run.iter().any(|line| line.path().is_none() && !line.is_blank() && line.heading().is_none()) {
+            spans.extend(
+                chunk::split(&text[start..start + length], SIZES)
+                    .into_iter()
+                    .map(|span| start + span.start..start + span.end),
+            );
+        }
+        start += length;
+    }
+    spans
+}
+
+fn title(file: &MarkdownFile, note: &Note, entry: &Entry) -> String {
+    match entry.heading.as_str() {
+        "" => note.title.clone(),
+        heading if file.source == Source::Log || heading == note.title => entry.title().to_owned(),
+        heading => format!("{}: {heading}", note.title),
+    }
+}

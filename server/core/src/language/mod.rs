@@ -1,0 +1,8 @@
+//! All that depends on a human language: stemming, stop words and dates in words.
+
+pub mod dates;
+mod stems;
+pub(crate) mod terms;
+pub(crate) mod topic;
+
+pub(crate) use terms::{Analyzer, Shape, content_words, each_content_words, overlap, overlap_of};

@@ -1,0 +1,150 @@
+//! What is left of a Markdown file after a purge: of the file itself, of its old versions, and of an export's copy.
+
+use std::collections::BTreeSet;
+
+use super::known::Version;
+use super::plan::{Folder, PurgePlan};
+use crate::base::digest;
+use crate::base::error::Result;
+use crate::compact::digests;
+use crate::history::Sift;
+use crate::notes::{Anchor, Changeset, Document, FileKind, GLOBAL_PREFIX, MemoryDir, Page, log};
+use crate::store::tombstones::{Mark, Marks};
+
+pub(crate) struct PurgeFilter<'a> {
+    scope: &'a str,
+    marks: &'a Marks,
+    quoting: Option<&'a BTreeSet<String>>,
+    /// Whether a path, or a global note's label, is that of a purged file.
+    is_gone: Box<dyn Fn(&str) -> bool + 'a>,
+}
+
+impl PurgePlan {
+    pub(crate) fn filter<'a>(&'a self, folder: &'a Folder) -> PurgeFilter<'a> {
+        let is_global = |label: &str| label.starts_with(GLOBAL_PREFIX) && self.global_notes().any(|it| it == label);
+        PurgeFilter {
+            scope: folder.memory_dir.scope(&self.project),
+            marks: &self.marks,
+            quoting: Some(&folder.quoting),
+            is_gone: Box::new(move |path| folder.files.contains(path) || is_global(path)),
+        }
+    }
+
+    /// Edits the files as they are now, and gives the notes that it spares: nobody has agreed to lose what was
+    /// written since the plan was made. A file that cannot be read is passed over.
+    pub(crate) fn sift_folder(&self, folder: &Folder, changes: &mut Changeset) -> Result<Vec<String>> {
+        let mut paths: Vec<String> =
+            folder.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path).collect();
+        paths.retain(|path| changes.text(path).is_ok());
+        let (mut agreed, mut spared) = (folder.clone(), Vec::new());
+        for path in paths.iter().filter(|path| folder.files.contains(*path)) {
+            if folder.revisions.get(path) != Some(&digest::revision(changes.text(path)?.as_bytes())) {
+                agreed.files.remove(path);
+                spared.extend((FileKind::of(path) == FileKind::Note).then(|| folder.memory_dir.label(path)));
+            }
+        }
+        let filter = self.filter(&agreed);
+        for path in &paths {
+            let text = changes.text(path)?;
+            match filter.sift(path, &text) {
+                Some(left) if left == text => {}
+                Some(left) => changes.tidy(path, &left)?,
+                None => changes.remove(path)?,
+            }
+        }
+        Ok(spared)
+    }
+}
+
+impl Sift for PurgeFilter<'_> {
+    fn takes(&self, path: &str) -> bool {
+        (self.is_gone)(path)
+    }
+
+    fn sift(&self, path: &str, text: &str) -> Option<String> {
+        let is_marked = |line: &str| self.marks.contains(&Mark::line(self.scope, line));
+        match FileKind::of(path) {
+            _ if self.takes(path) => None,
+            FileKind::Note if self.quoting.is_some_and(|quoting| quoting.contains(path)) => {
+                Some(text.split_inclusive('\n').filter(|line| !is_marked(line)).collect())
+            }
+            FileKind::Note => Some(text.to_owned()),
+            FileKind::Index => {
+                let mut page = Page::parse(path, text);
+                page.lines.retain(|line| !line.path().map_or_else(|| is_marked(line.text()), |it| self.takes(it)));
+                Some(page.text())
+            }
+            FileKind::Log if log::is_digest(path) => {
+                digests::without(text, |id| self.marks.contains(&Mark::entry_id(self.scope, id)))
+            }
+            FileKind::Log => {
+                log::without(path, text, |_, entry| self.has_entry(path, entry)).map(|left| self.without_names(&left))
+            }
+        }
+    }
+}
+
+impl PurgeFilter<'_> {
+    pub(super) fn has_entry(&self, path: &str, entry: &str) -> bool {
+        let anchor = Anchor::find(entry);
+        let told_of = match anchor.and_then(Anchor::turns) {
+            Some(turns) => {
+                let ends = [turns.numbers.start(), turns.numbers.end()].map(|end| Mark::turn(&turns.session, *end));
+                [&ends[..], &[Mark::session(&turns.session)]].concat()
+            }
+            None => Vec::from_iter(anchor.and_then(Anchor::session).map(Mark::native_session)),
+        };
+        told_of.iter().chain([&Mark::entry(self.scope, path, entry)]).any(|mark| self.marks.contains(mark))
+    }
+
+    /// A file's name says what it was about. The log lists those that a dream or an agent changed, or that drifted.
+    pub(super) fn without_names(&self, log: &str) -> String {
+        let is_gone = |item: &str| {
+            let item = item.trim_matches('`');
+            self.takes(item) || item.rsplit_once("/memory/").is_some_and(|(_, path)| self.takes(path))
+        };
+        let clean = |line: &str| {
+            let (text, end) = line.split_at(line.trim_end().len());
+            match text.strip_prefix("- ").and_then(|fact| fact.split_once(": ")) {
+                Some((path, _)) if self.takes(path) => String::new(),
+                Some((name @ (log::CHANGES | log::CHANGED), list)) => {
+                    // A bare name among an agent's changes is a file of the checkout.
+                    let stays = |item: &&str| (name == log::CHANGED && !item.contains("/memory/")) || !is_gone(item);
+                    let left: Vec<&str> = list.split(", ").filter(stays).collect();
+                    if left.is_empty() { String::new() } else { format!("- {name}: {}{end}", left.join(", ")) }
+                }
+                _ => line.to_owned(),
+            }
+        };
+        log.split_inclusive('\n').map(clean).collect()
+    }
+}
+
+/// Another machine's `files` for `memory_dir`, without all that was purged here, and how many notes that leaves out.
+///
+/// A note is known by its text, or by its path for as long as no new note here has that.
+pub(crate) fn without_purged(
+    files: &[(String, Document)],
+    memory_dir: &MemoryDir,
+    project: &str,
+    marks: &Marks,
+) -> (Vec<(String, Document)>, usize) {
+    if marks.is_empty() {
+        return (files.to_vec(), 0);
+    }
+    let scope = memory_dir.scope(project);
+    let was_at = |path: &str| marks.contains(&Mark::path(scope, path)) && !memory_dir.dir.join(path).exists();
+    let is_purged = |(path, document): &&(String, Document)| {
+        FileKind::of(path) == FileKind::Note
+            && (was_at(path) || marks.contains(&Mark::body(scope, Version::of(path, document).body())))
+    };
+    let purged: BTreeSet<&str> = files.iter().filter(is_purged).map(|(path, _)| path.as_str()).collect();
+    let filter =
+        PurgeFilter { scope, marks, quoting: None, is_gone: Box::new(|path| purged.contains(path) || was_at(path)) };
+    let sift = |(path, document): &(String, Document)| match filter.sift(path, &document.text)? {
+        left if left == document.text => Some((path.clone(), document.clone())),
+        left if left.trim().is_empty() => None,
+        left => Some((path.clone(), Document::new(document.encode(&left), document.modified))),
+    };
+    (files.iter().filter_map(sift).collect(), purged.len())
+}
