@@ -12,10 +12,10 @@ const MOST_BYTES: u64 = 64 << 20;
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
-pub struct Ended {
+pub struct Ended<Output = String> {
     /// `None` where a signal ended it.
     pub code: Option<i32>,
-    pub output: String,
+    pub output: Output,
     pub errors: String,
 }
 
@@ -37,6 +37,11 @@ pub(crate) fn hide_window(command: &mut Command) {
 
 /// Feeds `input` to `command` and waits for it. After `timeout` it is ended, and the error is `TimedOut`.
 pub fn run(command: &mut Command, input: &str, timeout: Duration) -> std::io::Result<Ended> {
+    let Ended { code, output, errors } = run_for_bytes(command, input, timeout)?;
+    Ok(Ended { code, output: String::from_utf8_lossy(&output).into_owned(), errors })
+}
+
+pub(crate) fn run_for_bytes(command: &mut Command, input: &str, timeout: Duration) -> std::io::Result<Ended<Vec<u8>>> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
@@ -47,11 +52,13 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> std::io::Re
         let input = input.to_owned();
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     }
-    let (output, errors) = (collect(child.stdout.take()), collect(child.stderr.take()));
+    let output = collect(child.stdout.take());
+    let errors = collect(child.stderr.take());
     loop {
         if let Some(status) = child.try_wait()? {
-            let text = |pipe: Receiver<String>| pipe.recv_timeout(LAST_WORDS).unwrap_or_default();
-            return Ok(Ended { code: status.code(), output: text(output), errors: text(errors) });
+            let bytes = |pipe: Receiver<Vec<u8>>| pipe.recv_timeout(LAST_WORDS).unwrap_or_default();
+            let errors = String::from_utf8_lossy(&bytes(errors)).into_owned();
+            return Ok(Ended { code: status.code(), output: bytes(output), errors });
         }
         if started.elapsed() >= timeout {
             end(&mut child);
@@ -61,12 +68,12 @@ pub fn run(command: &mut Command, input: &str, timeout: Duration) -> std::io::Re
     }
 }
 
-fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {
+fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
         pipe?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
-        sender.send(String::from_utf8_lossy(&bytes).into_owned()).ok()
+        sender.send(bytes).ok()
     });
     receiver
 }

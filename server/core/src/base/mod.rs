@@ -1,4 +1,4 @@
-//! What every other module builds on: errors, limits, progress, files, child processes, settings, places and the clock.
+//! What every other module builds on: errors, limits, progress, files, child processes, git, settings, places and the clock.
 
 pub mod child;
 pub mod clock;
@@ -7,6 +7,7 @@ pub mod digest;
 pub mod disk;
 pub mod encoding;
 pub mod error;
+pub mod git;
 pub mod limits;
 pub mod parallel;
 pub mod places;

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
 use super::{Event, Shared, WatchedProject};
 use crate::base::error::{Error, Result};
@@ -12,7 +11,6 @@ use crate::notes::log;
 use crate::project::Worktree;
 
 const MARK: &str = "reflog";
-const TIMEOUT: Duration = Duration::from_secs(10);
 /// Two moves in one second can read the same, so a place in the reflog is a few lines long.
 const PLACE_LINES: usize = 3;
 const MOST_LISTED: usize = 30;
@@ -56,21 +54,16 @@ fn read(worktree: &Worktree) -> Result<Vec<String>> {
     }
     let arguments =
         ["log", "--walk-reflogs", "--max-count=1000", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD", "--"];
-    let failed = |why: &str| Error::failed(format!("cannot read git's log in {}: {why}", worktree.folder.display()));
-    let ended =
-        worktree.git(&arguments, TIMEOUT).map_err(|cause| failed(&cause.to_string()).hint("is git on the PATH?"))?;
-    if ended.code != Some(0) {
-        return Err(failed(&ended.errors));
-    }
-    Ok(ended.output.lines().map(str::to_owned).collect())
+    let failed = |cause| Error::failed(format!("cannot read git's log in {}: {cause}", worktree.folder.display()));
+    Ok(worktree.git().text(&arguments).map_err(failed)?.lines().map(str::to_owned).collect())
 }
 
 /// Whether `line` is a commit of nothing but the `memory`. Logging that would leave something to commit for ever.
 fn commits_only(worktree: &Worktree, line: &str, memory: &Path) -> bool {
     let Some((commit, _)) = line.split_once('\t').filter(|(_, rest)| rest.contains("\tcommit: ")) else { return false };
     let rest = format!(":(exclude,literal){}", memory.to_string_lossy().replace('\\', "/"));
-    let arguments = ["diff-tree", "-r", "--quiet", commit, "--", ".", &rest];
-    worktree.git(&arguments, TIMEOUT).is_ok_and(|ended| ended.code == Some(0))
+    let arguments = ["--no-literal-pathspecs", "diff-tree", "-r", "--quiet", commit, "--", ".", &rest];
+    worktree.git().holds(&arguments).unwrap_or(false)
 }
 
 /// `None` for a move that tells nothing, such as one step of a rebase.

@@ -41,7 +41,7 @@ impl Past<'_> {
     pub(super) fn fate(&self, path: &str) -> Answer<Fate> {
         let staged = disk::stamp([self.worktree.index_file()]).to_string();
         self.answers.get(&["fate", self.head, &staged, path], || {
-            let listed = self.git(&["ls-files", "-t", "--", &literal(path)])?;
+            let listed = self.git(&["ls-files", "-t", "--", path])?;
             if !listed.is_empty() {
                 return Ok(if listed.starts_with("S ") { Fate::Hidden } else { Fate::Unstaged });
             }
@@ -75,7 +75,7 @@ impl Past<'_> {
         let state = disk::stamp(left.into_iter().chain([self.worktree.index_file()])).to_string();
         self.answers.get(&["unstaged", &state, path], || {
             let untracked = self.git(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-            let tracked = self.git(&["ls-files", "-z", "--", &literal(path)])?;
+            let tracked = self.git(&["ls-files", "-z", "--", path])?;
             for old in tracked.split_terminator('\0').take(MOST_SAMPLES) {
                 let inner = old.strip_prefix(path).unwrap_or(old);
                 let is_candidate =
@@ -109,13 +109,15 @@ impl Past<'_> {
     /// Whether `name` ever stood in the file `home`, in this line of history.
     pub(super) fn ever_named(&self, name: &str, home: &str) -> Answer<bool> {
         self.answers.get(&["named", self.head, name, home], || {
-            let (name, home) = (format!("-S{name}"), literal(home));
-            Ok(!self.git(&["log", "-1", "--format=%H", "--no-textconv", &name, self.head, "--", &home])?.is_empty())
+            let name = format!("-S{name}");
+            Ok(!self.git(&["log", "-1", "--format=%H", &name, self.head, "--", home])?.is_empty())
         })
     }
 
     pub(super) fn is_ignored(&self, path: &str) -> Answer<bool> {
-        self.answers.get(&["ignored", self.head, path], || self.holds(&["check-ignore", "--quiet", "--", path]))
+        self.answers.get(&["ignored", self.head, path], || {
+            self.holds(&["--no-literal-pathspecs", "check-ignore", "--quiet", "--", path])
+        })
     }
 
     /// Whether the work on `branch` that a note from `origin` saw has reached neither this checkout nor the trunk.
@@ -161,7 +163,7 @@ impl Past<'_> {
     }
 
     fn last_change(&self, commit: &str, path: &str) -> Answer<String> {
-        Ok(self.git(&["rev-list", "-1", commit, "--", &literal(path)])?.trim().to_owned())
+        Ok(self.git(&["rev-list", "-1", commit, "--", path])?.trim().to_owned())
     }
 
     fn reaches(&self, commit: &str, target: &str) -> Answer<bool> {
@@ -170,23 +172,16 @@ impl Past<'_> {
 
     /// For a command that says yes or no by its exit code.
     fn holds(&self, arguments: &[&str]) -> Answer<bool> {
-        self.run(arguments)?.code.filter(|code| matches!(code, 0 | 1)).map(|code| code == 0).ok_or(Unsure::Failed)
+        self.worktree.git().timeout(self.answers.timeout.for_git()).holds(arguments).map_err(unsure)
     }
 
     fn git(&self, arguments: &[&str]) -> Answer<String> {
-        Some(self.run(arguments)?).filter(|ended| ended.code == Some(0)).map(|ended| ended.output).ok_or(Unsure::Failed)
-    }
-
-    fn run(&self, arguments: &[&str]) -> Answer<crate::base::child::Ended> {
-        self.worktree.git(arguments, self.answers.timeout.for_git()).map_err(|cause| match cause.kind() {
-            std::io::ErrorKind::TimedOut => Unsure::TooSlow,
-            _ => Unsure::Failed,
-        })
+        self.worktree.git().timeout(self.answers.timeout.for_git()).text(arguments).map_err(unsure)
     }
 }
 
-fn literal(path: &str) -> String {
-    format!(":(literal){path}")
+fn unsure(cause: std::io::Error) -> Unsure {
+    if cause.kind() == std::io::ErrorKind::TimedOut { Unsure::TooSlow } else { Unsure::Failed }
 }
 
 /// Whether more than half of the longer text is lines that both have, which is about git's own measure.

@@ -2,7 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+
+use crate::base::git::Git;
 
 /// A git repository, as seen from one of its folders.
 #[derive(Debug, Clone)]
@@ -65,14 +66,7 @@ impl Repository {
 
     /// The first commit, which identifies a repository that has no remote.
     pub(crate) fn first_commit(&self) -> Option<String> {
-        let output = Command::new("git")
-            .arg("--git-dir")
-            .arg(&self.common_dir)
-            .args(["rev-list", "--max-parents=0", "--first-parent", "HEAD"])
-            .stdin(Stdio::null())
-            .output()
-            .ok()?;
-        Some(String::from_utf8(output.stdout).ok()?.lines().next()?.to_owned())
+        Git::at(&self.common_dir).line(&["--git-dir=.", "rev-list", "--max-parents=0", "--first-parent", "HEAD"])
     }
 }
 

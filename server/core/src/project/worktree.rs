@@ -1,11 +1,10 @@
 //! One git worktree: where its branches stand, read from files, and git itself for all else.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use super::git::{Repository, first_line, git_dir};
-use crate::base::child::{self, Ended};
+use crate::base::git::Git;
 
 /// The usual names of the branch that others are merged into.
 const TRUNKS: [&str; 3] = ["main", "master", "trunk"];
@@ -76,17 +75,8 @@ impl Worktree {
         ["HEAD", "logs/HEAD", "reftable/tables.list"].map(|name| self.git_dir.join(name))
     }
 
-    /// Runs a git command that only reads.
-    pub(crate) fn git(&self, arguments: &[&str], timeout: Duration) -> std::io::Result<Ended> {
-        let mut command = Command::new("git");
-        // A hook of git's own sets these, for a repository that may be another.
-        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
-            command.env_remove(variable);
-        }
-        // It must not get in the way of the user's git, nor fetch what a partial clone lacks.
-        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").arg("-C").arg(&self.folder);
-        command.args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
-        child::run(command.args(arguments), "", timeout)
+    pub(crate) fn git(&self) -> Git<'_> {
+        Git::at(&self.folder)
     }
 
     fn target(&self, reference: &str) -> Option<String> {
@@ -118,6 +108,6 @@ impl Worktree {
     }
 
     fn line_from_git(&self, arguments: &[&str]) -> Option<String> {
-        Some(self.git(arguments, REFTABLE_TIMEOUT).ok()?.output.lines().next()?.to_owned())
+        self.git().timeout(REFTABLE_TIMEOUT).line(arguments)
     }
 }

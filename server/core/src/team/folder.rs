@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::{Guard, Leak, TeamNote};
 use crate::base::disk;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::git::Git;
 use crate::base::places::Places;
 use crate::notes::{self, Document, FileKind, ListedFile, MemoryDir, TEAM_PREFIX};
 
@@ -97,16 +97,14 @@ impl Folder {
 
     /// What git's index has for the files that differ from it, by their paths in the checkout.
     fn staged_otherwise(&self) -> Vec<(String, TeamNote)> {
-        let git = |arguments: &[&str]| {
-            let output = Command::new("git").args(arguments).current_dir(&self.checkout).stdin(Stdio::null()).output();
-            output.ok().filter(|output| output.status.success()).map(|it| crate::base::encoding::decode(&it.stdout).0)
-        };
+        let git = Git::at(&self.checkout);
         let staged = |path: &str| {
             let name = path.strip_prefix(FOLDER)?.strip_prefix('/')?;
-            Some((path.to_owned(), TeamNote::new(name, &git(&["cat-file", "blob", &format!(":./{path}")])?)))
+            let bytes = git.bytes(&["cat-file", "blob", &format!(":./{path}")]).ok()?;
+            Some((path.to_owned(), TeamNote::new(name, &crate::base::encoding::decode(&bytes).0)))
         };
-        let paths = git(&["-c", "core.quotePath=false", "ls-files", "--modified", "--", FOLDER]);
-        paths.unwrap_or_default().lines().filter_map(staged).collect()
+        let paths = git.text(&["ls-files", "-z", "--modified", "--", FOLDER]);
+        paths.unwrap_or_default().split_terminator('\0').filter_map(staged).collect()
     }
 
     fn place(&self, name: &str) -> Result<PathBuf> {

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use super::{Guard, Leak};
 use crate::base::clock::{self, Time};
 use crate::base::config::TeamSettings;
 use crate::base::digest;
+use crate::base::git::Git;
 use crate::base::text::{clip, one_line};
 use crate::notes::{self, Document, Entry, FileKind, Frontmatter, Note, NoteType};
 use crate::project::Project;
@@ -34,9 +34,7 @@ pub(crate) struct Author {
 impl Author {
     pub(crate) fn of(project: &Project, settings: &TeamSettings) -> Self {
         let from_git = |key: &str| {
-            let mut git = Command::new("git");
-            let output = git.args(["config", key]).current_dir(&project.checkout).stdin(Stdio::null()).output();
-            Some(one_line(&String::from_utf8_lossy(&output.ok()?.stdout))).filter(|value| !value.is_empty())
+            Some(one_line(&Git::at(&project.checkout).line(&["config", key])?)).filter(|value| !value.is_empty())
         };
         let name = Some(one_line(&settings.author)).filter(|name| !name.is_empty()).or_else(|| from_git("user.name"));
         Self {
