@@ -89,6 +89,8 @@ impl Period {
 /// One memory folder's part in a purge.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Folder {
+    /// The key is that of data format 1.
+    #[serde(rename = "shelf")]
     pub memory_dir: MemoryDir,
     /// They go, with all their versions.
     pub files: BTreeSet<String>,
