@@ -46,7 +46,8 @@ pub(super) struct Step {
     /// The earlier steps that changed the same notes.
     pub builds_on: Vec<String>,
     pub change: Change,
-    /// The folder's prefix.
+    /// The folder's prefix, under the key of data format 1.
+    #[serde(rename = "shelf")]
     pub memory_dir: String,
     pub files: Vec<FileEdit>,
     /// The ids of the turns and log entries that it quotes.
