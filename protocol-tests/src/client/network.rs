@@ -66,7 +66,7 @@ impl Client {
         let (outbox, inbox) = mpsc::channel();
         let mut session: Option<String> = None;
         let send = move |body: &str| {
-            let message: Value = serde_json::from_str(body).unwrap();
+            let message: Value = serde_json::from_str(body).unwrap_or_default();
             let mut headers = vec![
                 ("Authorization", bearer.as_str()),
                 ("Content-Type", "application/json"),

@@ -112,3 +112,42 @@ fn results_are_text_alone_unless_json_is_asked_for() {
         assert_eq!(with_json.data(tool, arguments), world.json(command), "{tool}");
     }
 }
+
+#[test]
+fn a_lone_surrogate_is_read_as_the_replacement_character() {
+    let world = World::new();
+    let server = world.serve_http(&[]);
+    let clients: [Client; 3] = [world.serve(&[]), server.streamable(Handshake::USUAL), server.legacy_sse()];
+    for (number, mut client) in clients.into_iter().enumerate() {
+        let arguments = json!({ "title": format!("Banner {number}"), "type": "project", "content": "HERE" });
+        let params = json!({ "name": "memory_write", "arguments": arguments });
+        let call = json!({ "jsonrpc": "2.0", "id": 99, "method": "tools/call", "params": params }).to_string();
+        client.send_raw(&call.replace("HERE", r"a \ud83d b \ude00 c \ud83d\ude00 d \\ud83d"));
+        client.wait_for(|message| message["id"] == 99);
+        assert_has(&world.read(&format!("banner-{number}.md")), "a \u{FFFD} b \u{FFFD} c 😀 d \\ud83d");
+    }
+
+    let event = world.home.join("event.json");
+    files::write(&event, r#"{"hook_event_name":"SessionStart","session_id":"s","title":"\ud83d"}"#);
+    let mut hook = world.with_variable("DREAMKEEP_HOOK_MS", Some("60000")).dreamkeep(&["hook", "--agent", "codex"]);
+    let output = hook.stdin(fs::File::open(event).unwrap()).stdout(std::process::Stdio::piped()).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stdout), "Banner");
+}
+
+#[test]
+fn a_request_that_cannot_be_parsed_is_answered() {
+    let world = World::new();
+    let mut client = world.serve(&[]);
+    for (line, id) in [
+        (r#"{"jsonrpc":"2.0","id":91,"method":"ping","params":{"a":"cut"#, json!(91)),
+        (r#"{"jsonrpc":"2.0","method":"ping","params":{"a":1e999},"id":"b"}"#, json!("b")),
+        (r#"{"jsonrpc":"1.0","id":93,"method":"ping"}"#, json!(93)),
+        (r#"{"jsonrpc":"2.0","id":94,"method":7}"#, json!(94)),
+        (r#"{"jsonrpc":"2.0","id":[],"method":"ping"}"#, Value::Null),
+        ("not json", Value::Null),
+    ] {
+        client.send_raw(line);
+        assert_eq!(client.wait_for(|message| message["error"].is_object())["id"], id, "{line}");
+    }
+    assert_has(&client.call("memory_read_index", json!({})), "empty");
+}

@@ -39,11 +39,11 @@ impl Progress for Cancellation {
 pub fn serve(memory: &Memory) {
     let mut running: HashMap<u64, Arc<Cancellation>> = HashMap::new();
     for request in requests::read(std::io::stdin().lock()) {
-        let Ok(line) = request.map_err(|Refusal { id, error }| send(&json!({ "id": id, "error": error }))) else {
+        let Ok(request) = request.map_err(|Refusal { id, error }| send(&json!({ "id": id, "error": error }))) else {
             continue;
         };
         running.retain(|_, cancellation| Arc::strong_count(cancellation) > 1);
-        match serde_json::from_slice(&line) {
+        match Request::deserialize(&request) {
             Ok(Request { id, call, .. }) if call == "cancel" => {
                 running.get(&id).inspect(|cancellation| cancellation.0.store(true, Ordering::Relaxed));
             }
@@ -58,7 +58,9 @@ pub fn serve(memory: &Memory) {
                     crate::process_tuning::return_memory();
                 });
             }
-            Err(cause) => send(&json!({ "id": null, "error": Error::invalid(format!("not a call: {cause}")) })),
+            Err(cause) => {
+                send(&json!({ "id": request["id"], "error": Error::invalid(format!("not a call: {cause}")) }))
+            }
         }
     }
 }

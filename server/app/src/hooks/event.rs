@@ -21,8 +21,12 @@ impl Event {
             let count = input.read(&mut chunk).map_err(|cause| Error::io("read", Path::new("the event"), &cause))?;
             bytes.extend_from_slice(&chunk[..count]);
             let may_be_whole = count == 0 || bytes.trim_ascii_end().ends_with(b"}");
-            if may_be_whole && let Ok(object @ Value::Object(_)) = serde_json::from_str(&text::decode(&bytes)) {
-                return Ok(Self(object));
+            if may_be_whole {
+                let mut json = text::decode(&bytes).into_bytes();
+                text::replace_lone_surrogates(&mut json);
+                if let Ok(object @ Value::Object(_)) = serde_json::from_slice(&json) {
+                    return Ok(Self(object));
+                }
             }
             if count == 0 {
                 let most = MOST_BYTES >> 20;

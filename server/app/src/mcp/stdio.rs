@@ -1,11 +1,14 @@
 //! MCP on standard input and output. The server never outlives its client.
 
 use dreamkeep_core::{Error, Result};
+use rmcp::model::JsonRpcMessage;
 use rmcp::service::{RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
-use tokio::io::{AsyncWriteExt, DuplexStream, Stdout};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::io::{Empty, Stdout};
 use tokio::sync::mpsc;
 
 use crate::serving::requests::{self, Refusal};
@@ -30,23 +33,19 @@ pub async fn serve(handler: impl rmcp::ServerHandler) -> Result<()> {
     }
 }
 
-/// The SDK's transport, which by itself leaves a request that is too long or too deep without a reason or a reply.
+/// The SDK's transport for replies. Requests are read here, since it leaves some that it cannot parse without a reply.
 struct Screened {
-    inner: AsyncRwTransport<RoleServer, DuplexStream, Stdout>,
-    refusals: mpsc::Receiver<Refusal>,
+    output: AsyncRwTransport<RoleServer, Empty, Stdout>,
+    requests: mpsc::Receiver<std::result::Result<Value, Refusal>>,
 }
 
 impl Screened {
     fn start() -> Self {
-        let ((mut passed, input), (refused, refusals)) = (tokio::io::duplex(1 << 16), mpsc::channel(1));
-        let runtime = tokio::runtime::Handle::current();
+        let (sender, requests) = mpsc::channel(1);
         std::thread::spawn(move || {
-            requests::read(std::io::stdin().lock()).all(|request| match request {
-                Ok(line) => runtime.block_on(passed.write_all(&line)).is_ok(),
-                Err(refusal) => refused.blocking_send(refusal).is_ok(),
-            })
+            requests::read(std::io::stdin().lock()).all(|request| sender.blocking_send(request).is_ok())
         });
-        Self { inner: AsyncRwTransport::new_server(input, tokio::io::stdout()), refusals }
+        Self { output: AsyncRwTransport::new_server(tokio::io::empty(), tokio::io::stdout()), requests }
     }
 }
 
@@ -57,26 +56,39 @@ impl Transport<RoleServer> for Screened {
         &mut self,
         item: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
-        self.inner.send(item)
+        self.output.send(item)
     }
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
         loop {
-            let Refusal { id, error } = tokio::select! {
-                biased;
-                Some(refusal) = self.refusals.recv() => refusal,
-                message = self.inner.receive() => return message,
+            let (id, error) = match self.requests.recv().await? {
+                Ok(request) => match RxJsonRpcMessage::<RoleServer>::deserialize(&request) {
+                    // A request with an id of no known kind would pass for a notification.
+                    Ok(JsonRpcMessage::Notification(_)) if !request["id"].is_null() => {
+                        (Some(Value::Null), ErrorData::invalid_request("an id is a string or a whole number", None))
+                    }
+                    Ok(message) => return Some(message),
+                    Err(_) => {
+                        let id = request.get("id").cloned().or(request.get("method").is_none().then_some(Value::Null));
+                        (id, ErrorData::invalid_request("this is not one JSON-RPC 2.0 request of MCP", None))
+                    }
+                },
+                Err(Refusal { id: Some(Value::Null), error }) => {
+                    (Some(Value::Null), ErrorData::parse_error(error.to_string(), None))
+                }
+                Err(Refusal { id, error }) => (id, ErrorData::invalid_request(error.to_string(), None)),
             };
             // A notification gets no reply.
-            if let Ok(id) = serde_json::from_value(id) {
-                let error = ErrorData::invalid_request(error.to_string(), None);
-                tokio::spawn(self.inner.send(TxJsonRpcMessage::<RoleServer>::error(error, Some(id))));
+            if let Some(id) = id {
+                let reply = TxJsonRpcMessage::<RoleServer>::error(error, serde_json::from_value(id).ok());
+                // A task of its own, since this call may be dropped at any wait.
+                let _ = tokio::spawn(self.output.send(reply)).await;
             }
         }
     }
 
     async fn close(&mut self) -> std::io::Result<()> {
-        self.inner.close().await
+        self.output.close().await
     }
 }
 

@@ -1,20 +1,19 @@
 //! `POST /api/CALL?project=ID`: converts the page's calls, and their results.
 
-use axum::extract::rejection::JsonRejection;
-use axum::extract::{Path, Query, State};
+use axum::extract::{FromRequest, Path, Query, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use dreamkeep_core::memory::{INDEX_BYTES, INDEX_LINES};
 use dreamkeep_core::tools::{Role, Toolbox};
-use dreamkeep_core::{ErrorKind, Memory, Result, Unwatched, limits};
+use dreamkeep_core::{ErrorKind, Memory, Result, Unwatched};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::markdown;
 use crate::calls::{self, Call};
-use crate::serving::Background;
+use crate::serving::{Background, requests};
 
 #[derive(Clone)]
 struct Api {
@@ -37,13 +36,14 @@ async fn handle(
     State(Api { memory, background }): State<Api>,
     Path(name): Path<String>,
     Query(Target { project }): Query<Target>,
-    body: std::result::Result<Json<Value>, JsonRejection>,
+    request: Request,
 ) -> Response {
-    let arguments = match body {
+    let request = match requests::without_lone_surrogates(request).await {
+        Ok(request) => request,
+        Err(error) => return (StatusCode::PAYLOAD_TOO_LARGE, Json(json!({ "error": error }))).into_response(),
+    };
+    let arguments = match Json::<Value>::from_request(request, &()).await {
         Ok(Json(arguments)) => arguments,
-        Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-            return (refusal.status(), Json(json!({ "error": limits::oversized_request() }))).into_response();
-        }
         Err(refusal) => return refusal.into_response(),
     };
     let work = move || {

@@ -33,22 +33,7 @@ pub(super) fn is_too_intricate(bytes: &[u8]) -> bool {
 
 fn mend(bytes: &[u8]) -> Vec<u8> {
     let mut bytes = crate::base::text::decode(bytes).into_bytes();
-    let escape_at = |bytes: &[u8], at: usize| {
-        let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while let Some(distance) = bytes.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += distance;
-        at += match (escape_at(&bytes, at), escape_at(&bytes, at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                bytes[at..at + 6].copy_from_slice(b"\\uFFFD");
-                6
-            }
-            _ => 2,
-        };
-    }
+    crate::base::text::replace_lone_surrogates(&mut bytes);
     bytes
 }
 

@@ -80,3 +80,24 @@ pub(crate) fn any_string(json: &serde_json::Value, test: &dyn Fn(&str) -> bool) 
         _ => false,
     }
 }
+
+/// Makes each escape of a lone surrogate in `json` that of U+FFFD.
+/// JavaScript leaves one where it cuts a string within an emoji, and the parser would refuse the whole text.
+pub fn replace_lone_surrogates(json: &mut [u8]) {
+    let unit_at = |json: &[u8], at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut at = 0;
+    while let Some(distance) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += distance;
+        at += match (unit_at(json, at), unit_at(json, at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                json[at..at + 6].copy_from_slice(b"\\uFFFD");
+                6
+            }
+            _ => 2,
+        };
+    }
+}

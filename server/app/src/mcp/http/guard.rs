@@ -10,6 +10,7 @@ use dreamkeep_core::config::HttpSettings;
 use dreamkeep_core::limits;
 
 use super::Callers;
+use crate::serving::requests;
 use crate::serving::site::{Site, bearer_token, value};
 
 pub struct Guard {
@@ -54,11 +55,15 @@ pub async fn answer(State(guard): State<Arc<Guard>>, request: Request) -> Respon
         let reason = "This token has sent too many requests. Try again shortly.\n";
         return refuse(&request, (StatusCode::TOO_MANY_REQUESTS, [(header::RETRY_AFTER, seconds.to_string())], reason));
     }
+    let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "A request may be at most 4 MiB.\n");
     let length = value(request.headers(), header::CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
     if length.is_some_and(|length| length > limits::REQUEST_BYTES as u64) {
-        return refuse(&request, (StatusCode::PAYLOAD_TOO_LARGE, "A request may be at most 4 MiB.\n"));
+        return refuse(&request, too_large);
     }
-    caller.answer(request).await
+    match requests::without_lone_surrogates(request).await {
+        Ok(request) => caller.answer(request).await,
+        Err(_) => too_large.into_response(),
+    }
 }
 
 fn refuse(request: &Request, refusal: impl IntoResponse) -> Response {
