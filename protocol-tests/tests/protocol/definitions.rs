@@ -43,8 +43,8 @@ fn tools_are_annotated_and_their_schemas_flat() {
         let (name, hints, schema) = (tool["name"].text(), &tool["annotations"], &tool["inputSchema"]);
         let writes = ["memory_write", "memory_forget", "dream", "dream_propose"].contains(&name);
         assert_eq!(hints["readOnlyHint"], !writes, "{name}");
-        // Headless Codex runs a writing tool only where both are false.
-        assert_eq!([&hints["destructiveHint"], &hints["openWorldHint"]], [false, false], "{name}");
+        assert_eq!(hints["destructiveHint"], ["memory_write", "memory_forget", "dream"].contains(&name), "{name}");
+        assert_eq!(hints["openWorldHint"], ["memory_search", "dream"].contains(&name), "{name}");
         assert!(!tool["description"].text().is_empty() && tool.get("outputSchema").is_none(), "{name}");
         assert_eq!(schema["type"], "object");
         for keyword in ["$ref", "$defs", "anyOf", "oneOf", "allOf"] {

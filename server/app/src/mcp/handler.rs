@@ -140,8 +140,8 @@ impl ServerHandler for Handler {
 }
 
 fn definition(tool: &tools::Tool) -> Tool {
-    // Unmarked tools count as destructive and open-world, and some clients then refuse to run them.
-    let annotations = ToolAnnotations::new().read_only(tool.read_only).destructive(false).open_world(false);
+    let annotations =
+        ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive).open_world(tool.open_world);
     let definition =
         Tool::new(tool.name, tool.description, tool.schema()).with_title(tool.title).with_annotations(annotations);
     match serde_json::from_value(json!({ "anthropic/alwaysLoad": true })) {

@@ -63,8 +63,12 @@ pub struct Tool {
     pub name: &'static str,
     pub title: &'static str,
     pub description: &'static str,
-    /// Whether it leaves the memory as it is. Nothing destroys: every change can be undone.
+    /// Whether it leaves the memory as it is.
     pub read_only: bool,
+    /// Whether it may replace or remove what is there, and not only add. Such a change can still be undone.
+    pub destructive: bool,
+    /// Whether it may reach a service outside: a model, an embedding endpoint or the team's Milvus.
+    pub open_world: bool,
     /// Whether clients that hide tools until they are searched for should show it from the start.
     pub always_load: bool,
     roles: &'static [Role],

@@ -1,4 +1,4 @@
-//! Codex. It runs read-only tools unasked, so it needs no allow rules.
+//! Codex.
 
 use dreamkeep_core::Places;
 use dreamkeep_core::sessions::Agent;
@@ -7,17 +7,21 @@ use serde_json::json;
 use super::{Context, EVENTS, HOOK_SECONDS, Obstacle, Target, hooks, switches};
 use crate::setup::config_edit::hooks_by;
 use crate::setup::launch::Author;
-use crate::setup::read_settings;
+use crate::setup::{NAME, read_settings};
 
 const CONFIG: &str = "config.toml";
+const APPROVAL: &str = "default_tools_approval_mode";
 const HOOKS: &str = "hooks.json";
 /// [`EVENTS`] as the keys of `[hooks.state]` spell them.
 const STATE_EVENTS: [&str; 4] = ["session_start", "user_prompt_submit", "pre_tool_use", "stop"];
 
 pub(super) fn targets(context: &Context) -> Vec<Target> {
     let folder = &context.places.codex;
+    // Otherwise it asks before each note is saved, and `codex exec` refuses to. A mode of the user's own stays.
+    let chosen = read_settings(&folder.join(CONFIG))["mcp_servers"][NAME][APPROVAL].clone();
+    let entry = if chosen.is_null() || chosen == "approve" { json!({ APPROVAL: "approve" }) } else { json!({}) };
     vec![
-        Target::entries(folder.join(CONFIG), [context.server("mcp_servers", json!({}), &[])]),
+        Target::entries(folder.join(CONFIG), [context.server("mcp_servers", entry, &[])]),
         Target::entries(folder.join(HOOKS), hooks(EVENTS, &context.handler(Agent::Codex, HOOK_SECONDS))),
     ]
 }
