@@ -16,7 +16,7 @@ use crate::index::Source;
 use crate::notes::{self, FileKind, MemoryDir, Note};
 use crate::redact::redact;
 use crate::search::Filter;
-use crate::team::{Author, Cache, Collection, Leak, Synced, Syncer, TeamNote, Timeout, Wanted};
+use crate::team::{Author, Cache, Collection, Consistency, Leak, Synced, Syncer, TeamNote, Timeout, Wanted};
 
 const UNHURRIED: Timeout =
     Timeout { to_connect: Duration::from_secs(5), for_a_call: Duration::from_secs(60), in_all: None };
@@ -69,7 +69,7 @@ impl Memory {
     /// Writes all that the collection holds to the new or empty `folder`, one file for each version.
     pub fn export_team(&self, folder: &Path) -> Result<TeamExport> {
         let visit = Visit::reading(self)?;
-        let collection = visit.collection(None, UNHURRIED)?;
+        let collection = visit.collection(None, UNHURRIED, Consistency::Strong)?;
         let notes = if collection.exists() { collection.everything()? } else { Vec::new() };
         disk::create_empty_dir(folder)?;
         let (memory_dir, mut files) = (MemoryDir::new(&self.places, folder, ""), 0);
@@ -136,7 +136,7 @@ impl Visit<'_> {
             }
             let time = self.search_time();
             let timeout = Timeout { to_connect: time, for_a_call: time, in_all: Some(time) };
-            let collection = self.collection(Some(&self.models()?.team_name()), timeout)?;
+            let collection = self.collection(Some(&self.models()?.team_name()), timeout, Consistency::Bounded)?;
             if !collection.exists() {
                 return Ok(());
             }
@@ -159,7 +159,7 @@ impl Visit<'_> {
         }));
     }
 
-    fn collection(&self, model: Option<&str>, timeout: Timeout) -> Result<Collection> {
+    fn collection(&self, model: Option<&str>, timeout: Timeout, consistency: Consistency) -> Result<Collection> {
         if !self.has_milvus() {
             return Err(
                 Error::invalid("no Milvus is set").hint("run `dreamkeep config set team.milvus.uri URI --local`")
@@ -169,14 +169,14 @@ impl Visit<'_> {
             Error::invalid("the project has no git remote, by which a team finds its collection")
                 .hint("add one with `git remote add origin URL`")
         })?;
-        Collection::open(&self.settings.team.milvus, &remote, model, timeout)
+        Collection::open(&self.settings.team.milvus, &remote, model, timeout, consistency)
     }
 
     fn sync(&self, occasion: Occasion, progress: &dyn Progress) -> Result<Synced> {
         let (places, models) = (&self.memory.places, self.models()?);
         let hurried = Timeout { for_a_call: SHARE_CALL.max(self.search_time()), ..UNHURRIED };
         let timeout = if occasion == Occasion::Share { hurried } else { UNHURRIED };
-        let collection = self.collection(Some(&models.team_name()), timeout)?;
+        let collection = self.collection(Some(&models.team_name()), timeout, Consistency::Strong)?;
         let (lock, timeout) = (format!("team-{}", self.project.id), Duration::from_secs(30));
         let _lock = Lock::on_file(&places.lock(&lock), timeout)?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is syncing").hint("try again"))?;

@@ -13,7 +13,7 @@ pub use guard::Leak;
 pub(crate) use ledger::SCHEMA as LEDGER_SCHEMA;
 pub(crate) use ledger::{Ledger, Share};
 pub use milvus::Synced;
-pub(crate) use milvus::{Cache, Collection, Syncer, Timeout, Wanted};
+pub(crate) use milvus::{Cache, Collection, Consistency, Syncer, Timeout, Wanted};
 pub(crate) use note::{Author, TeamNote, author_of, is_copy_of, stem_of};
 pub use tokens::Grant;
 pub(crate) use tokens::SCHEMA as TOKENS_SCHEMA;

@@ -13,7 +13,7 @@ use milvus::v2::request::utility::FlushRequest;
 use serde_json::json;
 use tokio::runtime::Runtime;
 
-use super::{Connection, Row, Timeout};
+use super::{Connection, Consistency, Row, Timeout};
 use crate::base::error::{Error, Result};
 
 /// The SDK's default is 75.
@@ -22,6 +22,7 @@ const ATTEMPTS: u32 = 2;
 struct Client {
     sdk: ClientV2,
     collection: String,
+    reads: ConsistencyLevel,
     waiter: Waiter,
 }
 
@@ -56,6 +57,7 @@ pub(super) fn connect(
     token: Option<&str>,
     collection: &str,
     timeout: Timeout,
+    consistency: Consistency,
 ) -> Result<Box<dyn Connection>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed(format!("cannot start the Milvus client: {cause}")))?;
@@ -73,7 +75,11 @@ pub(super) fn connect(
     if let Some(token) = token {
         config = config.token(token);
     }
-    Ok(Box::new(Client { sdk: waiter.on(ClientV2::new(&config))?, collection: collection.to_owned(), waiter }))
+    let reads = match consistency {
+        Consistency::Strong => ConsistencyLevel::Strong,
+        Consistency::Bounded => ConsistencyLevel::Bounded,
+    };
+    Ok(Box::new(Client { sdk: waiter.on(ClientV2::new(&config))?, collection: collection.to_owned(), reads, waiter }))
 }
 
 impl Connection for Client {
@@ -146,7 +152,7 @@ impl Connection for Client {
                 .filter(filter)
                 .output_fields(fields.iter().copied())
                 .limit(limit as i64)
-                .consistency_level(ConsistencyLevel::Strong);
+                .consistency_level(self.reads);
             let response = self.sdk.query(request.build()?).await?;
             response.results().rows()?.map(row).collect()
         })
@@ -173,7 +179,7 @@ impl Connection for Client {
                     .filter(filter)
                     .output_fields(fields.iter().copied())
                     .limit(limit as i64)
-                    .consistency_level(ConsistencyLevel::Strong);
+                    .consistency_level(self.reads);
                 let response = self.sdk.search(request.build()?).await?;
                 for result in response.results().iter().filter(|result| !result.is_empty()) {
                     rows.extend(result.rows()?.map(row).collect::<Reply<Vec<_>>>()?);

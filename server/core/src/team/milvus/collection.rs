@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, Row, Timeout, connect};
+use super::{Connection, Consistency, Row, Timeout, connect};
 use crate::base::clock::Time;
 use crate::base::config::MilvusSettings;
 use crate::base::error::{Error, Result};
@@ -21,7 +21,8 @@ const CHARTER_ID: &str = "0";
 /// Milvus gives at most 16,384 rows and 4 MB in a reply.
 const PAGE_ROWS: usize = 8_000;
 const PAGE_BYTES: i64 = 2_000_000;
-const IDS_PER_FILTER: usize = 500;
+/// More than the cache holds, so that a search checks all of it in one read.
+const IDS_PER_FILTER: usize = 1000;
 const ROWS_PER_UPSERT: usize = 200;
 /// From each of the two searches.
 const CANDIDATES: usize = 20;
@@ -56,11 +57,17 @@ pub(crate) struct Collection {
 
 impl Collection {
     /// That of the repository `remote`. With a `model`, it is refused where the team embeds with another.
-    pub(crate) fn open(settings: &MilvusSettings, remote: &str, model: Option<&str>, timeout: Timeout) -> Result<Self> {
+    pub(crate) fn open(
+        settings: &MilvusSettings,
+        remote: &str,
+        model: Option<&str>,
+        timeout: Timeout,
+        consistency: Consistency,
+    ) -> Result<Self> {
         let token = std::env::var(&settings.token_env).ok().filter(|token| !token.trim().is_empty());
         check_uri(settings, token.is_some())?;
         let name = format!("dreamkeep_{}", hex_hash(&[remote]));
-        let connection = connect(&settings.uri, token.as_deref().map(str::trim), &name, timeout)?;
+        let connection = connect(&settings.uri, token.as_deref().map(str::trim), &name, timeout, consistency)?;
         let mut collection = Self { connection, dimensions: 0 };
         if collection.connection.exists()? {
             collection.read_charter(model)?;

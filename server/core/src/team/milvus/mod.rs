@@ -32,6 +32,15 @@ pub(crate) struct Timeout {
     pub in_all: Option<Duration>,
 }
 
+/// Which writes a read must see.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Consistency {
+    /// All. A cluster makes each such read wait for its next tick, which comes every 200 ms.
+    Strong,
+    /// All but those of the last few seconds.
+    Bounded,
+}
+
 /// One passage of a version, or a mark. A reply fills only the fields that were asked for.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -76,7 +85,13 @@ trait Connection {
 }
 
 #[cfg(not(feature = "milvus"))]
-fn connect(_uri: &str, _token: Option<&str>, _collection: &str, _: Timeout) -> Result<Box<dyn Connection>> {
+fn connect(
+    _uri: &str,
+    _token: Option<&str>,
+    _collection: &str,
+    _: Timeout,
+    _: Consistency,
+) -> Result<Box<dyn Connection>> {
     Err(crate::Error::refused("this dreamkeep was built without Milvus")
         .hint("build it with `--features milvus`, or unset `team.milvus.uri`"))
 }
