@@ -50,7 +50,7 @@ impl Api {
     pub fn request(self, model: &str, texts: &[&str], dimensions: Option<usize>) -> String {
         let mut request = match self {
             Api::OpenAi => json!({"model": model, "input": texts, "encoding_format": "float"}),
-            Api::Ollama => json!({"model": model, "input": texts, "truncate": true}),
+            Api::Ollama => json!({"model": model, "input": texts, "truncate": false}),
         };
         // Left out unless it is set, because older models refuse the key.
         if let Some(dimensions) = dimensions {

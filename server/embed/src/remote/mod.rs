@@ -21,6 +21,8 @@ const BATCH_TEXTS: usize = 64;
 const TEXT_BYTES: usize = 8_000;
 const BATCH_BYTES: usize = 300_000;
 const BYTES_PER_TOKEN: usize = 4;
+/// A server that calls a text this short too long means something else.
+const SHORTEST_SPLIT_BYTES: usize = 64;
 const REPLY_BYTES: u64 = 64 << 20;
 /// An endpoint that asks for a longer pause is given up on for now.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -57,6 +59,8 @@ enum Failure {
     Busy(Error, Option<Duration>),
     /// Servers do not agree on how to say that a batch is too large, so this may be one.
     Refused(Error),
+    /// A text is more than the model's context holds.
+    TooLong(Error),
     Final(Error),
 }
 
@@ -89,15 +93,33 @@ impl Endpoint {
         while vectors.len() < texts.len() {
             let rest = &texts[vectors.len()..];
             let batch = &rest[..rest.len().min(batch_texts).min(BATCH_BYTES / text_bytes.max(1))];
-            match self.request_with_retries(batch, timeout) {
+            match self.request_in_parts(batch, timeout) {
                 Ok(answered) => vectors.extend(answered),
                 Err(Failure::Refused(_)) if batch.len() > 1 => batch_texts = batch.len() / 2,
-                Err(Failure::Busy(error, _) | Failure::Refused(error) | Failure::Final(error)) => return Err(error),
+                Err(
+                    Failure::Busy(error, _) | Failure::Refused(error) | Failure::TooLong(error) | Failure::Final(error),
+                ) => return Err(error),
             }
         }
         // Only now is it known that the size of the batch was what the server minded.
         self.batch_texts.fetch_min(batch_texts, Ordering::Relaxed);
         Ok(vectors)
+    }
+
+    /// A text that is too long for the model gets the mean of its halves' vectors, so that all of it counts.
+    fn request_in_parts(&self, texts: &[&str], timeout: Timeout) -> std::result::Result<Vec<Vec<f32>>, Failure> {
+        match (self.request_with_retries(texts, timeout), texts) {
+            (Err(Failure::TooLong(_)), [text]) if text.len() > SHORTEST_SPLIT_BYTES => {
+                let (start, end) = text.split_at(text.floor_char_boundary(text.len() / 2));
+                let halves = self.request_in_parts(&[start, end], timeout)?;
+                Ok(vec![halves[0].iter().zip(&halves[1]).map(|(a, b)| a.midpoint(*b)).collect()])
+            }
+            (Err(Failure::TooLong(_)), [_, _, ..]) => {
+                let (first, second) = texts.split_at(texts.len() / 2);
+                Ok([self.request_in_parts(first, timeout)?, self.request_in_parts(second, timeout)?].concat())
+            }
+            (outcome, _) => outcome,
+        }
     }
 
     fn request_with_retries(&self, texts: &[&str], timeout: Timeout) -> std::result::Result<Vec<Vec<f32>>, Failure> {
@@ -168,6 +190,8 @@ impl Endpoint {
         let complaint = Complaint::parse(reply);
         let error = |kind| self.error(kind, &format!("answered {status}: {}", complaint.message));
         match status.as_u16() {
+            // Ollama's status for this differs between its versions.
+            _ if complaint.message.contains("context length") => Failure::TooLong(error(ErrorKind::Endpoint)),
             status if complaint.is_passing(status) => Failure::Busy(error(ErrorKind::Unavailable), pause),
             400 | 413 | 422 => Failure::Refused(error(ErrorKind::Endpoint)),
             _ => Failure::Final(error(ErrorKind::Endpoint)),

@@ -86,8 +86,25 @@ fn ollama_is_spoken_to_in_its_own_format() {
     assert_eq!(lengths(&vectors), [3, 8]);
     let request = &server.requests()[0];
     assert_eq!(request.path, "/api/embed");
-    assert_eq!(request.body, json!({"model": "all-minilm", "input": ["abc", "a longer"], "truncate": true}));
+    assert_eq!(request.body, json!({"model": "all-minilm", "input": ["abc", "a longer"], "truncate": false}));
     assert_fails(embed(&ollama("other"), &["a"]), ErrorKind::Endpoint, "404 Not Found: model \"other\" not found");
+}
+
+#[test]
+fn a_text_that_ollama_cannot_hold_is_embedded_in_parts() {
+    let is_long = |request: &Request| inputs(request).iter().any(|text| text.len() > 100);
+    let server = Server::start(move |request, _| {
+        if is_long(request) {
+            return Reply::new(400, json!({"error": "the input length exceeds the context length"}).to_string());
+        }
+        let vector = |text: &str| [text.matches('a').count(), text.matches('z').count()];
+        let vectors: Vec<_> = inputs(request).iter().map(|text| vector(text)).collect();
+        Reply::new(200, json!({"embeddings": vectors}).to_string())
+    });
+    let embedder = open(Spec::Ollama { url: server.url.clone(), model: "small".into() });
+    let vectors = embed(&embedder, &["a", &("a".repeat(150) + &"z".repeat(150)), "z"]).unwrap();
+    assert_eq!([&vectors[0], &vectors[2]], [&[1.0, 0.0], &[0.0, 1.0]]);
+    assert!(vectors[1][0] > 0.7 && vectors[1][0] == vectors[1][1], "{vectors:?}");
 }
 
 #[test]
