@@ -40,5 +40,6 @@ class OpenClaw(Agent):
         self.world.environment["SCRIPTED_URL"] = model_url
         if not resume:
             self._session = str(uuid.uuid4())
-        session = ["--agent", "main", "--session-id", self._session]
+        named = [] if "--session-key" in self.flags else ["--session-id", self._session]
+        session = ["--agent", "main", *named]
         self.world.run("openclaw", "agent", "--local", *session, *self.flags, "--message", prompt)

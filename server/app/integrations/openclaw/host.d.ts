@@ -5,16 +5,33 @@ export interface Run {
   sessionId?: string;
   sessionKey?: string;
   workspaceDir?: string;
+  trigger?: string;
+  inputProvenance?: { kind: string };
+  channel?: string;
+  messageProvider?: string;
+  /** The chat within the channel. */
+  channelId?: string;
+  senderId?: string;
+  /** Only for a tool call. */
+  requester?: { channel?: string; senderId?: string; senderIsOwner?: boolean };
 }
+
+type Scoped = { session?: { scope?: string; groupScope?: string } };
+export type Config = Scoped & { bindings?: Scoped[]; commands?: { ownerAllowFrom?: (string | number)[] } };
 
 type Handler<Event, Result> = (event: Event, run: Run) => Promise<Result | undefined>;
 type Prompt = { prompt: string; currentUserMessage?: string };
 type Additions = { appendSystemContext?: string; prependContext?: string };
+type Verdict = { outcome: "pass" } | { outcome: "block"; reason: string; message: string };
 type ToolResult = { result: { content: { type: string; text?: string }[] } };
 
 export interface Api {
+  config?: Config;
+  runtime?: { config?: { current?(): Config } };
   logger: { info(message: string): void };
   on(name: "before_prompt_build", handler: Handler<Prompt, Additions>): void;
+  on(name: "before_agent_run", handler: Handler<{ senderIsOwner?: boolean }, Verdict>): void;
+  on(name: "before_tool_call", handler: Handler<{ toolName: string }, { block: true; blockReason: string }>): void;
   on(name: "after_compaction" | "agent_end", handler: Handler<unknown, undefined>): void;
   registerAgentToolResultMiddleware?(
     middleware: Handler<ToolResult & { toolName: string; args: unknown }, ToolResult>,
