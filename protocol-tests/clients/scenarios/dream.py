@@ -1,6 +1,8 @@
 """An agent's headless mode dreams for a user who has run `setup`, with none of the agent's own powers."""
 
+import contextlib
 import json
+import sqlite3
 import time
 from pathlib import Path
 from typing import Any
@@ -57,6 +59,9 @@ def of(kind: type[DocumentedAgent], *, is_default: bool = True) -> Scenario:
 
         sessions = world.dreamkeep("grep", "worklist", "--all-projects")["matches"]
         report.check("no transcript is left", not sessions, sessions)
+        databases = world.home.glob(".local/share/opencode/*.db")
+        held = [row for database in databases for row in opencode_sessions(database)]
+        report.check("the agent keeps no session", not held, held)
         world.lingering_servers()
         report.check("no process remains", not world.processes(), [process.name for process in world.processes()])
 
@@ -99,6 +104,12 @@ def run(agent: DocumentedAgent, conversation: Conversation) -> Any:
     if not conversation.is_finished:
         raise SuiteError(f"the script did not end: {conversation.error!r}\n{conversation.results}")
     return dream
+
+
+def opencode_sessions(database: Path) -> list[Any]:
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        tables = connection.execute("SELECT name FROM sqlite_master WHERE name IN ('session', 'session_v2')").fetchall()
+        return [row for (table,) in tables for row in connection.execute(f"SELECT id FROM {table}")]
 
 
 def is_applied(dream: Any) -> bool:

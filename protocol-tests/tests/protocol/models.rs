@@ -106,3 +106,110 @@ fn an_agent_words_the_log_unless_it_is_not_logged_in() {
     assert_eq!(log_with(&world, "claude:haiku", "second"), "[]");
     assert_has(&world.read(LOG), "Pool enlarged");
 }
+
+#[test]
+fn an_answer_that_is_cut_is_asked_for_again_with_more_room_and_never_used() {
+    const CUT: &str = "Title: Half of\nOutcome: The po";
+    const ROOMS: [&str; 3] = ["/max_tokens", "/max_completion_tokens", "/options/num_predict"];
+    let room = |body: &Value| ROOMS.iter().find_map(|key| body.pointer(key)?.as_u64()).unwrap();
+    let service = Service::start(move |request| {
+        let is_cut = room(&request.body) < 20_000 || request.body["model"] == "endless";
+        let text = if is_cut { CUT } else { SUMMARY };
+        let reason = if is_cut { "length" } else { "stop" };
+        let reply = json!({
+            "content": [{ "type": "text", "text": text }],
+            "stop_reason": if is_cut { "max_tokens" } else { "end_turn" },
+            "message": { "content": text },
+            "done_reason": reason,
+            "choices": [{ "message": { "content": text }, "finish_reason": reason }],
+        });
+        Reply::json(200, reply)
+    });
+    let rooms = || Vec::from_iter(service.take_requests().iter().map(|request| room(&request.body)));
+    for (api, url) in [("anthropic", "ANTHROPIC_BASE_URL"), ("openai", "OPENAI_BASE_URL"), ("ollama", "OLLAMA_HOST")] {
+        let world = World::new().with_variable(url, Some(&service.url));
+        assert_eq!(log_with(&world, &format!("{api}:m"), "first"), "[]");
+        assert_has(&world.read(LOG), "Pool enlarged");
+        assert_eq!(rooms(), [8192, 16_384, 32_000]);
+
+        assert_has(&log_with(&world, &format!("{api}:endless"), "second"), "cut the answer short");
+        assert_lacks(&world.read(LOG), "Half of");
+        assert_eq!(rooms().len(), 4);
+    }
+
+    let world = at_openai(&service);
+    world.succeeds(&["config", "set", "dream.max_tokens", "12000"]);
+    assert_has(&log_with(&world, "openai:m", "talk"), "dream.max_tokens");
+    assert!(matches!(rooms()[..], [8192, 8193..12_000]));
+}
+
+#[test]
+fn ollama_is_told_to_drop_nothing() {
+    let service = Service::start(|_| Reply::json(200, json!({ "message": { "content": SUMMARY } })));
+    log_with(&World::new().with_variable("OLLAMA_HOST", Some(&service.url)), "ollama:m", "talk");
+    let body = &service.take_requests()[0].body;
+    assert_eq!([&body["truncate"], &body["shift"]], [false, false]);
+}
+
+#[test]
+fn a_model_that_takes_tools_only_on_the_responses_api_is_asked_there() {
+    let reasoning = json!({ "type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed" });
+    let thought = reasoning.clone();
+    let service = Service::start(move |request| {
+        let refusal = |message: &str| Reply::json(400, json!({ "error": { "message": message } }));
+        let body = &request.body;
+        if request.path != "/responses" {
+            return refusal("Function tools are not supported in /v1/chat/completions. Use /v1/responses.");
+        }
+        if body["model"] == "plain" && !body["include"].is_null() {
+            return refusal("Encrypted content is not supported with this model.");
+        }
+        let arguments = json!({ "id": "storage.md" }).to_string();
+        let call = json!({ "type": "function_call", "call_id": "c1", "name": "memory_expand", "arguments": arguments });
+        let text = json!({ "type": "message", "content": [{ "type": "output_text", "text": "END OF REPORT" }] });
+        let output = if body["input"].items().len() == 1 { json!([thought, call]) } else { json!([text]) };
+        let usage = json!({ "input_tokens": 90, "output_tokens": 10 });
+        Reply::json(200, json!({ "status": "completed", "output": output, "usage": usage }))
+    });
+    for (model, include) in [("openai:reasoner", json!(["reasoning.encrypted_content"])), ("openai:plain", Value::Null)]
+    {
+        let world = at_openai(&service);
+        world.remember("Storage", "Orders are stored in PostgreSQL 14.");
+        world.remember("Migration", "We migrated the stored orders from PostgreSQL to MySQL 8.");
+        assert_eq!(world.json(&["dream", "--model", model])["tokens"], 200);
+        let body = service.take_requests().pop().unwrap().body;
+        assert_eq!([&body["store"], &body["tools"][0]["strict"]], [false, false]);
+        assert_eq!([&body["include"], &body["input"][1]], [&include, &reasoning]);
+        assert_eq!(body["input"][3]["call_id"], "c1");
+        assert_has(body["input"][3]["output"].text(), "PostgreSQL 14");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn opencode_runs_on_the_users_login_and_chosen_model_or_not_at_all() {
+    let world = World::new();
+    let calls = world.home.join("calls");
+    let answer = json!({ "type": "text", "part": { "text": SUMMARY } });
+    let record = format!(r#"echo "database=$OPENCODE_DB $*" >> '{}'"#, calls.display());
+    install_agent(
+        &world,
+        "opencode",
+        &format!("[ $1 = --version ] && exec echo 2.2.5\n{record}\nprintf '%s\\n' '{answer}'"),
+    );
+    assert_has(&log_with(&world, "opencode", "first"), "no model is chosen");
+    assert!(!calls.exists());
+
+    let picked = json!({ "recent": [{ "providerID": "acme", "modelID": "picked" }] });
+    files::write(world.home.join(".local/state/opencode/model.json"), picked.to_string());
+    assert_eq!(log_with(&world, "opencode", "second"), "[]");
+    let made = files::read(&calls);
+    let [run, delete] = made.lines().collect::<Vec<_>>()[..] else { panic!("{made}") };
+    let session = delete.strip_prefix("database= session delete --standalone ").unwrap();
+    assert_has(run, &format!("database= run --standalone --session {session} "));
+    assert_has(run, "--model acme/picked");
+
+    files::write(world.home.join(".config/opencode/opencode.jsonc"), r#"{ "model": "acme/set", }"#);
+    log_with(&world, "opencode", "third");
+    assert_has(&files::read(&calls), "--model acme/set");
+}

@@ -11,7 +11,7 @@ mod gemini;
 mod json;
 mod lines;
 mod openclaw;
-mod opencode;
+pub(crate) mod opencode;
 pub(crate) mod own_tools;
 mod stream;
 pub(crate) mod turn;

@@ -17,6 +17,8 @@ use super::{BATCH_BYTES, Reader, Source, Step};
 use crate::base::error::Result;
 use crate::base::limits;
 
+/// How the ids start of the sessions that dreamkeep itself holds with a model. They are never archived.
+pub(crate) const OWN_SESSION_PREFIX: &str = "ses_dreamkeep";
 const NOISE_PARTS: [&str; 10] =
     ["agent", "compaction", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start", "subtask"];
 const NOISE_MESSAGES: [&str; 6] = ["agent-switched", "compaction", "idle", "model-switched", "synthetic", "system"];
@@ -51,7 +53,7 @@ impl Tables {
                 (SELECT count(*) FROM {content} WHERE session_id = s.id),
                 (SELECT printf('%d:%d', total(time_updated), total(octet_length(data))) FROM
                     (SELECT time_updated, data FROM {content} WHERE session_id = s.id ORDER BY {order} DESC LIMIT 32)))
-             FROM {} AS s",
+             FROM {} AS s WHERE id NOT GLOB '{OWN_SESSION_PREFIX}*'",
             self.sessions()
         )
     }

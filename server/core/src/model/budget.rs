@@ -150,6 +150,10 @@ impl Allowance<'_> {
         self.meter.check(self.percent, upcoming)
     }
 
+    pub(super) fn tokens_left(&self) -> u64 {
+        (self.meter.token_limit().saturating_mul(self.percent) / 100).saturating_sub(self.meter.tokens())
+    }
+
     pub(super) fn charge(&self, tokens: u64) -> Result<()> {
         self.meter.charge(tokens)
     }

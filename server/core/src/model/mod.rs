@@ -90,9 +90,13 @@ pub(crate) fn connect(places: &Places, spec: &Spec) -> Result<Box<dyn Model>> {
     Ok(match spec.provider {
         Provider::Claude => Box::new(agent::Headless::new(places, agent::Claude, name)?),
         Provider::Codex => Box::new(agent::Headless::new(places, agent::Codex::new(places)?, name)?),
-        Provider::OpenCode => Box::new(agent::Headless::new(places, agent::OpenCode::new(places), name)?),
+        Provider::OpenCode => {
+            let opencode = agent::OpenCode::new(places);
+            let name = name.map_or_else(|| opencode.chosen_model(places), Ok)?;
+            Box::new(agent::Headless::new(places, opencode, Some(name))?)
+        }
         Provider::Anthropic => Box::new(api::Api::new(api::Anthropic, name.unwrap_or_default())?),
-        Provider::OpenAi => Box::new(api::Api::new(api::OpenAi, name.unwrap_or_default())?),
+        Provider::OpenAi => api::connect_openai(&name.unwrap_or_default())?,
         Provider::Ollama => Box::new(api::Api::new(api::Ollama, name.unwrap_or_default())?),
     })
 }

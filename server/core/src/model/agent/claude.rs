@@ -50,7 +50,9 @@ impl Recipe for Claude {
                 heard.tokens = heard.tokens.max(Anthropic::tokens(&event["usage"]));
                 heard.text = event["result"].as_str().unwrap_or_default().to_owned();
                 heard.is_finished = event["is_error"] != true;
-                if !heard.is_finished {
+                if event["stop_reason"] == "max_tokens" {
+                    heard.failure = Some("its answer was cut short".to_owned());
+                } else if !heard.is_finished {
                     heard.failure = Some(event["result"].as_str().map_or(event["subtype"].to_string(), str::to_owned));
                 }
             }

@@ -13,9 +13,9 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::{Allowance, Model, Question, Server, Tools, quoted, tokens_in};
-use crate::base::disk;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::places::Places;
+use crate::base::{disk, secret};
 pub(super) use claude::Claude;
 pub(super) use codex::Codex;
 pub(super) use opencode::OpenCode;
@@ -31,6 +31,10 @@ pub(super) trait Recipe: Sync {
     fn prepare(&self, command: &mut Command, launch: &Launch) -> Result<String>;
     /// Takes in one line of JSON that the agent printed.
     fn read(&self, event: &Value, heard: &mut Heard);
+    /// Removes what the run left behind, however it ended. `command` is the agent's bare one.
+    fn clean_up(&self, _command: Command, _launch: &Launch) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(super) struct Launch<'a> {
@@ -39,6 +43,8 @@ pub(super) struct Launch<'a> {
     server: Option<Server>,
     /// For files that the flags name. It is not the folder that the agent runs in.
     scratch: &'a Path,
+    /// Tells this run from all others.
+    id: String,
 }
 
 /// What an agent has said so far.
@@ -67,7 +73,11 @@ impl<R: Recipe> Headless<R> {
             Error::failed(format!("`{}` is not on the PATH", R::PROGRAM)).hint("install it, or choose another model")
         })?;
         let usual = Places::under(&places.home);
-        let folders = [("CLAUDE_CONFIG_DIR", &places.claude, usual.claude), ("CODEX_HOME", &places.codex, usual.codex)];
+        let folders = [
+            ("CLAUDE_CONFIG_DIR", &places.claude, usual.claude),
+            ("CODEX_HOME", &places.codex, usual.codex),
+            ("OPENCODE_DB", &places.opencode_database, usual.opencode_database),
+        ];
         let moved = folders.into_iter().filter(|(_, folder, usual)| *folder != usual);
         let moved = moved.map(|(name, folder, _)| (name, folder.clone())).collect();
         Ok(Self { recipe, program, model, folder: places.cache.join("headless"), moved })
@@ -82,15 +92,19 @@ impl<R: Recipe> Model for Headless<R> {
         let empty = self.folder.join("empty");
         disk::create_private_dir(&empty)?;
         let scratch = tempfile::tempdir_in(&self.folder).at("write in", &self.folder)?;
-        let mut command = Command::new(&self.program);
-        command.current_dir(&empty).env("PWD", &empty).env("DREAMKEEP_DISABLE", "1").envs(self.moved.clone());
+        let bare_command = || {
+            let mut command = Command::new(&self.program);
+            command.current_dir(&empty).env("PWD", &empty).env("DREAMKEEP_DISABLE", "1").envs(self.moved.clone());
+            command
+        };
+        let mut command = bare_command();
         let server = question.tools.map(Tools::server).transpose()?;
-        let launch = Launch { question, allowance, server, scratch: scratch.path() };
+        let launch = Launch { question, allowance, server, scratch: scratch.path(), id: secret::unguessable()? };
         let input = self.recipe.prepare(&mut command, &launch)?;
         command.args(self.model.iter().flat_map(|model| ["--model", model]));
 
         let (mut heard, mut charged, mut stray) = (Heard::default(), 0, String::new());
-        let ending = process::run(command, input, allowance, &mut |line| {
+        let ending = process::run(command, input, &|| allowance.check(0), &mut |line| {
             match serde_json::from_str::<Value>(line) {
                 Ok(event) if event.is_object() => self.recipe.read(&event, &mut heard),
                 _ if stray.len() < 1000 => stray = format!("{stray} {line}"),
@@ -102,6 +116,9 @@ impl<R: Recipe> Model for Headless<R> {
             }
             Ok(heard.is_finished)
         });
+        if let Err(error) = self.recipe.clean_up(bare_command(), &launch) {
+            tracing::warn!("{error}");
+        }
         if charged == 0 && (heard.is_finished || ending.is_err()) {
             allowance.charge(sent + tokens_in(heard.text.len()))?;
         }

@@ -7,7 +7,6 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use crate::base::error::{IoContext, Result};
-use crate::model::Allowance;
 use crate::model::budget::TICK;
 
 const LINE_BYTES: u64 = 8 << 20;
@@ -26,7 +25,7 @@ pub(super) struct Ending {
 pub(super) fn run(
     mut command: Command,
     input: String,
-    allowance: &Allowance,
+    may_go_on: &dyn Fn() -> Result<()>,
     on_line: &mut dyn FnMut(&str) -> Result<bool>,
 ) -> Result<Ending> {
     let program = PathBuf::from(command.get_program());
@@ -58,7 +57,7 @@ pub(super) fn run(
             Some((status, since)) if line == Err(RecvTimeoutError::Disconnected) || since.elapsed() > LAST_WORDS => {
                 return Ok(Ending { is_success: status.success(), errors: errors.join(" ") });
             }
-            None if answered.is_none_or(|since| since.elapsed() > 5 * LAST_WORDS) => allowance.check(0)?,
+            None if answered.is_none_or(|since| since.elapsed() > 5 * LAST_WORDS) => may_go_on()?,
             _ => {}
         }
     }

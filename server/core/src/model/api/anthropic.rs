@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ANSWER_TOKENS, Answer, Call, Dialect, Endpoint};
+use super::{Answer, Call, Dialect, Ending, Endpoint};
 use crate::base::error::Result;
 use crate::model::{Definition, billed, count, variable};
 
@@ -21,9 +21,9 @@ impl Dialect for Anthropic {
     }
 
     /// One cache mark covers the tools and the system prompt, which never change; another, the conversation so far.
-    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition]) -> Value {
+    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition], room: u64) -> Value {
         let mark = json!({ "type": "ephemeral" });
-        let mut request = json!({ "model": model, "max_tokens": ANSWER_TOKENS });
+        let mut request = json!({ "model": model, "max_tokens": room });
         if !tools.is_empty() {
             let define = |tool: &Definition| json!({ "name": tool.name, "description": tool.description, "input_schema": tool.schema });
             request["tools"] = tools.iter().map(define).collect();
@@ -48,14 +48,15 @@ impl Dialect for Anthropic {
         };
         let usage = &reply["usage"];
         Some(Answer {
-            message: json!({ "role": "assistant", "content": blocks }),
+            messages: vec![json!({ "role": "assistant", "content": blocks })],
             text: blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
             calls: blocks.iter().filter(|block| block["type"] == "tool_use").map(call).collect(),
             tokens: Self::tokens(usage),
-            is_cut: matches!(
-                reply["stop_reason"].as_str(),
-                Some("max_tokens" | "model_context_window_exceeded" | "refusal")
-            ),
+            ending: match reply["stop_reason"].as_str() {
+                None | Some("end_turn" | "tool_use" | "stop_sequence") => Ending::Whole,
+                Some("max_tokens") => Ending::OutOfRoom,
+                Some(reason) => Ending::Stopped(reason.to_owned()),
+            },
         })
     }
 

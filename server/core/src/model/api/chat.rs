@@ -2,40 +2,43 @@
 
 use serde_json::{Value, json};
 
-use super::{ANSWER_TOKENS, Answer, Call, Dialect, Endpoint};
+use super::{Answer, Call, Dialect, Ending, Endpoint, openai};
 use crate::base::error::Result;
 use crate::model::{Definition, billed, count, variable};
 
-/// Ollama's default context is a few thousand tokens, and it drops what does not fit without a word.
+/// Ollama's default context is a few thousand tokens.
 const OLLAMA_CONTEXT_TOKENS: u64 = 32_768;
 
-pub(in crate::model) struct OpenAi;
+pub(super) struct ChatCompletions;
 
-impl Dialect for OpenAi {
+impl Dialect for ChatCompletions {
     fn endpoint(&self) -> Result<Endpoint> {
-        let base = variable("OPENAI_BASE_URL");
-        let root = base.as_deref().unwrap_or("https://api.openai.com/v1");
-        // A server of one's own often wants no key.
-        Endpoint::new(root, "chat/completions", "OPENAI_BASE_URL")?.key(
-            "OPENAI_API_KEY",
-            "authorization",
-            "Bearer ",
-            base.is_none(),
-        )
+        openai::endpoint("chat/completions")
     }
 
     /// The API caches a repeated start of a request by itself.
-    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition]) -> Value {
+    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition], room: u64) -> Value {
         let mut request = request(model, system, messages, tools);
-        request["max_completion_tokens"] = ANSWER_TOKENS.into();
+        request["max_completion_tokens"] = room.into();
         request
     }
 
     fn answer(&self, reply: &Value) -> Option<Answer> {
-        let (choice, usage) = (&reply["choices"][0], &reply["usage"]);
+        let choice = &reply["choices"][0];
+        let usage = &reply["usage"];
         let cached = count(usage, &["/prompt_tokens_details/cached_tokens"]);
         let fresh = count(usage, &["/prompt_tokens", "/completion_tokens"]).saturating_sub(cached);
-        answer(&choice["message"], billed(fresh, cached), &choice["finish_reason"])
+        // Servers have many names for a normal end, so it is the others that are listed.
+        let ending = match (choice["finish_reason"].as_str(), choice["message"]["refusal"].as_str()) {
+            (Some("length"), _) => Ending::OutOfRoom,
+            (
+                Some(reason @ ("content_filter" | "error" | "abort" | "model_length" | "insufficient_system_resource")),
+                _,
+            ) => Ending::Stopped(reason.to_owned()),
+            (_, Some(refusal)) if !refusal.is_empty() => Ending::Stopped(refusal.to_owned()),
+            _ => Ending::Whole,
+        };
+        answer(&choice["message"], billed(fresh, cached), ending)
     }
 
     fn results(&self, results: Vec<(Call, Result<String>)>) -> Vec<Value> {
@@ -51,21 +54,35 @@ impl Dialect for Ollama {
         Endpoint::new(&root, "api/chat", "OLLAMA_HOST")?.key("OLLAMA_API_KEY", "authorization", "Bearer ", false)
     }
 
-    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition]) -> Value {
-        let context = variable("OLLAMA_CONTEXT_LENGTH").and_then(|tokens| tokens.parse().ok());
+    fn request(&self, model: &str, system: &str, messages: &[Value], tools: &[Definition], room: u64) -> Value {
         let mut request = request(model, system, messages, tools);
-        request["options"] =
-            json!({ "num_ctx": context.unwrap_or(OLLAMA_CONTEXT_TOKENS), "num_predict": ANSWER_TOKENS });
+        request["options"] = json!({ "num_ctx": ollama_context(), "num_predict": room });
+        // Otherwise it silently drops what does not fit its context, before the answer and during it.
+        request["truncate"] = false.into();
+        request["shift"] = false.into();
         request
     }
 
     fn answer(&self, reply: &Value) -> Option<Answer> {
-        answer(&reply["message"], count(reply, &["/prompt_eval_count", "/eval_count"]), &reply["done_reason"])
+        let tokens = count(reply, &["/prompt_eval_count", "/eval_count"]);
+        let ending = match reply["done_reason"].as_str() {
+            Some("length") if tokens >= ollama_context() => {
+                Ending::Stopped("its context is full, and OLLAMA_CONTEXT_LENGTH enlarges it".to_owned())
+            }
+            Some("length") => Ending::OutOfRoom,
+            _ if reply["done"] == false => Ending::Stopped("it was not done".to_owned()),
+            _ => Ending::Whole,
+        };
+        answer(&reply["message"], tokens, ending)
     }
 
     fn results(&self, results: Vec<(Call, Result<String>)>) -> Vec<Value> {
         results.into_iter().map(|(call, outcome)| result("tool_name", call.name.into(), outcome)).collect()
     }
+}
+
+fn ollama_context() -> u64 {
+    variable("OLLAMA_CONTEXT_LENGTH").and_then(|tokens| tokens.parse().ok()).unwrap_or(OLLAMA_CONTEXT_TOKENS)
 }
 
 /// `OLLAMA_HOST` may leave out the scheme and the port, and may be the address that the server listens on.
@@ -92,18 +109,18 @@ fn request(model: &str, system: &str, messages: &[Value], tools: &[Definition]) 
     request
 }
 
-fn answer(message: &Value, tokens: u64, ending: &Value) -> Option<Answer> {
+fn answer(message: &Value, tokens: u64, ending: Ending) -> Option<Answer> {
     let call = |call: &Value| Call {
         id: call["id"].clone(),
         name: call["function"]["name"].as_str().unwrap_or_default().to_owned(),
         arguments: call["function"]["arguments"].clone(),
     };
     message.is_object().then(|| Answer {
-        message: message.clone(),
+        messages: vec![message.clone()],
         text: message["content"].as_str().unwrap_or_default().to_owned(),
         calls: message["tool_calls"].as_array().into_iter().flatten().map(call).collect(),
         tokens,
-        is_cut: ending == "length" || ending == "content_filter",
+        ending,
     })
 }
 
