@@ -11,7 +11,7 @@ use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{clip, one_line};
-use crate::redact::redact;
+use crate::redact::{redact, redact_json};
 use crate::store;
 
 /// The wait after a first failure. It doubles with each further one, so the attempts span about 17 hours.
@@ -91,7 +91,7 @@ pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn 
             |row| row.try_into(),
         )?;
         for (notice, attempts, tried) in open {
-            let Ok(notice) = serde_json::from_str::<Notice>(&notice) else { continue };
+            let Some(notice) = parse(&notice) else { continue };
             let back_off = FIRST_BACK_OFF * (1 << attempts.clamp(1, MOST_ATTEMPTS).saturating_sub(1));
             if attempts > 0 && is_waiting(clock::from_millis(tried), back_off, now) {
                 break;
@@ -120,5 +120,10 @@ pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn 
 pub(super) fn latest(store: &Store) -> Result<Vec<Notice>> {
     let sql = "SELECT notice FROM notices ORDER BY rowid DESC LIMIT ?";
     let stored: Vec<String> = store::rows(&store.db, sql, [LATEST], |row| row.get(0))?;
-    Ok(stored.iter().filter_map(|notice| serde_json::from_str(notice).ok()).collect())
+    Ok(stored.iter().filter_map(|notice| parse(notice)).collect())
+}
+
+/// A stored notice may be older than the patterns for secrets.
+fn parse(stored: &str) -> Option<Notice> {
+    serde_json::from_str(redact_json(stored, &[]).as_deref().unwrap_or(stored)).ok()
 }

@@ -104,6 +104,8 @@ impl State {
         let report: Option<String> = self.db.query_row(sql, params![self.folder, id], |row| row.get(0)).optional()?;
         report
             .map(|report| {
+                // It may be older than the patterns.
+                let report = crate::redact::redact_json(&report, &[]).unwrap_or(report);
                 serde_json::from_str(&report).map_err(|cause| {
                     Error::failed(format!("a dream's record is damaged: {cause}")).hint("run a new dream")
                 })

@@ -106,6 +106,15 @@ impl History {
         if !self.journal.db.prepare("SELECT 1 FROM operations WHERE id = ?")?.exists([id])? {
             self.list(memory_dir, &Intent { id: id.to_owned(), ..Intent::new(OperationKind::Purge) })?;
         }
+        self.erase_unused_copies()
+    }
+
+    /// The key of each folder that has been written to.
+    pub(crate) fn folders(&self) -> Result<Vec<String>> {
+        store::rows(&self.journal.db, "SELECT DISTINCT folder FROM operations", [], |row| row.get(0))
+    }
+
+    pub(crate) fn erase_unused_copies(&self) -> Result<()> {
         self.journal.db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;
         store::erase_remains(&self.journal.db)
     }

@@ -82,6 +82,9 @@ impl Visit<'_> {
         }
         let excluded = exclusion(places, &self.settings)?;
         let mut archive = Archive::open(places)?;
+        let history = (self.memory.access.writes && self.memory.guest().is_none()).then_some(&self.history);
+        let share = budget.map(|budget| budget / 5);
+        self.notify(crate::purge::remove_missed_secrets(places, &mut archive, history, share, progress)?);
         let report = archive.import(
             places,
             &ImportOptions { budget, prefer: &self.project.root, excluded: &excluded },

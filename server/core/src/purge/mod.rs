@@ -9,6 +9,7 @@ mod known;
 mod leftovers;
 mod names;
 mod plan;
+mod secrets;
 mod survey;
 mod traces;
 
@@ -19,4 +20,5 @@ pub(crate) use leftovers::{clean_briefs, clean_displaced};
 pub(crate) use names::Names;
 pub(crate) use plan::Period;
 pub use plan::{PurgePlan, Purged, PurgedSession, Unreached};
+pub(crate) use secrets::remove_missed_secrets;
 pub(crate) use survey::Survey;

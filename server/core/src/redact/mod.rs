@@ -15,9 +15,13 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use keywords::Keywords;
+use serde_json::Value;
 
 /// What stands in place of a secret.
 pub const MARKER: &str = "[REDACTED]";
+
+/// Raise it whenever the patterns find more. All that is stored is then redacted again.
+pub(crate) const VERSION: u32 = 1;
 
 /// `text` with each secret replaced by [`MARKER`]. The lines stay as many, and a second call changes nothing.
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -31,6 +35,30 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         text = Cow::Owned(replace(&text, &found));
     }
     text
+}
+
+/// Says whether `text` changed.
+pub(crate) fn redact_in_place(text: &mut String) -> bool {
+    let Cow::Owned(clean) = redact(text) else { return false };
+    *text = clean;
+    true
+}
+
+/// `json` with its strings redacted, but for those under the keys that are `spared`. `None` where nothing changes.
+pub(crate) fn redact_json(json: &str, spared: &[&str]) -> Option<String> {
+    fn changes(value: &mut Value, spared: &[&str]) -> usize {
+        match value {
+            Value::String(text) => redact_in_place(text).into(),
+            Value::Array(items) => items.iter_mut().map(|item| changes(item, spared)).sum(),
+            Value::Object(fields) => {
+                let fields = fields.iter_mut().filter(|(key, _)| !spared.contains(&key.as_str()));
+                fields.map(|(_, field)| changes(field, spared)).sum()
+            }
+            _ => 0,
+        }
+    }
+    let mut value = serde_json::from_str(json).ok()?;
+    (changes(&mut value, spared) > 0).then(|| value.to_string())
 }
 
 /// The byte ranges of the secrets in `text`, in order and apart. Only a private key spans lines.

@@ -46,6 +46,9 @@ pub(crate) type Manifest = BTreeMap<u64, (u64, u64)>;
 struct List {
     segments: Vec<segment::Listed>,
     manifest: Manifest,
+    /// The version of the patterns that its text has passed. With older ones, the index counts as missing.
+    #[serde(default)]
+    redaction: u32,
 }
 
 impl List {
@@ -58,7 +61,7 @@ impl List {
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (json, _) = bytes.split_last_chunk().filter(|(json, sum)| xxh3_64(json).to_le_bytes() == **sum)?;
-        serde_json::from_slice(json).ok()
+        serde_json::from_slice(json).ok().filter(|list: &Self| list.redaction >= crate::redact::VERSION)
     }
 }
 
@@ -120,6 +123,22 @@ impl Store {
         Ok(())
     }
 
+    /// Deletes every project's indexes that can no longer be used, since their terms may be secrets.
+    pub(crate) fn erase_outdated(places: &Places) -> Result<()> {
+        for dir in disk::children(&places.cache.join(FOLDER)).iter().flat_map(|project| disk::children(project)) {
+            let store = Self { dir, is_saved: true };
+            let is_outdated = || store.dir.join(LIST).exists() && store.open().is_err();
+            // Whoever holds the lock has erased it already.
+            if is_outdated()
+                && let Some(_lock) = store.lock(Duration::ZERO)?
+                && is_outdated()
+            {
+                store.erase()?;
+            }
+        }
+        Ok(())
+    }
+
     /// The keys of the vectors that any project's index has a use for.
     pub(crate) fn meanings_in_use(places: &Places) -> HashSet<u64> {
         let mut meanings = HashSet::new();
@@ -162,7 +181,7 @@ impl Store {
     }
 
     fn open_listed(&self, list: &[u8]) -> Result<Snapshot> {
-        let List { segments, manifest } = List::from_bytes(list).ok_or_else(damaged)?;
+        let List { segments, manifest, .. } = List::from_bytes(list).ok_or_else(damaged)?;
         let segments = segments.into_iter().map(|listed| Segment::open(&self.dir, listed)).collect::<Result<_>>()?;
         Ok(Snapshot { segments, manifest })
     }

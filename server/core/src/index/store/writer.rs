@@ -78,7 +78,7 @@ impl Writer {
             return Ok(Snapshot { segments: self.segments, manifest: self.manifest });
         };
         let segments = self.segments.iter().map(|segment| segment.listed.clone()).collect();
-        let list = List { segments, manifest: std::mem::take(&mut self.manifest) };
+        let list = List { segments, manifest: std::mem::take(&mut self.manifest), redaction: crate::redact::VERSION };
         disk::write_private(&dir.join(LIST), &list.to_bytes().ok_or_else(damaged)?)?;
 
         let listed: HashSet<String> = list.segments.iter().map(|segment| segment.file_name()).collect();

@@ -4,6 +4,7 @@ pub(super) mod block;
 mod expiry;
 pub(super) mod filter;
 mod purge;
+mod redaction;
 mod repair;
 mod revision;
 mod transfer;
@@ -20,6 +21,7 @@ use serde::Serialize;
 
 pub(crate) use purge::Erasure;
 pub(super) use purge::clean_cursor;
+pub(crate) use redaction::{Sweep, redact_copy};
 pub(crate) use repair::{inspect, mend};
 pub(crate) use transfer::{Addition, Transcript};
 pub(super) use writer::apply;
@@ -30,6 +32,7 @@ use crate::base::digest;
 use crate::base::disk::Lock;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::Places;
+use crate::redact::{redact, redact_in_place};
 use crate::store;
 
 pub(crate) const SCHEMA: store::Schema = store::Schema {
@@ -74,6 +77,8 @@ pub struct Coverage {
 pub(crate) struct Archive {
     pub(super) connection: store::Database,
     pub(super) queue_file: PathBuf,
+    /// As it was when last looked at.
+    sweep: Sweep,
 }
 
 impl Archive {
@@ -82,12 +87,12 @@ impl Archive {
         // A power cut may lose the last batches, but their cursors go with them and they are read again.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.set_prepared_statement_cache_capacity(48);
-        Ok(Self { connection, queue_file: places.lock("archive-queue") })
+        Ok(Self { sweep: Sweep::load(&connection)?, connection, queue_file: places.lock("archive-queue") })
     }
 
     /// Stands in for an archive that cannot be opened.
     pub(crate) fn empty() -> Result<Self> {
-        Ok(Self { connection: store::blank(&SCHEMA)?, queue_file: PathBuf::new() })
+        Ok(Self { connection: store::blank(&SCHEMA)?, queue_file: PathBuf::new(), sweep: Sweep::Done })
     }
 
     /// Starts a write, or gives `None` when other writers kept us out for `timeout`.
@@ -99,7 +104,7 @@ impl Archive {
         self.connection.busy_timeout(READ_TIMEOUT)?;
         match begun {
             Err(error) if error.kind == ErrorKind::Busy => Ok(None),
-            begun => begun.map(Some),
+            begun => begun.and_then(|it| redaction::admit_own_version(&it).map(|()| Some(it))),
         }
     }
 
@@ -186,7 +191,10 @@ impl Archive {
                 tracing::warn!("{}", block::damage_warning(session, stored.first_number, stored.last_number));
                 Vec::new()
             });
-            for turn in turns {
+            for mut turn in turns {
+                if self.may_hold_secrets() {
+                    redact_in_place(&mut turn.text);
+                }
                 if visit(turn).is_break() {
                     return Ok(());
                 }
@@ -254,7 +262,8 @@ fn session_from(row: &Row<'_>) -> rusqlite::Result<Session> {
         parent: row.get(3)?,
         directory: row.get(4)?,
         branch: row.get(5)?,
-        title: row.get(6)?,
+        // The sweep may not have come to it yet.
+        title: redact(&row.get::<_, String>(6)?).into_owned(),
         started: clock::from_millis(row.get(7)?),
         updated: clock::from_millis(row.get(8)?),
         next_number: row.get(9)?,

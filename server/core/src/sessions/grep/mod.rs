@@ -16,6 +16,7 @@ use super::{Agent, Archive, Session, Speaker, parse_id};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
+use crate::redact::redact;
 
 const EXCERPT_CHARS: usize = 400;
 const CHARS_BEFORE_MATCH: usize = 120;
@@ -91,6 +92,7 @@ struct Scan<'a> {
     below: Position<'a>,
     /// One more than the limit, to learn whether the page is the last.
     wanted: usize,
+    may_hold_secrets: bool,
     best: Mutex<BTreeMap<Position<'a>, GrepMatch>>,
     warnings: Mutex<Vec<String>>,
 }
@@ -110,6 +112,7 @@ impl Archive {
             since: query.since.map_or(i64::MIN, millis_rounded_up),
             below: cursor.map_or(until, |cursor| cursor.min(until)),
             wanted: query.limit.saturating_add(1),
+            may_hold_secrets: self.may_hold_secrets(),
             best: Mutex::default(),
             warnings: Mutex::default(),
         };
@@ -228,6 +231,11 @@ impl<'a> Scan<'a> {
                 continue;
             }
             let Some(found) = finder.find(turn.text).filter(|_| self.has_room_for(position)) else { continue };
+            let stored = String::from_utf8_lossy(turn.text);
+            let text = if self.may_hold_secrets { redact(&stored) } else { stored.as_ref().into() };
+            // A match within a secret is no match, or the secret could be guessed letter by letter.
+            let found = if self.may_hold_secrets { finder.find(text.as_bytes()) } else { Some(found) };
+            let Some(found) = found else { continue };
             let id = session.turn_id(turn.number);
             let found = GrepMatch {
                 cursor: format!("{id}.{}", turn.millis),
@@ -237,7 +245,7 @@ impl<'a> Scan<'a> {
                 directory: session.directory.clone(),
                 time: clock::from_millis(turn.millis),
                 role: turn.speaker,
-                text: excerpt(&String::from_utf8_lossy(turn.text), found),
+                text: excerpt(&text, found),
             };
             let mut best = lock(&self.best);
             best.insert(position, found);

@@ -1,0 +1,139 @@
+//! Takes the secrets that older patterns missed out of all that we have stored.
+//!
+//! The archive records how far this has come, and is finished last. Each step can be done twice.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+
+use crate::base::disk::{self, Lock};
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::daemon::{presence, records};
+use crate::history::{self, History, Sift};
+use crate::index::Store;
+use crate::notes::{self, Anchor, Changeset, FileKind, MemoryDir, log};
+use crate::redact::{redact, redact_json};
+use crate::sessions::{self, Archive, Sweep};
+use crate::{dream, store};
+
+/// Larger databases take too long to rewrite while an agent waits, and are left to the background.
+const QUICKLY_REWRITTEN_BYTES: u64 = 8 << 20;
+
+/// The tables and columns whose JSON quotes conversations.
+const QUOTING: [(&store::Schema, &[(&str, &str)]); 2] = [
+    (&dream::SCHEMA, &[("dreams", "report"), ("drafts", "draft")]),
+    (&records::SCHEMA, &[("notices", "notice"), ("marks", "value")]),
+];
+/// A draft's edits become notes, where a marker could replace what a person wrote.
+const DRAFTED_FILES: &str = "files";
+
+/// Works for about `budget`, or else to the end, and gives warnings. Without `history`, only the turns are swept.
+pub(crate) fn remove_missed_secrets(
+    places: &Places,
+    archive: &mut Archive,
+    history: Option<&History>,
+    budget: Option<Duration>,
+    progress: &dyn Progress,
+) -> Result<Vec<String>> {
+    let sweep = archive.redact_again(budget.map(|budget| Instant::now() + budget), progress)?;
+    let Some(history) = history.filter(|_| sweep == Sweep::RemainsLeft) else { return Ok(Vec::new()) };
+    let size: u64 = [&sessions::SCHEMA, &history::SCHEMA].iter().map(|it| store::disk_size(places, it)).sum();
+    if budget.is_some() && size > QUICKLY_REWRITTEN_BYTES {
+        return Ok(Vec::new());
+    }
+    let Some(_alone) = Lock::on_file(&places.lock("redacting"), Duration::ZERO)? else { return Ok(Vec::new()) };
+    let mut warnings = Vec::new();
+    let outcome = clean_the_rest(places, history, &mut warnings).and_then(|()| archive.finish_sweep());
+    warnings.extend(outcome.err().map(|error| format!("secrets are not yet removed from older data: {error}")));
+    Ok(warnings)
+}
+
+/// A folder or a backup that cannot be cleaned gets a warning, and does not hold up the others.
+fn clean_the_rest(places: &Places, history: &History, warnings: &mut Vec<String>) -> Result<()> {
+    let warning = |path: &Path, error: Error| format!("{} may still hold secrets: {}", path.display(), error.message);
+    for key in history.folders()? {
+        let folder = MemoryDir::new(places, &places.data.join(key), "");
+        let cleaned = history.purge(&folder, clean_logs, &OwnEntries, |notice| redact(notice) != notice);
+        warnings.extend(cleaned.err().map(|error| warning(&folder.dir, error)));
+    }
+    history.erase_unused_copies()?;
+    for (schema, columns) in QUOTING.iter().filter(|(schema, _)| schema.path(places).exists()) {
+        rewrite(&*store::open(places, schema)?, |db| clean_columns(db, columns))?;
+    }
+    let status = presence::status_file(places);
+    if let Some(clean) = disk::read_if_present(&status)?.and_then(|json| redact_json(str::from_utf8(&json).ok()?, &[]))
+    {
+        disk::write_private(&status, clean.as_bytes())?;
+    }
+    for backup in disk::children(&places.data.join(store::BACKUPS)).iter().flat_map(|format| disk::children(format)) {
+        warnings.extend(clean_backup(&backup).err().map(|error| warning(&backup, error)));
+    }
+    Store::erase_outdated(places)
+}
+
+fn clean_backup(file: &Path) -> Result<()> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    // Further copies have a number added. Other endings are SQLite's own files.
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if name == sessions::SCHEMA.file {
+        return rewrite(&Connection::open(file)?, sessions::redact_copy);
+    }
+    let Some((_, columns)) = QUOTING.iter().find(|(schema, _)| schema.file == name) else { return Ok(()) };
+    rewrite(&Connection::open(file)?, |db| clean_columns(db, columns))
+}
+
+fn rewrite(db: &Connection, clean: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+    let transaction = store::begin_write(db)?;
+    clean(&transaction)?;
+    transaction.commit()?;
+    store::erase_remains(db)
+}
+
+fn clean_columns(db: &Connection, columns: &[(&str, &str)]) -> Result<()> {
+    for (table, column) in columns {
+        let rows: Vec<(i64, String)> =
+            store::rows(db, &format!("SELECT rowid, {column} FROM {table}"), [], |row| row.try_into())?;
+        for (row, json) in rows {
+            if let Some(clean) = redact_json(&json, &[DRAFTED_FILES]) {
+                db.execute(&format!("UPDATE {table} SET {column} = ? WHERE rowid = ?"), (clean, row))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn clean_logs(changes: &mut Changeset) -> Result<()> {
+    for path in changes.paths().iter().filter(|path| FileKind::of(path) == FileKind::Log) {
+        // A log that cannot be read is named elsewhere, and never rewritten.
+        let Ok(text) = changes.text(path) else { continue };
+        if let Some(clean) = OwnEntries.sift(path, &text).filter(|clean| *clean != text) {
+            changes.tidy(path, &clean)?;
+        }
+    }
+    Ok(())
+}
+
+/// Redacts the log entries that we wrote, each down to our mark. What a person wrote keeps its bytes.
+struct OwnEntries;
+
+impl Sift for OwnEntries {
+    fn takes(&self, _: &str) -> bool {
+        false
+    }
+
+    fn sift(&self, path: &str, text: &str) -> Option<String> {
+        let mut clean = text.to_owned();
+        let entries = if FileKind::of(path) == FileKind::Log { notes::entries(text, 0) } else { Vec::new() };
+        for span in entries.into_iter().rev().map(|entry| entry.span) {
+            let entry = &text[span.clone()];
+            if log::is_event(entry) || Anchor::find(entry).is_some() {
+                let own = &entry[..entry.rfind("<!--").unwrap_or_default()];
+                clean.replace_range(span.start..span.start + own.len(), &redact(own));
+            }
+        }
+        Some(clean)
+    }
+}
