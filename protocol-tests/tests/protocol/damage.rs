@@ -200,3 +200,82 @@ fn the_log_of_a_deleted_database_is_kept_and_named() {
     assert_eq!(files::read(world.data().join("damaged/history.db-wal")), "its last changes");
     assert_has(&findings(&world, "kept copies"), "damaged");
 }
+
+/// The ways in which a file is lost.
+const LOSSES: [fn(&std::path::Path); 4] = [
+    |file| fs::remove_file(file).unwrap(),
+    |file| fs::write(file, "").unwrap(),
+    |file| fs::write(file, &fs::read(file).unwrap()[..4096]).unwrap(),
+    |file| fs::write(file, b"not a database".repeat(900)).unwrap(),
+];
+
+/// A world in which the talk of walrus0 is purged, and an export from before that.
+fn purged() -> (World, String) {
+    let world = lived_in();
+    let export = world.home.join("export").to_str().unwrap().to_owned();
+    world.succeeds(&["export", &export]);
+    world.succeeds(&["forget", "talk0", "--purge", "--yes"]);
+    (world, export)
+}
+
+#[test]
+fn nothing_purged_comes_back_when_the_record_of_purges_is_lost() {
+    for lose in LOSSES {
+        let (world, export) = purged();
+        lose(&world.data().join("purged.db"));
+        fs::remove_file(world.data().join("archive.db")).unwrap();
+        assert_has(&world.fails(&["import", &export]), "dreamkeep doctor");
+        assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
+        assert_eq!(world.grep("walrus0", &[]), json!([]));
+        assert_has(&findings(&world, "data"), "It is repaired");
+        world.succeeds(&["import", &export]);
+        assert_eq!(turns(&world).len(), 2 * (SESSIONS - 1));
+    }
+}
+
+#[test]
+fn without_a_spare_copy_of_the_purges_only_a_person_lets_imports_go_on() {
+    for lose in LOSSES {
+        let (world, export) = purged();
+        lose(&world.data().join("purged.db"));
+        fs::remove_dir_all(world.data().join("forgotten")).unwrap();
+        assert_has(&findings(&world, "data"), "purges-lost");
+        assert_has(&world.fails(&["import", &export]), "purges-lost");
+        assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
+        fs::remove_file(world.data().join("forgotten/purges-lost")).unwrap();
+        world.succeeds(&["import", &export]);
+    }
+}
+
+#[test]
+fn a_purged_team_note_stays_hidden_when_the_record_of_purges_is_lost() {
+    for lose in LOSSES {
+        let world = crate::team::member("Dev");
+        crate::team::share_fact(&world);
+        let shared = world.project.join(".dreamkeep/team");
+        let before = Tree::of(&shared);
+        world.succeeds(&["forget", "redis-port.md", "--purge", "--yes"]);
+        before.0.into_iter().for_each(|(name, bytes)| files::write(shared.join(name), bytes));
+        lose(&world.data().join("purged.db"));
+        let found = world.json(&["search", "redis", "--mode", "keyword"]);
+        assert_eq!(found["hits"], json!([]));
+        assert_has(&found["notices"].to_string(), "dreamkeep doctor");
+    }
+}
+
+#[test]
+fn the_turns_of_a_forgotten_note_stay_out_when_their_record_is_lost() {
+    for lose in LOSSES {
+        let world = crate::transfer::told_the_host();
+        world.succeeds(&["forget", "staging.md"]);
+        world.succeeds(&["index", "--mode", "keyword"]);
+        lose(&world.data().join("dreams.db"));
+        let ask = || crate::transfer::prompt(&world, "what is the staging database host");
+        assert_eq!(ask(), "");
+        world.succeeds(&["search", "courier", "--mode", "keyword"]);
+        assert_eq!(ask(), "");
+        assert_has(&findings(&world, "data"), "It is repaired");
+        assert_eq!(ask(), "");
+        assert_has(&crate::transfer::prompt(&world, "which courier ships to Norway"), "Fjordpost");
+    }
+}

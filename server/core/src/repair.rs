@@ -10,7 +10,8 @@ use crate::base::disk;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::places::Places;
 use crate::daemon::records;
-use crate::store::tombstones;
+use crate::store::salvage::Spare;
+use crate::store::tombstones::{self, Tombstones};
 use crate::store::{self, DAMAGED, DATA_FORMAT, FORMAT_FILE, Schema, salvage};
 use crate::{capture, dream, drift, history, model, project, sessions, team};
 
@@ -24,10 +25,54 @@ struct Kept {
     mend: fn(&Connection) -> Result<()>,
     /// What follows from lost rows, where that is more than their loss.
     caution: Option<&'static str>,
+    /// The second copy of its record of what was forgotten. With that, the caution does not apply.
+    spare: Option<&'static Spare>,
+}
+
+impl Kept {
+    fn is_purges(&self) -> bool {
+        self.schema.file == tombstones::SCHEMA.file
+    }
+
+    fn has_sound_spare(&self, places: &Places) -> Result<bool> {
+        self.spare.map_or(Ok(false), |spare| spare.exists(places))
+    }
+
+    /// What is wrong with the file. `inspect` adds what only its owner can tell.
+    fn flaw(&self, places: &Places, inspect: fn(&Connection) -> Result<Option<String>>) -> Result<Option<String>> {
+        let file = self.schema.path(places);
+        if !file.exists() {
+            let has_spare_rows = self.spare.map_or(Ok(false), |spare| spare.has_rows(places))?;
+            let is_missed = has_spare_rows || (self.is_purges() && Tombstones::is_missing(places));
+            return Ok(is_missed.then(|| "it is missing".to_owned()));
+        }
+        salvage::flaw(&file, self.schema, |db| match self.spare {
+            Some(spare) if spare.is_ahead_of(places, db)? => {
+                Ok(Some("it has lost records of what was forgotten".into()))
+            }
+            _ => inspect(db),
+        })
+    }
+
+    /// Makes a sound database at `file` of all that is left of this one, and counts the rows that could be read.
+    fn rebuild(
+        &self,
+        places: &Places,
+        file: &Path,
+        scratch: &Path,
+        mend: fn(&Connection) -> Result<()>,
+    ) -> Result<u64> {
+        let original = self.schema.path(places);
+        let empty = tempfile::NamedTempFile::new_in(scratch).at("create", scratch)?;
+        let copy = scratch.join(format!("{}.salvaged", self.schema.file));
+        let rows = salvage::salvage(if original.exists() { &original } else { empty.path() }, self.schema, &copy)?;
+        let restore = |db: &Connection| self.spare.map_or(Ok(()), |spare| spare.restore(places, db));
+        salvage::replace(file, &copy, |db| mend(db).and_then(|()| restore(db))).map(|()| rows)
+    }
 }
 
 const fn plain(schema: &'static Schema) -> Kept {
-    Kept { schema, inspect: |_| Ok(None), mend: |_| Ok(()), caution: None }
+    Kept { schema, inspect: |_| Ok(None), mend: |_| Ok(()), caution: None, spare: None }
 }
 
 const DATABASES: [Kept; 11] = [
@@ -37,13 +82,25 @@ const DATABASES: [Kept; 11] = [
         caution: Some("A repository that was moved may have lost the way to its notes, which stay in their old folder"),
         ..plain(&project::SCHEMA)
     },
-    plain(&dream::SCHEMA),
-    Kept { caution: Some("What was purged may be imported again"), ..plain(&tombstones::SCHEMA) },
+    Kept {
+        caution: Some("Turns that a forgotten note came from may be injected again; purge those that must not be"),
+        spare: Some(&dream::State::RETRACTIONS),
+        ..plain(&dream::SCHEMA)
+    },
+    Kept {
+        caution: Some("Some purges may be lost from it, so no conversation is archived until you say so"),
+        spare: Some(&tombstones::SPARE),
+        ..plain(&tombstones::SCHEMA)
+    },
     plain(&capture::SCHEMA),
     plain(&drift::SCHEMA),
     plain(&model::SCHEMA),
     plain(&records::SCHEMA),
-    plain(&team::LEDGER_SCHEMA),
+    Kept {
+        caution: Some("Run `dreamkeep team sync` to learn again what the team has withdrawn"),
+        spare: Some(&team::Ledger::RETIRED),
+        ..plain(&team::LEDGER_SCHEMA)
+    },
     plain(&team::TOKENS_SCHEMA),
 ];
 
@@ -77,12 +134,22 @@ pub(crate) fn check(places: &Places, repair_at: Option<Time>) -> Result<Vec<Dama
         Err(error) if error.kind != ErrorKind::Damaged => return Err(error.clone()),
         _ => {}
     }
-    for kept in present(places) {
+    for kept in &DATABASES {
         let file = kept.schema.path(places);
-        if let Some(flaw) = salvage::flaw(&file, kept.schema, kept.inspect)? {
+        if let Some(flaw) = kept.flaw(places, kept.inspect)? {
             let repair = repair_at.map(|now| repair(places, kept, now));
             found.push(Damage { file, holds: kept.schema.holds, flaw, repair });
+        } else if let Some(spare) = kept.spare.filter(|_| repair_at.is_some() && marked.is_ok() && file.exists()) {
+            match store::open(places, kept.schema).and_then(|db| spare.check(&db)) {
+                Err(error) if error.kind == ErrorKind::Unwritable => tracing::warn!("{error}"),
+                outcome => outcome?,
+            }
         }
+    }
+    if let Some(error) = Tombstones::loss(places) {
+        let Schema { holds, .. } = tombstones::SCHEMA;
+        let flaw = "it had no spare copy to be repaired from".to_owned();
+        found.push(Damage { file: tombstones::SCHEMA.path(places), holds, flaw, repair: Some(Err(error)) });
     }
     // Last, since a newer release's database would have been refused above.
     if marked.is_err() {
@@ -96,18 +163,20 @@ pub(crate) fn check(places: &Places, repair_at: Option<Time>) -> Result<Vec<Dama
     Ok(found)
 }
 
-fn present(places: &Places) -> impl Iterator<Item = &'static Kept> {
-    DATABASES.iter().filter(|kept| kept.schema.path(places).exists())
-}
-
 fn repair(places: &Places, kept: &Kept, now: Time) -> Result<Repair> {
     let _alone = kept.schema.seize(places)?;
     let file = kept.schema.path(places);
+    let has_spare = kept.has_sound_spare(places)?;
+    if kept.is_purges() && !has_spare {
+        Tombstones::declare_loss(places)?;
+    }
+    // An empty file is set aside for one that is missing.
+    if !file.exists() {
+        disk::open_private(&file)?;
+    }
     let kept_as = set_aside(places, &file, now)?;
-    let copy = kept_as.with_file_name(format!("{}.salvaged", kept.schema.file));
-    let rows_saved = salvage::salvage(&file, kept.schema, &copy)?;
-    salvage::replace(&file, &copy, kept.mend)?;
-    Ok(Repair { kept_as, rows_saved, caution: kept.caution })
+    let rows_saved = kept.rebuild(places, &file, &places.data.join(DAMAGED), kept.mend)?;
+    Ok(Repair { kept_as, rows_saved, caution: kept.caution.filter(|_| !has_spare) })
 }
 
 fn set_aside(places: &Places, file: &Path, now: Time) -> Result<PathBuf> {
@@ -127,10 +196,13 @@ pub(crate) fn stand_ins(places: &Places) -> Result<(tempfile::TempDir, Vec<&'sta
     let (parent, mut names) = (places.cache.join(STAND_INS), Vec::new());
     disk::create_private_dir(&parent)?;
     let folder = tempfile::tempdir_in(&parent).at("create", &parent)?;
-    for Kept { schema, .. } in present(places) {
-        if salvage::flaw(&schema.path(places), schema, |_| Ok(None))?.is_some() {
-            salvage::salvage(&schema.path(places), schema, &folder.path().join(schema.file))?;
-            names.push(schema.file);
+    for kept in &DATABASES {
+        if kept.flaw(places, |_| Ok(None))?.is_some() {
+            // A part of what was purged must not pass for all of it.
+            if !kept.is_purges() || kept.has_sound_spare(places)? {
+                kept.rebuild(places, &folder.path().join(kept.schema.file), folder.path(), |_| Ok(()))?;
+            }
+            names.push(kept.schema.file);
         }
     }
     Ok((folder, names))

@@ -46,6 +46,9 @@ pub fn import(memory: &Memory, arguments: &ImportArguments, output: &Output) -> 
         Some(id) => format!("Imported {}. `dreamkeep undo {id}` takes it all back.", describe(imported.tally)),
         None => "There was nothing new to import.".to_owned(),
     }];
+    for (what, notes) in [("Updated", &imported.updated), ("Removed, as on the other machine", &imported.removed)] {
+        lines.extend((!notes.is_empty()).then(|| format!("{what}: {}.", notes.join(", "))));
+    }
     let conflicts = imported.conflicts.iter();
     lines.extend(conflicts.map(|it| format!("{} differs: the other machine's is now {}.", it.path, it.copy)));
     output.print(&imported, &lines.join("\n"), &imported.notices)

@@ -1,18 +1,44 @@
 //! What an import needs of the history.
 
 use std::collections::HashSet;
+use std::time::SystemTime;
 
 use super::{History, Intent, Operation, State};
 use crate::base::error::Result;
-use crate::notes::MemoryDir;
+use crate::notes::{Document, MemoryDir};
 use crate::store;
 
 impl History {
-    /// The hashes of the texts in `memory_dir` that were edited or removed, other than by an undo.
-    pub(crate) fn outdated(&self, memory_dir: &MemoryDir) -> Result<HashSet<[u8; 32]>> {
-        let sql = "SELECT before FROM changes JOIN operations ON id = operation
-                   WHERE folder = ? AND state = 'applied' AND kind != 'undo' AND length(before) = 32";
-        Ok(store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.get(0))?.into_iter().collect())
+    /// Visits each text that a wanted file of `memory_dir` has had, oldest first, but for those that only an undone
+    /// import gave it. A copy that has expired or is damaged is passed over.
+    pub(crate) fn each_own_version(
+        &self,
+        memory_dir: &MemoryDir,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&str, &Document),
+    ) -> Result<()> {
+        let sql = "SELECT id, kind = 'import', path, before, after FROM changes JOIN operations ON id = operation
+                   WHERE folder = ? AND state = 'applied' AND kind != 'undo' ORDER BY number";
+        type Row = (String, bool, String, Option<Vec<u8>>, Option<Vec<u8>>);
+        let rows: Vec<Row> = store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.try_into())?;
+        let mut seen = HashSet::new();
+        for changes in rows.chunk_by(|one, next| one.0 == next.0) {
+            let (id, is_import, ..) = &changes[0];
+            let undone = if *is_import { self.undone_paths(id)? } else { Vec::new() };
+            for (_, _, path, before, after) in
+                changes.iter().filter(|row| is_wanted(&row.2) && !undone.contains(&row.2))
+            {
+                let hashes = before.iter().chain(after).filter(|hash| seen.insert((path, *hash)));
+                let copies = hashes.filter_map(|hash| self.journal.load(id, hash).ok());
+                copies.for_each(|bytes| visit(path, &Document::new(bytes, SystemTime::UNIX_EPOCH)));
+            }
+        }
+        Ok(())
+    }
+
+    /// How many purges this machine has made.
+    pub(crate) fn purges(&self) -> Result<u32> {
+        Ok(self.journal.db.query_row("SELECT count(*) FROM operations WHERE kind = 'purge'", [], |row| row.get(0))?)
     }
 
     /// Lists an operation that changed no file of `memory_dir`, but something else.

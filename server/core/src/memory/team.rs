@@ -1,8 +1,11 @@
 //! The team's notes as a reader meets them: each once, marked, and with its author.
 
 use std::collections::HashMap;
+use std::fs::Metadata;
+use std::path::PathBuf;
 
 use super::{Hit, IndexEntry, Visit};
+use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::index::{MarkdownFile, Source};
 use crate::notes::{Document, FileKind, Note, Pointer, TEAM_CAUTION, TEAM_PREFIX};
@@ -32,17 +35,13 @@ impl Visit<'_> {
         if self.has_milvus() {
             let cached = self.team_cache().notes().into_iter();
             notes.extend(cached.map(|(place, file, note)| (note.versioned_name(), place, file.metadata, note)));
-            let retired = self.ledger().and_then(|ledger| ledger.retired());
-            let mut passed = retired.map_err(|error| self.notify([error.message])).unwrap_or_default();
-            notes.retain(|(.., note)| passed.insert(note.version()));
+        }
+        if let Err(error) = self.drop_withdrawn(&mut notes) {
+            self.notify([format!("Team notes are hidden, since it is not known which were withdrawn: {error}")]);
+            notes.clear();
         }
         if notes.is_empty() {
             return Vec::new();
-        }
-        // Git can bring back the file of a purged note.
-        match Tombstones::open(&self.memory.places) {
-            Ok(purged) => notes.retain(|(.., note)| !purged.has_any([Mark::shared(&note.version())]).unwrap_or(true)),
-            Err(error) => self.notify([error.message]),
         }
         let shares = self.ledger().and_then(|ledger| ledger.shares());
         let shares = shares.map_err(|error| self.notify([error.message])).unwrap_or_default();
@@ -73,14 +72,26 @@ impl Visit<'_> {
         files.collect()
     }
 
+    fn drop_withdrawn(&self, notes: &mut Vec<(String, PathBuf, Metadata, TeamNote)>) -> Result<()> {
+        if notes.is_empty() {
+            return Ok(());
+        }
+        if self.has_milvus() {
+            let mut passed = self.ledger()?.retired()?;
+            notes.retain(|(.., note)| passed.insert(note.version()));
+        }
+        // Git can bring back the file of a purged note.
+        let purged = Tombstones::open(&self.memory.places)?.all()?;
+        notes.retain(|(.., note)| !purged.contains(&Mark::shared(&note.version())));
+        Ok(())
+    }
+
     /// Tells of the notes that have several versions, where one of them `is_shown`.
     pub(super) fn note_rival_edits(&self, is_shown: impl Fn(&str) -> bool) {
         let mut files = if self.has_milvus() { self.all_team_files() } else { Vec::new() };
         files.sort_by(|a, b| a.note.name.cmp(&b.note.name));
-        for competing_tools in
-            files.chunk_by(|a, b| a.note.name == b.note.name).filter(|competing_tools| competing_tools.len() > 1)
-        {
-            let labels: Vec<&str> = competing_tools.iter().map(|it| it.file.label.as_str()).collect();
+        for versions in files.chunk_by(|a, b| a.note.name == b.note.name).filter(|versions| versions.len() > 1) {
+            let labels: Vec<&str> = versions.iter().map(|it| it.file.label.as_str()).collect();
             self.notify(labels.iter().any(|label| is_shown(label)).then(|| {
                 format!("One team note was edited separately, and each version is kept: {}. `dreamkeep share --remove` withdraws one.", labels.join(", "))
             }));

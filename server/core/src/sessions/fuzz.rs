@@ -153,7 +153,7 @@ pub(crate) fn archives() -> Vec<Vec<u8>> {
     for archive in transcripts().iter().step_by(4).map(|transcript| import(transcript)) {
         for (session, _) in read_all(&archive) {
             let mut export = vec![0];
-            archive.write_out(&session, &mut export).unwrap();
+            archive.write_out(&session, &Tombstones::none(), &mut export).unwrap();
             samples.push(export);
         }
         let sql = "SELECT data, size FROM blocks JOIN block_data ON block = key";

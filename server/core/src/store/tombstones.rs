@@ -3,14 +3,16 @@
 //! It is a file of its own, so that it outlives an archive or a history that is moved aside or restored.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::digest;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::text::one_line;
+use crate::base::{digest, disk};
 use crate::store;
+use crate::store::salvage::Spare;
 
 pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "purged.db",
@@ -18,6 +20,8 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
     tables: "CREATE TABLE tombstones (hash INTEGER PRIMARY KEY);",
     migrations: &[],
 };
+
+pub(crate) const SPARE: Spare = Spare { schema: &SCHEMA, table: "tombstones", columns: &["hash"] };
 
 /// The hash of one purged thing. A `scope` is a project's id, or empty for the global notes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -104,15 +108,63 @@ pub(crate) struct Tombstones(Option<store::Database>);
 impl Tombstones {
     /// A writer opens them once it holds its lock. A purge adds to them before it takes that lock, or under it.
     pub(crate) fn open(places: &Places) -> Result<Self> {
-        Ok(Self(SCHEMA.path(places).exists().then(|| store::open(places, &SCHEMA)).transpose()?))
+        if let Some(error) = Self::loss(places) {
+            return Err(error);
+        }
+        if Self::is_missing(places) {
+            return Err(SPARE.has_lost_rows());
+        }
+        let db = SCHEMA.path(places).exists().then(|| store::open(places, &SCHEMA)).transpose()?;
+        db.iter().try_for_each(|db| SPARE.check(db))?;
+        Ok(Self(db))
+    }
+
+    pub(crate) fn none() -> Self {
+        Self(None)
+    }
+
+    /// Whether there was a file, and is none. Its lock tells so in a store that has no spare copy yet.
+    pub(crate) fn is_missing(places: &Places) -> bool {
+        // Asked first, since a first purge makes the file before either.
+        let has_existed = places.lock(SCHEMA.file).exists() || SPARE.path(places).exists();
+        has_existed && !SCHEMA.path(places).exists()
+    }
+
+    /// Stops all that relies on them, until a person has seen that some may be lost for good.
+    pub(crate) fn declare_loss(places: &Places) -> Result<()> {
+        disk::write_private(&loss_file(places), format!("{}.\n", Self::after_loss(places)).as_bytes())
+    }
+
+    pub(crate) fn loss(places: &Places) -> Option<Error> {
+        let message = "the record of what was purged may be incomplete, so no conversation is archived";
+        loss_file(places).exists().then(|| Error::damaged(message).hint(Self::after_loss(places)))
+    }
+
+    fn after_loss(places: &Places) -> String {
+        format!(
+            "restore purged.db from a backup if you have one, then delete {}; without a backup, purge again whatever comes back",
+            loss_file(places).display()
+        )
     }
 
     pub(crate) fn add(places: &Places, marks: impl IntoIterator<Item = Mark>) -> Result<()> {
-        let db = store::open(places, &SCHEMA)?;
+        let db = Self::open(places)?.0.map_or_else(|| store::open(places, &SCHEMA), Ok)?;
         let transaction = store::begin_write(&db)?;
         for Mark(hash) in marks {
             transaction.prepare_cached("INSERT OR IGNORE INTO tombstones VALUES (?)")?.execute([hash])?;
         }
+        transaction.commit()?;
+        SPARE.check(&db)
+    }
+
+    /// Only the undo of an import takes marks back.
+    pub(crate) fn remove(places: &Places, marks: &Marks) -> Result<()> {
+        let Some(db) = Self::open(places)?.0 else { return Ok(()) };
+        let transaction = store::begin_write(&db)?;
+        for Mark(hash) in marks {
+            transaction.prepare_cached("DELETE FROM tombstones WHERE hash = ?")?.execute([hash])?;
+        }
+        SPARE.write(&transaction)?;
         Ok(transaction.commit()?)
     }
 
@@ -139,4 +191,8 @@ impl Tombstones {
         let Some(db) = &self.0 else { return Ok(Marks::new()) };
         Ok(store::rows(db, "SELECT hash FROM tombstones", [], |row| row.get(0).map(Mark))?.into_iter().collect())
     }
+}
+
+fn loss_file(places: &Places) -> PathBuf {
+    SPARE.path(places).with_file_name("purges-lost")
 }

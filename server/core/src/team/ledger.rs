@@ -9,6 +9,7 @@ use super::note::hex_hash;
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::store;
+use crate::store::salvage::Spare;
 
 pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "team.db",
@@ -38,10 +39,14 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    pub(crate) const RETIRED: Spare = Spare { schema: &SCHEMA, table: "retired", columns: &["project", "version"] };
+
     pub(crate) fn open(places: &Places, project: &str) -> Result<Self> {
+        Self::RETIRED.check_present(places)?;
         let db = store::open(places, &SCHEMA)?;
         // The text of a withdrawn note must not stay behind in a free page.
         db.pragma_update(None, "secure_delete", true)?;
+        Self::RETIRED.check(&db)?;
         Ok(Self { db, project: project.to_owned() })
     }
 
@@ -59,7 +64,8 @@ impl Ledger {
         let sql = "INSERT OR IGNORE INTO retired SELECT project, version FROM shares WHERE project = ?1 AND name = ?2 AND version != ?5";
         transaction.execute(sql, values)?;
         transaction.execute("REPLACE INTO shares VALUES (?, ?, ?, ?, ?)", values)?;
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        Self::RETIRED.check(&self.db)
     }
 
     /// Retires the note `name` here, and keeps in mind to do so with the versions that only Milvus has.
@@ -92,7 +98,8 @@ impl Ledger {
         transaction.execute("INSERT OR IGNORE INTO retired SELECT ?, value FROM json_each(?)", values)?;
         transaction
             .execute("DELETE FROM shares WHERE project = ? AND version IN (SELECT value FROM json_each(?))", values)?;
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        Self::RETIRED.check(&self.db)
     }
 
     /// The versions that were sent, or were about to be, from the logs of one memory folder.

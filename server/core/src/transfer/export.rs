@@ -1,57 +1,32 @@
-//! The folder that `export` writes and `import` reads.
+//! Writes the memory out as plain files, for another machine.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::base::clock::Time;
+use super::Machine;
+use super::layout::{Export, ExportedProject, FolderPast, GLOBAL, UNPLACED};
+use super::lineage::{Files, Lineage, read_files};
 use crate::base::disk;
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::places::Places;
-use crate::notes::{Document, FileKind, ListedFile, MemoryDir};
-use crate::sessions::{Archive, Session};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::progress::Progress;
+use crate::notes::{FileKind, MemoryDir, MemoryDirs};
+use crate::project::{Project, Repository};
+use crate::sessions::Archive;
+use crate::store::tombstones::Tombstones;
 
-const FORMAT: u32 = 1;
-const MANIFEST: &str = "export.json";
-pub(crate) const GLOBAL: &str = "global";
-/// The sessions that belong to no project.
-pub(crate) const UNPLACED: &str = "sessions";
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Manifest {
-    format: u32,
-    projects: Vec<ExportedProject>,
-    /// When each Markdown file was last changed. It dates a note that states no date, and a copy loses it.
-    modified: BTreeMap<String, Time>,
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Exported {
+    pub folder: PathBuf,
+    pub projects: usize,
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub notices: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct ExportedProject {
-    /// Its folder under `projects/`.
-    pub id: String,
-    pub root: String,
-    pub remote: Option<String>,
-    pub first_commit: Option<String>,
-    /// How many memory folders it had.
-    pub memory_folders: u8,
-}
-
-impl ExportedProject {
-    pub(crate) fn memory_part(&self, place: u8) -> String {
-        let suffix = if place == 0 { String::new() } else { format!("-{}", u16::from(place) + 1) };
-        format!("projects/{}/memory{suffix}", self.id)
-    }
-
-    pub(crate) fn sessions_part(&self) -> String {
-        format!("projects/{}/sessions", self.id)
-    }
-}
-
-/// What an export holds, or an import added.
+/// What an export holds, or an import added or changed.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[non_exhaustive]
 pub struct Tally {
@@ -62,7 +37,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn count(&mut self, path: &str) {
+    pub(super) fn count(&mut self, path: &str) {
         match FileKind::of(path) {
             FileKind::Note => self.notes += 1,
             FileKind::Log => self.logs += 1,
@@ -71,102 +46,97 @@ impl Tally {
     }
 }
 
-pub(crate) struct Export {
-    folder: PathBuf,
-    manifest: Manifest,
+/// Runs `fill` on the new or empty `folder`. A failure leaves that empty, as a second try needs it.
+pub(crate) fn into_empty(folder: &Path, fill: impl FnOnce() -> Result<Exported>) -> Result<Exported> {
+    disk::create_empty_dir(folder)?;
+    fill().inspect_err(|_| disk::children(folder).iter().for_each(|made| drop(disk::remove_if_present(made))))
 }
 
-impl Export {
-    pub(crate) fn create(folder: &Path) -> Result<Self> {
-        disk::create_empty_dir(folder)?;
-        Ok(Self { folder: folder.to_owned(), manifest: Manifest { format: FORMAT, ..Manifest::default() } })
-    }
-
-    pub(crate) fn add_project(&mut self, project: ExportedProject) {
-        self.manifest.projects.push(project);
-    }
-
-    /// Copies the files of `memory_dir` byte for byte. One that cannot be read is named in `warnings`.
-    pub(crate) fn add_memory_dir(
-        &mut self,
-        part: &str,
-        memory_dir: &MemoryDir,
-        tally: &mut Tally,
-        warnings: &mut Vec<String>,
-    ) -> Result<()> {
-        for (path, document) in documents(memory_dir, warnings) {
-            let name = format!("{part}/{path}");
-            disk::write_private(&self.folder.join(&name), &document.bytes)?;
-            self.manifest.modified.insert(name, document.modified.into());
-            tally.count(&path);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn add_session(&self, part: &str, archive: &Archive, session: &Session) -> Result<()> {
-        disk::create_private_dir(&self.folder.join(part))?;
-        let path = self.folder.join(part).join(format!("{}-{}.jsonl", session.agent, session.id));
-        let mut file = BufWriter::new(File::create(&path).at("create", &path)?);
-        archive.write_out(session, &mut file)?;
-        file.flush().at("write", &path)
-    }
-
-    /// The manifest comes last, so that an export which was cut short is not taken for a whole one.
-    pub(crate) fn finish(self) -> Result<()> {
-        disk::write_private(&self.folder.join(MANIFEST), format!("{:#}\n", serde_json::json!(self.manifest)).as_bytes())
-    }
-
-    pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join(MANIFEST);
-        let bytes = disk::read_at_most(&path, crate::base::limits::MARKDOWN_BYTES)?.ok_or_else(|| {
-            Error::not_found(format!("{} holds no {MANIFEST}", folder.display()))
-                .hint("give a folder that `dreamkeep export` finished writing")
-        })?;
-        let damaged = |cause: &dyn std::fmt::Display| {
-            Error::invalid(format!("{} is damaged: {cause}", path.display())).hint("export the memory again")
+impl Machine<'_> {
+    /// Writes `projects` to `folder`. With `has_rest`, the global notes and the sessions of no project go too.
+    pub(crate) fn export(
+        self,
+        folder: &Path,
+        archive: &Archive,
+        projects: &[(Project, MemoryDirs)],
+        has_rest: bool,
+        progress: &dyn Progress,
+    ) -> Result<Exported> {
+        let mut export = Export::new(folder);
+        let mut notices = Vec::new();
+        let _alone = (!self.places.is_read_only).then(|| self.lock_imports(&mut notices)).transpose()?;
+        let tombstones = match Tombstones::open(self.places) {
+            // An export is how a damaged memory is rescued, and what was purged here is not in it.
+            Err(error) if error.kind == ErrorKind::Damaged && self.places.fallback.is_some() => {
+                notices.push(format!("The export does not say what was purged: {}", error.message));
+                Tombstones::none()
+            }
+            opened => opened?,
         };
-        let manifest: Manifest = serde_json::from_str(&crate::base::text::decode(&bytes)).map_err(|it| damaged(&it))?;
-        if manifest.format > FORMAT {
-            return Err(Error::refused(format!("{} was written by a newer dreamkeep", folder.display()))
-                .hint("upgrade dreamkeep; nothing was changed"));
+        let mut directories = HashMap::<Option<String>, Vec<String>>::new();
+        for directory in archive.directories()? {
+            let project = self.registry.place(&directory.path, directory.remote.as_deref())?;
+            directories.entry(project).or_default().push(directory.path);
         }
-        let is_plain = |id: &str| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        if manifest.format == 0 || !manifest.projects.iter().all(|project| is_plain(&project.id)) {
-            return Err(damaged(&"its format or a project's id is wrong"));
+        let mut sessions_of = |project| archive.sessions(&directories.remove(&project).unwrap_or_default());
+
+        let mut folders = Vec::new();
+        let mut sessions = Vec::new();
+        for (project, memory_dirs) in projects {
+            let mut own_folders = Vec::new();
+            for memory_dir in memory_dirs.iter().filter(|memory_dir| !memory_dir.is_global()) {
+                own_folders.push(self.read_out(memory_dir, &mut notices)?);
+            }
+            own_folders.retain(|(files, past)| !files.is_empty() || !past.is_empty());
+            let own_sessions = sessions_of(Some(project.id.clone()))?;
+            if own_folders.is_empty() && own_sessions.is_empty() {
+                continue;
+            }
+            let exported = ExportedProject {
+                id: project.id.clone(),
+                root: project.root.to_string_lossy().into_owned(),
+                remote: self.registry.remote(project)?,
+                first_commit: Repository::around(&project.root)
+                    .filter(|repository| repository.root == project.root)
+                    .and_then(|repository| repository.first_commit()),
+                memory_folders: u8::try_from(own_folders.len()).unwrap_or(u8::MAX),
+            };
+            folders.extend((0..exported.memory_folders).map(|place| exported.memory_part(place)).zip(own_folders));
+            sessions.extend(own_sessions.into_iter().map(|session| (exported.sessions_part(), session)));
+            export.add_project(exported);
         }
-        Ok(Self { folder: folder.to_owned(), manifest })
-    }
-
-    pub(crate) fn projects(&self) -> &[ExportedProject] {
-        &self.manifest.projects
-    }
-
-    /// The Markdown files of `part` by their paths, with the times that they had.
-    pub(crate) fn files(&self, places: &Places, part: &str, warnings: &mut Vec<String>) -> Vec<(String, Document)> {
-        let mut files = documents(&MemoryDir::new(places, &self.folder.join(part), ""), warnings);
-        for (path, document) in &mut files {
-            let recorded = self.manifest.modified.get(&format!("{part}/{path}"));
-            document.modified = recorded.map_or(document.modified, |time| (*time).into());
+        if has_rest {
+            folders.push((GLOBAL.to_owned(), self.read_out(&self.memory_dirs.global, &mut notices)?));
+            sessions.extend(sessions_of(None)?.into_iter().map(|session| (UNPLACED.to_owned(), session)));
         }
-        files
+
+        let mut tally = Tally::default();
+        for (part, (files, past)) in &folders {
+            files.keys().for_each(|path| tally.count(path));
+            export.add_folder(part, files, past)?;
+        }
+        for (done, (part, session)) in (0..).zip(&sessions) {
+            progress.check()?;
+            progress.report("exporting sessions", done, sessions.len() as u64);
+            tally.sessions += usize::from(export.add_session(part, archive, session, &tombstones)?);
+        }
+        let projects = export.projects().len();
+        export.finish(&tombstones.all()?)?;
+        Ok(Exported { folder: folder.to_owned(), projects, tally, notices })
     }
 
-    pub(crate) fn session_files(&self, part: &str) -> Vec<PathBuf> {
-        let mut paths = disk::children(&self.folder.join(part));
-        paths.retain(|path| {
-            path.extension().is_some_and(|extension| extension == "jsonl")
-                && path.symlink_metadata().is_ok_and(|it| it.is_file())
-        });
-        paths.sort();
-        paths
+    /// The files of `memory_dir` and their past, in which they are from now on versions that another machine may have.
+    fn read_out(self, memory_dir: &MemoryDir, notices: &mut Vec<String>) -> Result<(Files, FolderPast)> {
+        let (files, is_whole) = read_files(memory_dir, |path| memory_dir.read(path), notices);
+        let loaded = Lineage::load(self.places, memory_dir).map_err(|error| notices.push(error.to_string()));
+        let may_save = loaded.is_ok() && !self.places.is_read_only;
+        let mut lineage = loaded.unwrap_or_default();
+        lineage.recall(self.history, memory_dir)?;
+        lineage.see(&files, is_whole);
+        if may_save && !lineage.is_empty() {
+            lineage.save(self.places, memory_dir)?;
+        }
+        let retracted = self.dreams.retracted(self.history, [memory_dir])?.ids();
+        Ok((files, FolderPast { lineage, retracted }))
     }
-}
-
-fn documents(memory_dir: &MemoryDir, warnings: &mut Vec<String>) -> Vec<(String, Document)> {
-    let files = memory_dir.list(warnings);
-    let read = |file: ListedFile| {
-        let document = Document::read(&memory_dir.dir.join(&file.path));
-        Some((file.path, document.map_err(|error| warnings.push(format!("left out: {}", error.message))).ok()??))
-    };
-    files.into_iter().filter_map(read).collect()
 }

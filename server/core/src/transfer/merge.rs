@@ -1,16 +1,19 @@
-//! Merges another machine's memory folder into ours: nothing doubled, nothing overwritten.
+//! Merges another machine's memory folder into ours: nothing doubled, nothing lost, and no old text brought back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::base::digest;
+use super::index;
+use super::lineage::{Files, Lineage};
+use super::lines::Outline;
+use super::past::{Content, Past};
+use super::verdict::{Side, Verdict, decide};
 use crate::base::error::Result;
 use crate::base::text::composed;
-use crate::notes::{self, Catalog, Changeset, Document, FileKind, Note, Page, Pointer, log};
-use crate::redact::redact;
+use crate::notes::{self, Catalog, Changeset, Document, FileKind, log};
 
-/// A note that both machines have, with different text.
+/// A note in which both machines changed the same lines, or which they wrote apart.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Conflict {
@@ -20,115 +23,169 @@ pub struct Conflict {
     pub copy: String,
 }
 
-pub(crate) struct Merged {
-    pub conflicts: Vec<Conflict>,
-    /// The notes that were held back as outdated, and of which there is no later text here either.
-    pub left_out: Vec<String>,
+/// One machine's memory folder. Its lineage has seen its files.
+#[derive(Clone, Copy)]
+pub(super) struct Folder<'a> {
+    pub files: &'a Files,
+    pub lineage: &'a Lineage,
 }
 
-/// `outdated` holds the hashes of what was edited or forgotten here, which must not come back.
-pub(crate) fn merge(
+/// What became of a note.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Fate {
+    Added,
+    /// It was forgotten here, and edited there.
+    Returned,
+    Replaced,
+    Merged,
+    Removed,
+    /// It was forgotten there, and edited here.
+    Spared,
+    /// It was forgotten here.
+    LeftOut,
+    /// It is here under another name.
+    Known,
+    /// Their text is at this path.
+    Copied(String),
+}
+
+pub(super) type Fates = BTreeMap<String, Fate>;
+
+pub(super) struct Merged {
+    pub fates: Fates,
+    /// Our lineage, with all that the merge has learnt.
+    pub lineage: Lineage,
+    pub warnings: Vec<String>,
+}
+
+/// Plans the merge in `changes`, which shows our files. `import` is the operation that will apply it.
+/// `elsewhere` is what the project's other memory folders hold.
+pub(super) fn merge(
     changes: &mut Changeset,
-    files: &[(String, Document)],
-    outdated: &HashSet<[u8; 32]>,
+    ours: Folder,
+    theirs: Folder,
+    elsewhere: &HashSet<Content>,
+    import: &str,
 ) -> Result<Merged> {
-    let own = changes.memory_dir.list(&mut Vec::new());
-    let mut known = HashSet::new();
-    for file in own.iter().filter(|file| file.kind == FileKind::Note) {
-        known.extend(changes.read(&file.path).ok().flatten().map(|document| essence(&document.text)));
-    }
-    let (mut added, mut conflicts, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, document) in files {
-        match FileKind::of(path) {
-            FileKind::Index => {}
-            FileKind::Log if !changes.exists(path) => copy(changes, path, document)?,
-            // A digest only repeats the daily logs.
-            FileKind::Log if log::is_digest(path) => {}
-            FileKind::Log => merge_log(changes, path, &document.text)?,
-            FileKind::Note if known.contains(&essence(&document.text)) => {}
-            FileKind::Note if outdated.contains(blake3::hash(&document.bytes).as_bytes()) => {
-                if !changes.exists(path) {
-                    left_out.push(changes.memory_dir.label(path));
-                }
-            }
-            FileKind::Note => {
-                let mut place = path.clone();
-                if changes.exists(path) {
-                    let stem = path.rsplit_once('.').map_or(path.as_str(), |(stem, _)| stem);
-                    place = changes.free_path(&format!("{stem}-imported"));
-                    conflicts.push(Conflict {
-                        path: changes.memory_dir.label(path),
-                        copy: changes.memory_dir.label(&place),
-                    });
-                }
-                copy(changes, &place, document)?;
-                added.push((path.as_str(), place, document));
-            }
+    let our_index = Catalog::load(changes)?;
+    let unknown = Past::default();
+    let mut fates = Fates::new();
+    let mut warnings = Vec::new();
+    // Notes that need a place wait until it is known what stays.
+    let mut arriving = Vec::new();
+    let mut settled = Vec::new();
+
+    let their_files: BTreeMap<_, _> = theirs.files.iter().map(|(path, document)| (composed(path), document)).collect();
+    let mut spellings = HashSet::new();
+    for path in ours.files.keys().chain(theirs.files.keys()).filter(|path| spellings.insert(composed(path))) {
+        let our = Side { document: ours.files.get(path), past: ours.lineage.get(path).unwrap_or(&unknown) };
+        let document = their_files.get(&composed(path)).copied();
+        let their = Side { document, past: theirs.lineage.get(path).unwrap_or(&unknown) };
+        if let Err(error) = changes.read(path) {
+            warnings.push(format!("left out: {}", error.message));
+            continue;
         }
+        let kind = FileKind::of(path);
+        let fate = match (decide(kind, our, their), their.document) {
+            (Verdict::Ours, None) => continue,
+            (Verdict::Ours, Some(_)) => our.document.is_none().then_some(Fate::LeftOut),
+            (Verdict::Theirs | Verdict::Conflict, Some(document))
+                if kind == FileKind::Note && our.document.is_none() =>
+            {
+                arriving.push((path, document, our, their));
+                continue;
+            }
+            (Verdict::Theirs, Some(document)) => copy(changes, path, document).map(|()| Some(Fate::Replaced))?,
+            (Verdict::Theirs, None) => changes.remove(path).map(|()| Some(Fate::Removed))?,
+            (Verdict::Merged(text), _) if kind == FileKind::Index && text.trim().is_empty() && document.is_none() => {
+                changes.remove(path).map(|()| None)?
+            }
+            (Verdict::Merged(text), _) => changes.write(path, &text).map(|()| Some(Fate::Merged))?,
+            (Verdict::Conflict, None) => {
+                fates.extend((kind == FileKind::Note).then(|| (path.clone(), Fate::Spared)));
+                continue;
+            }
+            (Verdict::Conflict, Some(document)) if kind == FileKind::Note => {
+                arriving.push((path, document, our, their));
+                continue;
+            }
+            (Verdict::Conflict, Some(_))
+                if kind == FileKind::Index || !our.document.is_some_and(Document::is_editable) =>
+            {
+                warnings.push(format!("`{path}` is not merged, since it holds bytes that are not text"));
+                continue;
+            }
+            // A digest only repeats the daily logs.
+            (Verdict::Conflict, Some(_)) if log::is_digest(path) => None,
+            (Verdict::Conflict, Some(document)) => {
+                append_entries(changes, path, &document.text, our.past.base(their.past)).map(|()| None)?
+            }
+        };
+        fates.extend(fate.filter(|_| kind == FileKind::Note).map(|fate| (path.clone(), fate)));
+        settled.push((path, their.past));
     }
 
-    let indexes = files.iter().filter(|(path, _)| FileKind::of(path) == FileKind::Index);
-    let notes = files.iter().filter(|(path, _)| FileKind::of(path) == FileKind::Note).count();
-    if own.iter().all(|file| file.kind == FileKind::Log) && added.len() == notes {
-        indexes.into_iter().try_for_each(|(path, document)| copy(changes, path, document))?;
-    } else {
-        let pages: Vec<Page> = indexes.map(|(path, document)| Page::parse(path, &document.text)).collect();
-        merge_index(changes, &pages, &added)?;
+    let mut held = elsewhere.clone();
+    for path in ours.files.keys().filter(|path| FileKind::of(path) == FileKind::Note) {
+        held.extend(changes.read(path)?.map(Content::of));
     }
-    Ok(Merged { conflicts, left_out })
+    // Conflicts go last, so that no copy takes the name of a note that is still to come.
+    arriving.sort_by_key(|(_, _, our, _)| our.document.is_some());
+    for (path, document, our, their) in arriving {
+        let fate = match our.document {
+            _ if held.contains(&Content::of(document)) => Fate::Known,
+            Some(_) => Fate::Copied(place_for_copy(changes, path, their.past)),
+            None if our.past.is_gone() && !their.past.includes(our.past) => Fate::Returned,
+            None => Fate::Added,
+        };
+        match &fate {
+            // To know their note and not have it would read as having deleted it.
+            Fate::Known if our.document.is_none() => {}
+            Fate::Known => settled.push((path, their.past)),
+            fate => {
+                copy(changes, if let Fate::Copied(place) = fate { place } else { path }, document)?;
+                settled.push((path, their.past));
+            }
+        }
+        fates.insert(path.clone(), fate);
+    }
+    index::reconcile(changes, &our_index, ours, theirs, &fates)?;
+
+    let mut lineage = ours.lineage.clone();
+    for (path, past) in settled {
+        let outcome = changes.read(path)?;
+        if outcome.is_some() || past.is_gone() || lineage.of(path).is_gone() {
+            lineage.of(path).join(past, outcome, import);
+        }
+    }
+    lineage.join_gone(theirs.lineage, import);
+    Ok(Merged { fates, lineage, warnings })
 }
 
 fn copy(changes: &mut Changeset, path: &str, document: &Document) -> Result<()> {
     changes.put(path, Some(document.bytes.clone()), Some(document.modified))
 }
 
-/// The same for two notes that differ only in their line ends and accents' spelling, or in when they were saved.
-fn essence(text: &str) -> u64 {
-    let undated = notes::Frontmatter::parse(text).with("modified", None);
-    digest::hash64(&[composed(&undated).replace("\r\n", "\n").trim().as_bytes()])
+/// The copy from an earlier conflict gives way, unless it was edited.
+fn place_for_copy(changes: &mut Changeset, path: &str, theirs: &Past) -> String {
+    let stem = format!("{}-imported", path.rsplit_once('.').map_or(path, |(stem, _)| stem));
+    let first = format!("{stem}.md");
+    let is_outdated = changes.read(&first).is_ok_and(|copy| copy.is_some_and(|copy| theirs.had(Content::of(copy))));
+    if is_outdated { first } else { changes.free_path(&stem) }
 }
 
-fn merge_log(changes: &mut Changeset, path: &str, theirs: &str) -> Result<()> {
+/// Appends the entries that our log lacks. One that `base` had was taken out here.
+fn append_entries(changes: &mut Changeset, path: &str, theirs: &str, base: Option<&Outline>) -> Result<()> {
     let texts = |log: &str| -> Vec<String> {
         notes::entries(log, 0).into_iter().map(|entry| log[entry.span].replace("\r\n", "\n")).collect()
     };
     let ours = composed(&changes.text(path)?).replace("\r\n", "\n");
-    let logged: HashSet<String> = texts(&ours).into_iter().collect();
+    let logged: BTreeSet<String> = texts(&ours).into_iter().collect();
     // Text that stands under no entry's heading becomes part of the entry above it.
     let is_new = |entry: &String| {
         let entry = &*composed(entry);
-        !logged.contains(entry) && (entry.starts_with("##") || !ours.contains(entry))
+        let is_old = base.is_some_and(|base| entry.lines().all(|line| base.has(line)));
+        !is_old && !logged.contains(entry) && (entry.starts_with("##") || !ours.contains(entry))
     };
     texts(theirs).into_iter().filter(is_new).try_for_each(|entry| log::append(changes, path, &entry))
-}
-
-/// Points at each note that was added, in the other index's words, and takes over that index's prose.
-fn merge_index(changes: &mut Changeset, theirs: &[Page], added: &[(&str, String, &Document)]) -> Result<()> {
-    let mut catalog = Catalog::load(changes)?;
-    let lines = || theirs.iter().flat_map(|page| &page.lines);
-    let pointers: HashMap<&str, _> =
-        lines().filter_map(|line| Some((line.path()?, (line.pointer.as_ref()?, line.text())))).collect();
-    for (path, place, document) in added {
-        let line = match pointers.get(path) {
-            Some((_, line)) if place == path => (*line).to_owned(),
-            Some((pointer, line)) => pointer.redirect(line, place),
-            None => {
-                let note = Note::parse(place, document);
-                Pointer::line(&redact(&note.title), place, &redact(&note.hook(document)))
-            }
-        };
-        catalog.set(place, &line);
-    }
-    let ours: HashSet<String> =
-        catalog.pages.iter().flat_map(|page| &page.lines).map(|line| line.text().to_owned()).collect();
-    let is_prose = |line: &&notes::Line| line.path().is_none() && !line.is_blank() && line.heading().is_none();
-    let prose: Vec<&notes::Line> = lines().filter(is_prose).collect();
-    // A code block comes whole or not at all.
-    let wanted = prose.chunk_by(|a, b| a.is_code && b.is_code);
-    let wanted: Vec<_> = wanted.filter(|run| run.iter().any(|line| !ours.contains(line.text()))).flatten().collect();
-    wanted.iter().for_each(|line| catalog.pages[0].push(line.text()));
-    if !added.is_empty() || !wanted.is_empty() {
-        catalog.meet_caps(changes);
-    }
-    catalog.save(changes)
 }

@@ -1,5 +1,33 @@
 //! Moves a memory to another machine: `export` and `import`.
 
 pub(crate) mod export;
+pub(crate) mod import;
+mod index;
+mod layout;
+mod lineage;
+mod lines;
 pub(crate) mod merge;
-pub(crate) mod receipt;
+mod past;
+mod plan;
+mod receipt;
+pub(crate) mod undo;
+mod verdict;
+
+use crate::base::clock::Clock;
+use crate::base::places::Places;
+use crate::dream::State;
+use crate::history::History;
+use crate::notes::MemoryDirs;
+use crate::project::{Project, Registry};
+
+/// This machine, as the project that an export or an import is run in sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine<'a> {
+    pub places: &'a Places,
+    pub clock: Clock,
+    pub registry: &'a Registry,
+    pub history: &'a History,
+    pub dreams: &'a State,
+    pub project: &'a Project,
+    pub memory_dirs: &'a MemoryDirs,
+}

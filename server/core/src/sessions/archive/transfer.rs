@@ -3,7 +3,7 @@
 //! Turns keep their numbers, which notes and logs refer to, and the marks of the records that they came from, so
 //! that a transcript which is copied too doubles nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::ops::ControlFlow;
 
@@ -17,10 +17,11 @@ use crate::agents;
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::Places;
+use crate::notes::TurnSpan;
 use crate::redact::redact;
 use crate::sessions::{Agent, Session, Speaker, Turn, TurnKind, session_id};
 use crate::store;
-use crate::store::tombstones::Tombstones;
+use crate::store::tombstones::{Mark, Tombstones};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -96,28 +97,66 @@ impl Transcript {
 }
 
 impl Archive {
-    pub(crate) fn write_out(&self, session: &Session, output: &mut dyn Write) -> Result<()> {
+    /// Leaves out what another machine has purged. False, with nothing written, where that is all of the session.
+    pub(crate) fn write_out(&self, session: &Session, tombstones: &Tombstones, output: &mut dyn Write) -> Result<bool> {
         let snapshot = self.connection.unchecked_transaction()?;
         let sql = "SELECT key, remote, title, born FROM sessions WHERE id = ?";
         let (key, remote, title, born): (i64, _, _, _) =
             snapshot.query_row(sql, [&session.id], |row| row.try_into())?;
         let Session { agent, native_id, parent, directory, branch, .. } = session.clone();
         let born = clock::from_millis(born);
-        let mut outcome =
-            write_line(output, &Header { agent, session: native_id, parent, directory, remote, branch, title, born });
+        let mut header = Header { agent, session: native_id, parent, directory, remote, branch, title, born };
+        match Fate::of(tombstones, agent, &header.as_read())? {
+            Fate::Purged => return Ok(false),
+            Fate::Nameless => (header.title, header.branch) = (None, None),
+            Fate::Kept => {}
+        }
+        let purged = self.purged_numbers(session, tombstones)?;
+        let mut outcome = write_line(output, &header);
         let sql = "SELECT number, record, slot, digest, lineage FROM origins WHERE session = ?";
         let origins = store::rows(&snapshot, sql, [key], |row| {
             Ok((row.get::<_, u32>(0)?, (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?)))
         })?;
         let origins: HashMap<_, _> = origins.into_iter().collect();
         self.read_turns(session, 0..session.next_number, &mut |Turn { number, time, speaker, kind, tool, text }| {
-            if outcome.is_ok() {
+            if outcome.is_ok() && !purged.contains(&number) {
                 let origin = origins.get(&number).copied().unwrap_or((super::writer::LOST_RECORD, number, 0, None));
                 outcome = write_line(output, &Line { number, time, role: speaker, kind, tool, text, origin });
             }
             ControlFlow::Continue(())
         })?;
-        outcome.map_err(|cause| Error::failed(format!("cannot write the session {}: {cause}", session.id)))
+        outcome.map_err(|cause| Error::failed(format!("cannot write the session {}: {cause}", session.id)))?;
+        Ok(true)
+    }
+
+    /// The turns that the archive holds though they are marked as purged, as they are after another machine's purge.
+    pub(crate) fn purged_turns(&self, tombstones: &Tombstones) -> Result<Vec<TurnSpan>> {
+        let mut spans = Vec::new();
+        for (session, _) in self.every_session()? {
+            let numbers = Vec::from_iter(self.purged_numbers(&session, tombstones)?);
+            let runs = numbers.chunk_by(|one, next| one + 1 == *next);
+            spans
+                .extend(runs.map(|run| TurnSpan { session: session.id.clone(), numbers: run[0]..=run[run.len() - 1] }));
+        }
+        Ok(spans)
+    }
+
+    fn purged_numbers(&self, session: &Session, tombstones: &Tombstones) -> Result<BTreeSet<u32>> {
+        let mut numbers = BTreeSet::new();
+        if !tombstones.exist() {
+            return Ok(numbers);
+        }
+        let is_whole = tombstones.has_any([Mark::session(&session.id)])?;
+        let sql = "SELECT number, record, slot, time, lineage FROM origins
+                   WHERE session = (SELECT key FROM sessions WHERE id = ?)";
+        let origins: Vec<(u32, i64, u32, i64, Option<i64>)> =
+            store::rows(&self.connection, sql, [&session.id], |row| row.try_into())?;
+        for (number, record, slot, time, lineage) in origins {
+            if is_whole || is_purged(tombstones, &session.id, (record, slot), time, lineage)? {
+                numbers.insert(number);
+            }
+        }
+        Ok(numbers)
     }
 
     /// Adds the turns that the archive lacks, and gives their number. `journal` learns of them first.

@@ -1,5 +1,7 @@
 //! Finds damage in a database, and copies all the rows that can still be read into a new one.
 
+mod spare;
+
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 use std::path::Path;
@@ -10,6 +12,7 @@ use rusqlite::{Connection, Row, params_from_iter};
 use super::{DATA_FORMAT, Schema, begin_write, beside, connect, connect_to_read, create, format, rows};
 use crate::base::disk;
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
+pub(crate) use spare::Spare;
 
 const HEADER_BYTES: usize = 100;
 /// SQLite's default, which every file of ours has.
@@ -22,7 +25,7 @@ const PAGE_COUNT: std::ops::Range<usize> = 28..32;
 pub(crate) fn flaw(
     path: &Path,
     schema: &Schema,
-    inspect: fn(&Connection) -> Result<Option<String>>,
+    inspect: impl Fn(&Connection) -> Result<Option<String>>,
 ) -> Result<Option<String>> {
     let examine = || {
         let db = connect_to_read(path)?;
@@ -111,7 +114,7 @@ pub(crate) fn copy_with_log(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// Puts `copy` in the place of `original`, which nobody has open.
-pub(crate) fn replace(original: &Path, copy: &Path, mend: fn(&Connection) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(original: &Path, copy: &Path, mend: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
     let db = connect(copy)?;
     let transaction = begin_write(&db)?;
     mend(&transaction)?;

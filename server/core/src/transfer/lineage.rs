@@ -1,0 +1,113 @@
+//! `data/lineage/FOLDER.json`: the past of every file in a memory folder. It holds hashes, and no text or file name.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::past::Past;
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::base::text::composed;
+use crate::base::{digest, disk};
+use crate::history::History;
+use crate::notes::{Document, FileKind, MemoryDir};
+
+/// Markdown files by their paths.
+pub(super) type Files = BTreeMap<String, Document>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Lineage {
+    /// The ids that the folder's project has on other machines. Their purges marked its notes under those.
+    pub scopes: BTreeSet<String>,
+    files: BTreeMap<String, Past>,
+}
+
+impl Lineage {
+    pub(super) fn load(places: &Places, memory_dir: &MemoryDir) -> Result<Self> {
+        let file = file(places, memory_dir);
+        let Some(bytes) = disk::read_if_present(&file)? else { return Ok(Self::default()) };
+        serde_json::from_slice(&bytes).map_err(|cause| {
+            Error::failed(format!("{} (which versions of the notes are old) is damaged: {cause}", file.display())).hint(
+                "restore it from a backup, or delete it; an import may then bring back what you deleted in an editor",
+            )
+        })
+    }
+
+    pub(super) fn save(&self, places: &Places, memory_dir: &MemoryDir) -> Result<()> {
+        disk::write_private(&file(places, memory_dir), serde_json::json!(self).to_string().as_bytes())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub(super) fn get(&self, path: &str) -> Option<&Past> {
+        self.files.get(&key(path))
+    }
+
+    pub(super) fn of(&mut self, path: &str) -> &mut Past {
+        self.files.entry(key(path)).or_default()
+    }
+
+    /// Adds what the history has, and takes out what came by imports that were undone.
+    pub(super) fn recall(&mut self, history: &History, memory_dir: &MemoryDir) -> Result<()> {
+        let imports: HashSet<String> = self.files.values().flat_map(Past::imports).cloned().collect();
+        for import in &imports {
+            if history.operation(memory_dir, import)?.is_some_and(|operation| operation.undone) {
+                self.files.values_mut().for_each(|past| past.drop_import(import));
+            } else {
+                history.undone_paths(import)?.iter().for_each(|path| self.of(path).drop_import(import));
+            }
+        }
+        // A log has a version for each of its entries, and merges without them.
+        let is_wanted = |path: &str| FileKind::of(path) != FileKind::Log;
+        history.each_own_version(memory_dir, is_wanted, |path, document| self.of(path).recall(document))
+    }
+
+    /// Makes `files` the present versions, whoever wrote them. With `is_whole`, the other files are gone.
+    pub(super) fn see(&mut self, files: &Files, is_whole: bool) {
+        files.iter().for_each(|(path, document)| self.of(path).see(Some(document), None));
+        let present: HashSet<String> = files.keys().map(|path| key(path)).collect();
+        let missing = self.files.iter_mut().filter(|(key, _)| is_whole && !present.contains(*key));
+        missing.for_each(|(_, past)| past.see(None, None));
+    }
+
+    /// Takes in the files that `other` knows to be gone and that were never here, so that no older export brings them.
+    pub(super) fn join_gone(&mut self, other: &Self, import: &str) {
+        for (key, theirs) in other.files.iter().filter(|(_, past)| past.is_gone()) {
+            let ours = self.files.entry(key.clone()).or_default();
+            if ours.present().is_none() || ours.is_gone() {
+                ours.join(theirs, None, import);
+            }
+        }
+    }
+}
+
+/// The files of `memory_dir`, and whether one that is not among them was deleted.
+///
+/// A folder with nothing in it was more likely lost than emptied on purpose, and must not empty another machine's.
+pub(super) fn read_files(
+    memory_dir: &MemoryDir,
+    mut read: impl FnMut(&str) -> Result<Option<Document>>,
+    warnings: &mut Vec<String>,
+) -> (Files, bool) {
+    let known_warnings = warnings.len();
+    let mut files = Files::new();
+    for file in memory_dir.list(warnings) {
+        match read(&file.path) {
+            Ok(document) => files.extend(document.map(|document| (file.path, document))),
+            Err(error) => warnings.push(format!("left out: {}", error.message)),
+        }
+    }
+    let is_whole = warnings.len() == known_warnings && files.keys().any(|path| FileKind::of(path) != FileKind::Log);
+    (files, is_whole)
+}
+
+fn key(path: &str) -> String {
+    digest::short_id(&[composed(path).as_bytes()], 12)
+}
+
+fn file(places: &Places, memory_dir: &MemoryDir) -> PathBuf {
+    places.data.join("lineage").join(format!("{}.json", key(&memory_dir.key)))
+}
