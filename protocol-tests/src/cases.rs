@@ -41,6 +41,11 @@ impl Case {
         self.files("project").for_each(|(path, text)| files::write(project.join(path), text.text()));
     }
 
+    /// The files that the project once had.
+    pub fn deleted_files(&self) -> impl Iterator<Item = &str> {
+        self.0["deleted"].as_array().into_iter().flatten().map(Json::text)
+    }
+
     /// The memory's files as they are laid.
     pub fn memory(&self) -> Tree {
         Tree(self.files("memory").map(|(path, file)| (path.clone(), file["text"].text().into())).collect())

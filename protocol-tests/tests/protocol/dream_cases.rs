@@ -50,6 +50,10 @@ fn check_group(group: &str) {
 
 pub fn lay(case: &Case) -> World {
     let world = World::new().when(case.now());
+    for path in case.deleted_files() {
+        crate::drift::commit(&world, path, path);
+        world.git(&["rm", "--quiet", path]);
+    }
     case.lay(&world.memory(), &world.project);
     world
 }

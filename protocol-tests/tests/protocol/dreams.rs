@@ -1,5 +1,7 @@
 //! A dream that somebody asks for: previewed, applied, shown and undone.
 
+mod gone_paths;
+
 use crate::prelude::*;
 
 /// Two relative dates, a note without a pointer, a dead pointer and a stale reference, all written long ago.
@@ -12,7 +14,8 @@ pub fn lay_untidy_memory(world: &World) {
         world.put(path, text);
         files::set_modified(world.memory().join(path), "2026-11-10T11:00:00Z");
     }
-    files::write(world.project.join("src/auth/login.py"), "pass\n");
+    crate::drift::commit(world, "src/auth/session.py", "pass\n");
+    fs::remove_file(world.project.join("src/auth/session.py")).unwrap();
 }
 
 fn untidy() -> (World, Tree) {

@@ -147,7 +147,8 @@ fn ones_own_note_withdraws_its_own_file_and_never_a_teammates() {
 fn a_dream_reports_team_notes_and_neither_edits_nor_obeys_them() {
     let world = member("First Dev");
     let folder = world.project.join(".dreamkeep/team");
-    files::write(world.project.join("src/main.rs"), "");
+    crate::drift::commit(&world, "src/cart.rs", "");
+    world.git(&["rm", "--quiet", "src/cart.rs"]);
     files::write(folder.join("redis.md"), format!("---\nname: Redis port\nmodified: 2026-01-01\n---\n{FACT}\n"));
     files::write(
         folder.join("cart.md"),

@@ -36,11 +36,14 @@ impl Dreamer<'_> {
         let texts: Vec<String> = notes.iter().map(|(_, note)| note.prose()).collect();
         let words = words_of(texts.iter().map(String::as_str));
 
-        let (checker, mut doubts) = ((self.checker)()?, Vec::new());
-        for (at, (label, document)) in documents.iter().enumerate() {
+        let mut checker = (self.checker)()?;
+        let by_path = documents.iter().map(|(label, document)| (label.trim_start_matches(TEAM_PREFIX), document));
+        checker.record_read(self.team_memory_dir, by_path)?;
+        let mut doubts = Vec::new();
+        for (at, (label, _)) in documents.iter().enumerate() {
             let mut doubt = |why| doubts.push(TeamDoubt { path: label.clone(), why });
-            let drift = checker.suspect(self.team_memory_dir, label.trim_start_matches(TEAM_PREFIX), document)?;
-            drift.remark().filter(|_| drift.is_outdated()).into_iter().for_each(&mut doubt);
+            let drift = checker.outdated(self.team_memory_dir, label.trim_start_matches(TEAM_PREFIX))?;
+            drift.and_then(|drift| drift.remark()).into_iter().for_each(&mut doubt);
             let old = &notes[at].1;
             for (other, (path, new)) in notes.iter().enumerate().filter(|(other, _)| *other != at) {
                 let is_close = || {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::base::{digest, disk};
 
 /// With more than these, all are dropped: most rest on commits that are long past.
-const MOST_ANSWERS: usize = 2_000;
+const MOST_ANSWERS: usize = 4_000;
 
 /// How long a caller can wait for what is not remembered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +31,11 @@ impl Timeout {
         })
     }
 
+    /// After this long no more questions are begun.
+    fn for_all(self) -> Duration {
+        if self == Self::Background { Duration::from_secs(60) } else { self.for_git() }
+    }
+
     pub(super) fn for_scan(self) -> Duration {
         if self == Self::Brief { Duration::from_millis(250) } else { self.for_git() }
     }
@@ -41,6 +46,12 @@ impl Timeout {
 pub(super) enum Unsure {
     TooSlow,
     Failed,
+}
+
+impl From<std::io::Error> for Unsure {
+    fn from(cause: std::io::Error) -> Self {
+        if cause.kind() == std::io::ErrorKind::TimedOut { Self::TooSlow } else { Self::Failed }
+    }
 }
 
 pub(super) type Answer<T> = std::result::Result<T, Unsure>;
@@ -73,7 +84,7 @@ impl Answers {
         match remembered.map(|answer| answer.map(|[answer]| serde_json::from_value(answer))) {
             Some(Some(Ok(answer))) => return Ok(answer),
             Some(None) if self.timeout != Timeout::Background => return Err(Unsure::TooSlow),
-            _ if self.started.get_or_init(Instant::now).elapsed() > self.timeout.for_git() => {
+            _ if self.started.get_or_init(Instant::now).elapsed() > self.timeout.for_all() => {
                 return Err(Unsure::Failed);
             }
             _ => {}
@@ -89,13 +100,19 @@ impl Answers {
         }
         answer
     }
+
+    /// Writes a file of the cache. One that cannot be written only means asking again.
+    pub(super) fn keep(&self, file: &Path, text: &str) {
+        if self.timeout != Timeout::Glance {
+            let _ = disk::write_private(file, text.as_bytes());
+        }
+    }
 }
 
 impl Drop for Answers {
     fn drop(&mut self) {
-        if let Some(known) = self.known.get().filter(|_| self.is_changed.get() && self.timeout != Timeout::Glance) {
-            // A cache that cannot be written only means asking again.
-            let _ = disk::write_private(&self.file, serde_json::json!(known).to_string().as_bytes());
+        if let Some(known) = self.known.get().filter(|_| self.is_changed.get()) {
+            self.keep(&self.file, &serde_json::json!(known).to_string());
         }
     }
 }

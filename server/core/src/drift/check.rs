@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use super::answers::{Answer, Answers, Timeout, Unsure};
-use super::past::{Fate, Past};
-use super::record::{CitedSymbol, Record, Records, Sighting, Writer};
+use super::fate::Fate;
+use super::listing::Listings;
+use super::past::Past;
+use super::record::{CitedFile, CitedSymbol, Record, Records, Sighting, Writer};
 use super::recorder::{CitationRecorder, content_of};
 use super::scan::{self, Wanted};
-use super::{Checkout, Drift, Renamed};
+use super::{Drift, Renamed};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::places::Places;
@@ -22,38 +24,53 @@ const SEARCH_HOLDS_SECONDS: u64 = 600;
 /// The check of one project's notes, against the caller's checkout.
 pub(crate) struct Checker {
     root: PathBuf,
-    checkout: Checkout,
     records: Records,
     answers: Answers,
+    listings: Listings,
     worktree: Option<Worktree>,
     branch: Option<String>,
     head: Option<String>,
-    listing: OnceCell<Option<Vec<String>>>,
+    files: OnceCell<Option<Vec<String>>>,
 }
 
 impl Checker {
     /// `cache` is the project's folder in the cache.
-    pub(crate) fn open(places: &Places, project: &Project, cache: &Path, timeout: Timeout) -> Result<Self> {
+    pub(super) fn open(places: &Places, project: &Project, cache: &Path, timeout: Timeout) -> Result<Self> {
         let worktree = Worktree::around(&project.checkout);
         Ok(Self {
             root: project.checkout.clone(),
-            checkout: Checkout::new(&project.checkout),
             records: Records::open(places, &project.id)?,
             answers: Answers::new(cache.join("drift.json"), timeout),
+            listings: Listings::new(cache.join("removed-paths"), worktree.as_ref()),
             branch: worktree.as_ref().and_then(Worktree::branch),
             head: worktree.as_ref().and_then(Worktree::head),
             worktree,
-            listing: OnceCell::new(),
+            files: OnceCell::new(),
         })
     }
 
     /// The notes whose records were cut short by a caller who could not wait.
-    pub(crate) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
+    pub(super) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
         self.records.unfinished(memory_dir)
     }
 
-    /// Makes records for those of `sightings` that have none for their present text.
-    pub(crate) fn record(&mut self, first_seen: &[Sighting]) -> Result<()> {
+    /// Records notes that have been read already, by their paths in `memory_dir`.
+    pub(crate) fn record_read<'a>(
+        &mut self,
+        memory_dir: &MemoryDir,
+        notes: impl Iterator<Item = (&'a str, &'a Document)>,
+    ) -> Result<()> {
+        let sighting = |(path, document): (&str, &Document)| Sighting {
+            memory_dir,
+            path: path.to_owned(),
+            document: document.clone(),
+            writer: Writer::Unknown,
+        };
+        self.record(&Vec::from_iter(notes.map(sighting)))
+    }
+
+    /// Makes records for those notes that have none for their present text.
+    pub(super) fn record(&mut self, first_seen: &[Sighting]) -> Result<()> {
         let is_thorough = self.answers.timeout == Timeout::Background;
         let mut due = Vec::new();
         for sighting in first_seen {
@@ -65,7 +82,8 @@ impl Checker {
             }
         }
         due.sort_by(|a, b| a.0.cmp(&b.0));
-        let (deadline, mut records) = (Instant::now() + self.answers.timeout.for_scan(), Vec::new());
+        let deadline = Instant::now() + self.answers.timeout.for_scan();
+        let mut records = Vec::new();
         for group in due.chunk_by(|a, b| a.0 == b.0) {
             let notes: Vec<_> = group.iter().map(|(_, note)| note.clone()).collect();
             for ((sighting, _), record) in notes.iter().zip(CitationRecorder::new(&group[0].0, deadline).record(&notes))
@@ -94,16 +112,24 @@ impl Checker {
             return Ok(Drift { unmerged_branch: Some(branch.clone()), ..drift });
         }
 
-        // Elsewhere, only git can tell what has gone from what has not come yet.
+        // Elsewhere, only git can tell a later version from an earlier one.
         let is_same_line =
             record.seen.branch == self.branch && (self.branch.is_some() || record.seen.commit == self.head);
         let is_same_place = self.worktree.is_none() || (Path::new(&record.seen.checkout) == self.root && is_same_line);
         for file in &record.files {
-            let now = if self.checkout.may_hold(&file.path) {
-                Some(file.path.clone())
-            } else {
-                self.follow(&file.cited, &file.path, is_same_place, &mut drift)
+            let now = match self.whereabouts(file) {
+                Fate::At(now) => Some(now),
+                fate => {
+                    drift.stale.extend((fate == Fate::Deleted).then(|| file.cited.clone()));
+                    None
+                }
             };
+            // An ending is still right after a move that keeps it.
+            let is_moved =
+                |now: &&String| **now != file.path && (file.cited == file.path || !ends_with(now, &file.cited));
+            drift
+                .renamed
+                .extend(now.iter().find(is_moved).map(|to| Renamed { from: file.cited.clone(), to: to.clone() }));
             let differs = |now: &String| {
                 file.content.as_ref().is_some_and(|then| content_of(&self.root, now).is_some_and(|it| it != *then))
             };
@@ -113,61 +139,64 @@ impl Checker {
             };
             drift.changed.extend(now.filter(differs).filter(is_later).map(|_| file.cited.clone()));
         }
-        if let (Some(past), Some(commit)) = (self.past(), &record.seen.commit) {
-            for path in record.absent.iter().filter(|path| !self.checkout.may_hold(path)) {
-                if past.ever_had(commit, path) == Ok(true) {
-                    self.follow(path, path, false, &mut drift);
-                }
+        for cited in record.absent.iter().filter(|cited| !scan::may_exist(&self.root, cited)) {
+            match self.ask_git(|past| past.fate_of_cited(cited)) {
+                Fate::Deleted => drift.stale.push(cited.clone()),
+                Fate::At(to) if !ends_with(&to, cited) => drift.renamed.push(Renamed { from: cited.clone(), to }),
+                _ => {}
             }
         }
-        for symbol in &record.symbols {
-            let was_here = || self.past().is_some_and(|past| past.ever_named(&symbol.name, &symbol.home) == Ok(true));
-            let is_in_sight = || {
-                self.checkout.may_hold(&symbol.home)
-                    || self.past().is_none_or(|past| past.fate(&symbol.home).is_ok_and(|fate| fate != Fate::Hidden))
-            };
-            if self.is_named(symbol) == Ok(false) && is_in_sight() && (is_same_place || was_here()) {
-                drift.stale.push(symbol.name.clone());
-            }
-        }
+        // A note that names the new place too tells of the move itself.
+        let all_cited = || record.files.iter().map(|file| &file.cited).chain(&record.absent);
+        drift.renamed.retain(|it| !all_cited().any(|cited| ends_with(&it.to, cited) && !ends_with(&it.from, cited)));
+        drift.stale.extend(record.symbols.iter().filter(|symbol| self.is_gone(symbol)).map(|it| it.name.clone()));
         Ok(drift)
     }
 
-    /// The same for a dream, which has a judge: also the paths that look like the project's own and were never seen.
-    pub(crate) fn suspect(&self, memory_dir: &MemoryDir, path: &str, document: &Document) -> Result<Drift> {
-        let mut drift = self.check(memory_dir, path, document)?;
-        let witnessed = self.records.get(memory_dir, path)?.map(|record| record.files).unwrap_or_default();
-        let body = &document.text[Note::parse(path, document).body_start..];
-        for missing in if drift.unmerged_branch.is_none() { self.checkout.missing(body) } else { Vec::new() } {
-            let is_judged = witnessed.iter().any(|file| file.cited == missing)
-                || drift.stale.contains(&missing)
-                || drift.renamed.iter().any(|renamed| renamed.from == missing);
-            drift.stale.extend((!is_judged).then_some(missing));
-        }
-        Ok(Drift { changed: Vec::new(), ..drift })
+    /// What in the note needs mending, if anything does. A file that changes seldom makes a note wrong.
+    pub(crate) fn outdated(&self, memory_dir: &MemoryDir, path: &str) -> Result<Option<Drift>> {
+        let Ok(Some(document)) = memory_dir.read(path) else { return Ok(None) };
+        let drift = Drift { changed: Vec::new(), ..self.check(memory_dir, path, &document)? };
+        Ok(drift.is_outdated().then_some(drift))
     }
 
-    /// Notes in `drift` what became of the missing `path`, and gives its new place.
-    fn follow(&self, cited: &str, path: &str, was_seen_here: bool, drift: &mut Drift) -> Option<String> {
-        let past = self.past();
-        let is_kept = || past.as_ref().is_none_or(|past| past.is_ignored(path) == Ok(false));
-        let fate = |past: &Past| match past.fate(path)? {
-            Fate::Unstaged => past.unstaged_fate(path),
+    fn whereabouts(&self, file: &CitedFile) -> Fate {
+        if scan::may_exist(&self.root, &file.path) {
+            return Fate::At(file.path.clone());
+        }
+        if self.worktree.is_some() {
+            return self.ask_git(|past| past.fate(&file.path));
+        }
+        // Without git, a namesake may be the same file in another folder.
+        let Ok(files) = self.files() else { return Fate::Unknown };
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        let namesakes = Vec::from_iter(files.iter().filter(|other| other.split('/').any(|part| part == name)));
+        match namesakes.iter().find(|other| file.content.is_some() && content_of(&self.root, other) == file.content) {
+            Some(same) => Fate::At((*same).clone()),
+            None if namesakes.is_empty() => Fate::Deleted,
+            None => Fate::Unknown,
+        }
+    }
+
+    /// Git's answer, with what has happened in the working tree since the stage.
+    fn ask_git(&self, question: impl Fn(&Past) -> Answer<Fate>) -> Fate {
+        let answer = |past: Past| match question(&past)? {
+            Fate::At(path) if !scan::may_exist(&self.root, &path) => {
+                let moved = past.unstaged_place(&path)?.filter(|to| scan::may_exist(&self.root, to));
+                Answer::Ok(moved.map_or(Fate::Deleted, Fate::At))
+            }
             fate => Ok(fate),
         };
-        match past.as_ref().map_or(Ok(Fate::Unknown), fate).ok()? {
-            Fate::MovedTo(to) if self.root.join(&to).exists() => {
-                // A name alone is still right after a move to another folder.
-                if cited == path || !to.ends_with(&format!("/{cited}")) {
-                    drift.renamed.push(Renamed { from: cited.to_owned(), to: to.clone() });
-                }
-                return Some(to);
-            }
-            Fate::Hidden => {}
-            Fate::Unknown if !was_seen_here => {}
-            _ => drift.stale.extend(is_kept().then(|| cited.to_owned())),
-        }
-        None
+        self.past().and_then(|past| answer(past).ok()).unwrap_or(Fate::Unknown)
+    }
+
+    fn is_gone(&self, symbol: &CitedSymbol) -> bool {
+        let git_had_it = |past: Past| {
+            let is_in_sight = scan::may_exist(&self.root, &symbol.home)
+                || matches!(past.fate(&symbol.home), Ok(Fate::At(_) | Fate::Deleted));
+            is_in_sight && past.ever_named(&symbol.name, &symbol.home) == Ok(true)
+        };
+        self.is_named(symbol) == Ok(false) && (self.worktree.is_none() || self.past().is_some_and(git_had_it))
     }
 
     /// Whether any code still has the symbol's name.
@@ -180,19 +209,32 @@ impl Checker {
         if search(std::slice::from_ref(home))? {
             return Ok(true);
         }
-        let listing =
-            || self.listing.get_or_init(|| scan::files(&self.root, deadline)).as_deref().ok_or(Unsure::TooSlow);
-        let (root, head) = (self.root.to_string_lossy(), self.head.as_deref().unwrap_or_default());
-        if self.answers.get(&["small", &root, head], || Ok(listing()?.len() <= scan::SMALL_TREE)) == Ok(true) {
-            return search(listing()?);
+        let root = self.root.to_string_lossy();
+        let head = self.head.as_deref().unwrap_or_default();
+        if self.answers.get(&["small", &root, head], || Ok(self.files()?.len() <= scan::SMALL_TREE)) == Ok(true) {
+            return search(self.files()?);
         }
         let files = self.worktree.iter().map(Worktree::index_file).chain([self.root.join(home)]);
         let period = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |age| age.as_secs() / SEARCH_HOLDS_SECONDS);
         let state = format!("{} {period}", disk::stamp(files));
-        self.answers.get(&["symbol", &root, head, &state, name], || search(listing()?))
+        self.answers.get(&["symbol", &root, head, &state, name], || search(self.files()?))
+    }
+
+    fn files(&self) -> Answer<&[String]> {
+        let list = || scan::files(&self.root, Instant::now() + self.answers.timeout.for_scan());
+        self.files.get_or_init(list).as_deref().ok_or(Unsure::TooSlow)
     }
 
     fn past(&self) -> Option<Past<'_>> {
-        Some(Past { worktree: self.worktree.as_ref()?, head: self.head.as_deref()?, answers: &self.answers })
+        Some(Past {
+            worktree: self.worktree.as_ref()?,
+            head: self.head.as_deref()?,
+            answers: &self.answers,
+            listings: &self.listings,
+        })
     }
+}
+
+fn ends_with(path: &str, names: &str) -> bool {
+    Path::new(path).ends_with(names)
 }

@@ -32,7 +32,7 @@ pub(super) struct Record {
     pub is_origin: bool,
     pub files: Vec<CitedFile>,
     pub symbols: Vec<CitedSymbol>,
-    /// Paths that the note speaks of as present, and that were not.
+    /// What else looks like a path. Only git can say whether the project ever had it.
     pub absent: Vec<String>,
     /// False where the time ran out before the tree was searched.
     pub is_whole: bool,
@@ -131,7 +131,7 @@ pub(crate) fn purge_citations(places: &Places, is_purged: impl Fn(&str, &str, &s
 }
 
 /// A note as it is now.
-pub(crate) struct Sighting<'a> {
+pub(super) struct Sighting<'a> {
     pub memory_dir: &'a MemoryDir,
     pub path: String,
     pub document: crate::notes::Document,
@@ -140,7 +140,7 @@ pub(crate) struct Sighting<'a> {
 
 /// What is known of where a note was written.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Writer {
+pub(super) enum Writer {
     /// Through us, just now, in the caller's checkout.
     Caller,
     /// By an agent that was at work in this checkout.

@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 
 use super::record::{CitedFile, CitedSymbol, Place, Record, Sighting, Writer};
 use super::scan::{self, Wanted};
-use super::{checkout, citation, excuse, symbol};
+use super::{citation, path, symbol};
 use crate::base::{digest, disk};
 use crate::notes::Note;
 use crate::project::Worktree;
@@ -65,8 +65,10 @@ impl<'a> CitationRecorder<'a> {
 
     /// The record, and the names that were not defined in the files that the note cites.
     fn draft(&self, sighting: &Sighting, earlier: Option<&Record>) -> (Record, Vec<String>) {
-        let (document, note) = (&sighting.document, Note::parse(&sighting.path, &sighting.document));
-        let (revision, modified) = (document.revision(), disk::nanoseconds(document.modified));
+        let document = &sighting.document;
+        let note = Note::parse(&sighting.path, document);
+        let revision = document.revision();
+        let modified = disk::nanoseconds(document.modified);
         // A mechanical edit keeps the modification time, and vouches for nothing anew.
         let standing = earlier.filter(|earlier| {
             sighting.writer != Writer::Caller && (earlier.revision == revision || earlier.modified == modified)
@@ -81,22 +83,28 @@ impl<'a> CitationRecorder<'a> {
         };
         let body = self.with_relative_paths(&redact(&document.text[note.body_start..]));
         let mut seen = BTreeSet::new();
-        let citations = citation::find(&body).into_iter().filter(|it| !checkout::is_untracked(&it.path));
-        for citation in citations.filter(|it| seen.insert(it.path.clone())).take(MOST_CITED) {
+        let mut citations = citation::find(&body);
+        citations.sort_by_key(|citation| !citation.is_clear);
+        for citation in citations.iter().filter(|it| seen.insert(&it.path)).take(MOST_CITED) {
             let known = |record: Option<&Record>| record?.files.iter().find(|it| it.cited == citation.path).cloned();
-            let is_claimed = || !excuse::is_excused(&body, citation.range.clone());
+            let is_claimed = || {
+                let mut mentions = citations.iter().filter(|other| other.path == citation.path);
+                !mentions.any(|mention| citation::reports_removal(&body, mention.range.clone()))
+            };
             let file = known(standing).or_else(|| self.file(&citation.path, &mut record.is_whole));
             // An edit that still cites what is gone has not mended it, unless it says that it is gone.
             match file.or_else(|| known(earlier).filter(|_| is_claimed())) {
                 Some(file) => record.files.push(file),
-                None if checkout::is_checkable(&citation) && is_claimed() => record.absent.push(citation.path),
+                None if (citation.is_clear || citation.path.contains('/')) && is_claimed() => {
+                    record.absent.push(citation.path.clone())
+                }
                 None => {}
             }
         }
 
         let mut names = symbol::find(&body);
         names.truncate(MOST_CITED);
-        names.retain(|name| body.find(name).is_some_and(|at| !excuse::tells_of_removal(&body, at..at + name.len())));
+        names.retain(|name| body.find(name).is_some_and(|at| !citation::reports_removal(&body, at..at + name.len())));
         let cited: Vec<String> = record.files.iter().map(|file| file.path.clone()).collect();
         if !names.is_empty() && !cited.is_empty() {
             let wanted: Vec<&str> = names.iter().map(String::as_str).collect();
@@ -123,13 +131,16 @@ impl<'a> CitationRecorder<'a> {
 
     /// The file or folder `cited`, or else the only file whose path ends so.
     fn file(&self, cited: &str, is_whole: &mut bool) -> Option<CitedFile> {
+        if path::is_volatile(cited) {
+            return None;
+        }
         let path = if self.root.join(cited).symlink_metadata().is_ok() {
             cited.to_owned()
         } else {
             *is_whole &= self.listing().is_some();
             let ending = format!("/{cited}");
             let mut found = self.listing()?.iter().filter(|file| file.ends_with(&ending));
-            found.next().filter(|only| found.next().is_none() && !checkout::is_untracked(only))?.clone()
+            found.next().filter(|only| found.next().is_none() && !path::is_volatile(only))?.clone()
         };
         Some(CitedFile { cited: cited.to_owned(), content: content_of(self.root, &path), path })
     }

@@ -7,14 +7,14 @@ use std::time::Instant;
 use aho_corasick::AhoCorasick;
 use ignore::WalkBuilder;
 
-use super::{checkout, path, symbol};
+use super::{path, symbol};
 
 /// A larger file is data or a bundle.
 const FILE_BYTES: u64 = 2 << 20;
 /// A tree of this many files takes milliseconds, so it is read to its end whatever the time.
 pub(super) const SMALL_TREE: usize = 300;
 
-/// The files that are not ignored, with forward slashes. `None` where the time ran out, or there are none.
+/// The files that are not ignored, with forward slashes. `None` where the time ran out.
 pub(super) fn files(root: &Path, deadline: Instant) -> Option<Vec<String>> {
     let mut walk = WalkBuilder::new(root);
     walk.hidden(false).parents(false).git_global(false).require_git(false);
@@ -34,7 +34,21 @@ pub(super) fn files(root: &Path, deadline: Instant) -> Option<Vec<String>> {
         }
     }
     files.sort();
-    (!files.is_empty()).then_some(files)
+    Some(files)
+}
+
+/// Whether `path` exists, or leads where we cannot look: through a link or a closed folder.
+pub(super) fn may_exist(root: &Path, path: &str) -> bool {
+    let mut place = root.to_owned();
+    for name in path.split('/') {
+        place.push(name);
+        match place.symlink_metadata() {
+            Ok(found) if found.is_symlink() => break,
+            Ok(_) => {}
+            Err(cause) => return cause.kind() == std::io::ErrorKind::PermissionDenied,
+        }
+    }
+    true
 }
 
 /// The bytes of a plain file of usual size.
@@ -57,9 +71,10 @@ pub(super) fn locate(
     wanted: Wanted,
     deadline: Instant,
 ) -> Option<HashMap<String, String>> {
-    let (matcher, mut homes) = (AhoCorasick::new(names).ok()?, HashMap::new());
+    let matcher = AhoCorasick::new(names).ok()?;
+    let mut homes = HashMap::new();
     let is_read = |file: &&String| match wanted {
-        Wanted::Definition => path::is_code(file) && !checkout::is_untracked(file),
+        Wanted::Definition => path::is_code(file) && !path::is_volatile(file),
         Wanted::Mention => path::is_code(file),
     };
     for (count, file) in files.iter().filter(is_read).enumerate() {

@@ -39,13 +39,13 @@ impl Gatherer<'_> {
     }
 
     pub(super) fn drifted(&self) -> Result<(Vec<WorkItem>, Vec<StaleReference>)> {
-        let (checker, memory_dir) = ((self.dreamer.checker)()?, &self.dreamer.memory_dirs.main);
-        let (mut items, mut stale) = (Vec::new(), Vec::new());
+        let checker = (self.dreamer.checker)()?;
+        let mut items = Vec::new();
+        let mut stale = Vec::new();
         for note in self.own_notes() {
             let path = &self.library.labels[note];
-            let Ok(Some(document)) = memory_dir.read(path) else { continue };
-            let drift = checker.suspect(memory_dir, path, &document)?;
-            if let Some(remark) = drift.remark().filter(|_| drift.is_outdated()) {
+            if let Some(drift) = checker.outdated(&self.dreamer.memory_dirs.main, path)? {
+                let remark = drift.remark().unwrap_or_default();
                 items.extend(self.item(WorkKind::Drift, note, &remark, &[&remark]));
                 stale.extend(drift.stale.into_iter().map(|reference| StaleReference { path: path.clone(), reference }));
             }
