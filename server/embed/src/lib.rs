@@ -39,5 +39,5 @@ pub use store::Store;
 
 /// The vector instructions chosen for this CPU, such as "AVX2".
 pub fn instruction_set() -> &'static str {
-    math::simd::Cpu::best().name()
+    math::cpu::Cpu::best().name()
 }

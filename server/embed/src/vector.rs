@@ -1,6 +1,6 @@
 //! Vectors as bytes, for storing and scanning them.
 
-use crate::math::simd::Cpu;
+use crate::math::cpu::Cpu;
 
 /// Gives bytes and a scale such that `vector[i] ≈ bytes[i] * scale`. So the cosine of two unit
 /// vectors is about `dot(a, b) * scale_a * scale_b`.

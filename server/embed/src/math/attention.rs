@@ -3,8 +3,9 @@
 //! A block of queries lies across the vector lanes, so the softmax needs no sums within a vector
 //! and memory grows with the length of the text, not with its square.
 
+use super::cpu::Cpu;
 use super::elementwise::{exp, greater};
-use super::simd::{Cpu, Kernel, Simd};
+use super::simd::{Kernel, Simd};
 
 const QUERIES: usize = 32;
 /// Rows that `weighted_sums` gives at once. A head's width is a multiple of this.

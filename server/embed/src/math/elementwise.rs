@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::simd::Cpu;
+use super::cpu::Cpu;
 
 /// Adding this rounds a small float to an integer, which is left in the low bits.
 pub const ROUNDER: f32 = 12_582_912.0;

@@ -10,8 +10,9 @@
 
 use std::ops::Deref;
 
+use super::cpu::Cpu;
 use super::elementwise::{ROUNDER, range, sized};
-use super::simd::{Cpu, Kernel, Simd};
+use super::simd::{Kernel, Simd};
 
 /// The number of inputs is a multiple of this: the channels that one rotation mixes.
 pub const INPUT_BLOCK: usize = 64;

@@ -3,6 +3,7 @@
 #[cfg(target_arch = "aarch64")]
 mod arm;
 pub mod attention;
+pub mod cpu;
 pub mod elementwise;
 pub mod linear;
 pub mod simd;

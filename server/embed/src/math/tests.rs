@@ -1,9 +1,9 @@
 //! Each kernel against its definition, on every instruction set that this CPU has.
 
 use super::attention::Attention;
+use super::cpu::Cpu;
 use super::elementwise::{Activation, layer_norm};
 use super::linear::{Inputs, Linear};
-use super::simd::Cpu;
 use crate::tests::{cosine, noise};
 
 fn multiply(cpu: Cpu, layer: &Linear, rows: &[f32]) -> Vec<f32> {

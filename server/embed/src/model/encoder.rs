@@ -7,9 +7,9 @@ use super::safetensors::from_bf16;
 use super::weights::{Classifier, Layer, Weights};
 use crate::Result;
 use crate::math::attention::{Attention, Rotary};
+use crate::math::cpu::Cpu;
 use crate::math::elementwise::{add, layer_norm, sized};
 use crate::math::linear::Inputs;
-use crate::math::simd::Cpu;
 use crate::tokenizer::Tokens;
 
 /// Rows that pass through the MLP together; more would push its wide layer out of the cache.
