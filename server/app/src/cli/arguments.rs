@@ -239,10 +239,10 @@ pub enum ProjectAction {
     /// List the projects, and the folders whose sessions have none
     #[command(after_help = "Example:\n  dreamkeep project list")]
     List,
-    /// Give this project the sessions of the unplaced folders that match
-    #[command(after_help = "Example:\n  dreamkeep project link '/old/place/shop*'")]
+    /// Give this project the sessions of another folder, or the memory of a project that is gone
+    #[command(after_help = "Examples:\n  dreamkeep project link '/old/place/shop*'\n  dreamkeep project link ..")]
     Link {
-        /// Matches the folders that `project list` shows as unplaced
+        /// An existing folder, or a glob of those that `project list` shows as unplaced or gone
         glob: String,
     },
 }

@@ -68,7 +68,7 @@ pub fn projects(list: &ProjectList) -> String {
 
 pub fn linked(directories: &[UnplacedDirectory]) -> String {
     if directories.is_empty() {
-        return "No unplaced folder matches now; one that does later joins this project. `dreamkeep project list` shows them.".to_owned();
+        return "No further session matches now; one that does later joins this project. `dreamkeep project list` shows the folders.".to_owned();
     }
     format!("Linked to this project:\n{}", directories.iter().map(directory).collect::<Vec<_>>().join("\n"))
 }

@@ -5,6 +5,7 @@ mod daemon;
 mod data;
 mod memory;
 mod models;
+mod project;
 mod readers;
 mod wiring;
 
@@ -43,6 +44,7 @@ pub fn examine(memory: &Memory, repairs: bool, progress: &dyn Progress) -> Vec<C
             checks.extend(health.readers.iter().flat_map(readers::examine));
             checks.extend(models::examine(memory.places(), &health));
             checks.extend(memory::examine(&health));
+            checks.extend(project::examine(&health));
             checks.extend(data::files(&health));
             checks.extend(competing_tools::examine(memory.places(), &health));
         }

@@ -4,7 +4,7 @@ use dreamkeep_core::{Places, Result};
 use serde_json::{Value, json};
 
 use super::Check;
-use crate::setup::{Change, Client, Launch, Plan, Program, Record, claude_has_plugin};
+use crate::setup::{Change, Client, Pins, Plan, Program, Record, claude_has_plugin};
 
 const SETUP: &str = "dreamkeep setup";
 
@@ -35,13 +35,13 @@ pub fn examine(places: &Places) -> Result<Vec<Check>> {
         checks.push(folders(places));
     }
     for changes in plan.changes.chunk_by(|a, b| a.client == b.client) {
-        checks.extend(client(places, changes, record.has(changes[0].client)));
+        checks.extend(client(places, changes, record.has(changes[0].client, places)));
     }
     Ok(checks)
 }
 
 fn folders(places: &Places) -> Check {
-    let pinned = match places.pinned_by(&Launch::pin_file(places)) {
+    let pinned = match places.pinned_by(&Pins::file_in_use(places)) {
         Ok(pinned) => pinned,
         Err(error) => return Check::fault("folders", error.message, SETUP),
     };

@@ -1,12 +1,12 @@
 //! The commands by which agents start dreamkeep, and how to know them again.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use dreamkeep_core::sessions::Agent;
 use dreamkeep_core::{Error, Places, Result};
 use serde_json::Value;
 
-use super::{NAME, Record};
+use super::{NAME, Pins};
 
 /// Only `setup` writes this flag, so it also marks an entry as its own.
 const PIN_FLAG: &str = "--places";
@@ -15,8 +15,6 @@ const PIN_FLAG: &str = "--places";
 pub struct Launch {
     program: String,
     pin_file: String,
-    /// The content of the pin file.
-    pub pins: String,
 }
 
 impl Launch {
@@ -26,15 +24,10 @@ impl Launch {
                 .hint("move dreamkeep, or set DREAMKEEP_HOME to another folder")
         };
         let text = |path: &Path| path.to_str().map(str::to_owned).ok_or_else(not_unicode);
-        Ok(Self { program: text(program)?, pin_file: text(&Self::pin_file(places))?, pins: places.pins()? })
+        Ok(Self { program: text(program)?, pin_file: text(&Pins::shared_file(places))? })
     }
 
-    /// A file and not a list of flags, so that a command stays the same, and trusted, when a folder moves.
-    pub fn pin_file(places: &Places) -> PathBuf {
-        Record::folder(places).join(Places::PIN_FILE)
-    }
-
-    /// The same with a pin file of its own, for what must outlast `setup --remove`.
+    /// The same with a pin file of its own, for one profile, or for what must outlast `setup --remove`.
     pub fn pinned_in(self, file: &Path) -> Self {
         Self { pin_file: file.to_string_lossy().into_owned(), ..self }
     }

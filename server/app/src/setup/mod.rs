@@ -9,6 +9,7 @@ mod config_edit;
 mod document;
 mod files;
 mod launch;
+mod pins;
 mod plan;
 mod program;
 mod record;
@@ -17,6 +18,7 @@ pub use clients::{Client, claude_has_hooks, claude_has_plugin, claude_has_server
 pub use document::read_settings;
 pub use launch::Launch;
 use launch::Shell;
+pub use pins::Pins;
 pub use plan::{Change, Plan};
 pub use program::Program;
 pub use record::Record;

@@ -26,6 +26,8 @@ pub struct Record {
 pub(super) struct FileRecord {
     pub client: Client,
     /// What was added. It is empty for a file that is ours as a whole.
+    // The key of data format 1.
+    #[serde(rename = "wishes")]
     pub edits: Vec<ConfigEdit>,
     /// The backup from before the first change; none where there was no file.
     pub original: Option<PathBuf>,
@@ -56,8 +58,11 @@ impl Record {
         disk::write_private(&Self::path(places), &text)
     }
 
-    pub fn has(&self, client: Client) -> bool {
-        self.files.values().any(|file| file.client == client)
+    /// Whether `client` was wired. Of Claude Code's profiles, only that of `places` counts.
+    pub fn has(&self, client: Client, places: &Places) -> bool {
+        let is_profiles = |path: &Path| path == places.claude_servers || path.parent() == Some(&places.claude);
+        (self.files.iter())
+            .any(|(path, file)| file.client == client && (client != Client::ClaudeCode || is_profiles(path)))
     }
 
     fn path(places: &Places) -> PathBuf {

@@ -132,6 +132,16 @@ impl Batch {
         })
     }
 
+    /// The first working directory of which, with its recorded remote, `is_excluded` holds.
+    pub(crate) fn excluded_directory(&self, is_excluded: impl Fn(&str, Option<&str>) -> bool) -> Option<&str> {
+        self.events.iter().find_map(|event| match event {
+            Event::Session(header) if is_excluded(&header.directory, header.remote.as_deref()) => {
+                Some(header.directory.as_str())
+            }
+            _ => None,
+        })
+    }
+
     pub(crate) fn turn_count(&self) -> usize {
         self.events.iter().map(|event| if let Event::Record(record) = event { record.entries.len() } else { 0 }).sum()
     }

@@ -173,7 +173,7 @@ impl Daemon {
         let (places, has_unread) = (&self.shared.places, std::mem::take(&mut self.has_unread));
         let stamp = Some(sessions::transcripts_stamp(places) ^ disk::stamp([settings_file(places)]));
         if has_unread || stamp != self.stamps[0] {
-            (self.talks, self.has_unread) = memory::import_everywhere(places, &self.settings, PIECE, progress)?;
+            (self.talks, self.has_unread) = memory::import_everywhere(places, PIECE, progress)?;
             self.stamps[0] = stamp;
         }
         Ok(())

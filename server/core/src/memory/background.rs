@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Memory, Visit};
 use crate::base::config::AutoDream;
 use crate::base::error::Result;
+use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::daemon::presence;
 use crate::dream::Status;
@@ -33,9 +34,12 @@ impl Memory {
             Err(error) => notices.push(error.to_string()),
         }
         let (visit, now) = (Visit::reading(self)?, self.clock.now());
-        // A daemon knows nothing of a folder that was chosen by a flag.
-        let stands_down =
-            visit.settings.daemon.enabled && self.memory_dir.is_none() && presence::is_alive(&self.places);
+        // A daemon knows nothing of a folder that was chosen by a flag, nor of another Claude Code profile's.
+        let daemons_places = self.places.pinned_by(&crate::daemon::folder(&self.places).join(Places::PIN_FILE));
+        let stands_down = visit.settings.daemon.enabled
+            && self.memory_dir.is_none()
+            && daemons_places.ok().is_none_or(|places| places.claude == self.places.claude)
+            && presence::is_alive(&self.places);
         let may_dream = self.access.writes
             && !stands_down
             && visit.settings.dream.auto != AutoDream::Off

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::refresh::exclusion;
 use super::{Memory, Mode, Visit};
 use crate::base::disk::Lock;
 use crate::base::error::{ErrorKind, Result};
@@ -70,13 +69,12 @@ impl Visit<'_> {
         let Some(_logging) = self.capture_lock("logging", timeout)? else { return Ok(false) };
         let (sessions, now) = (self.sessions(archive)?, self.memory.clock.now());
         let backlog = Backlog { archive, sessions: &sessions, first_use: self.dreams.earliest_use()?, now, cause };
-        let (cursors, is_excluded) =
-            (Cursors::open(&self.memory.places)?, exclusion(&self.memory.places, &self.settings)?);
+        let cursors = Cursors::open(&self.memory.places)?;
         let (mut due, mut reached) = (Vec::new(), Vec::new());
         for session in sessions.iter().filter(|session| backlog.concerns(session)) {
             progress.check()?;
             let first = cursors.next(session)?;
-            if !self.settings.capture.enabled || is_excluded(&session.directory) {
+            if !self.settings.capture.enabled {
                 // What is said while capture is off must not turn up once it is on again.
                 reached.extend((first < session.next_number).then_some((session, session.next_number)));
             } else if first < session.next_number {

@@ -73,7 +73,9 @@ impl Memory {
         let (archive, _) = visit.import(None, progress)?;
         let retention =
             Retention { settings: &visit.settings.retention, now: self.clock.now(), dry_run: request.dry_run };
-        let pruned = retention.apply(&archive, &visit.sessions(&archive)?, &visit.history, &visit.memory_dirs)?;
+        // Sessions that an exclusion hides expire too.
+        let directories: Vec<_> = visit.own_directories(&archive)?.into_iter().map(|it| it.path).collect();
+        let pruned = retention.apply(&archive, &archive.sessions(&directories)?, &visit.history, &visit.memory_dirs)?;
         if pruned.sessions > 0 && !request.dry_run {
             // Hooks take the index as it is, so it must not wait for the next search.
             visit

@@ -95,7 +95,8 @@ impl Memory {
         let (since, until) = visit.period(request.since.as_deref(), request.until.as_deref())?;
         let (archive, pending) = visit.import(BRIEFLY, progress)?;
         let directories = if request.all_projects {
-            visit.check_other_projects().map(|()| None)?
+            visit.check_other_projects()?;
+            Some(visit.without_excluded(archive.directories()?)?)
         } else {
             Some(visit.directories(&archive)?)
         };

@@ -24,6 +24,10 @@ pub struct Health {
     pub dream: DreamState,
     /// Whether the memory folder is the one whose index Claude Code loads by itself.
     pub is_loaded_by_claude: bool,
+    /// A settings file of Claude Code's whose `autoMemoryDirectory` is not followed, and the folder that it names.
+    pub unfollowed_relocation: Option<(PathBuf, PathBuf)>,
+    /// How many sessions were archived before `sessions.exclude` came to cover them.
+    pub excluded_sessions: u64,
     /// Each Markdown file that is not read as its author meant it, with the remedy.
     pub flawed_files: Vec<String>,
     /// The folders of files that were kept when they might have been lost, and that only a person removes.
@@ -35,9 +39,15 @@ impl Memory {
         let visit = Visit::reading(self)?;
         visit.stores().verify()?;
         let status = visit.status(visit.settings.search.mode, BRIEFLY, progress)?;
+        let archive = Archive::open(&self.places)?;
+        let is_read = |folder: &PathBuf| visit.memory_dirs.iter().any(|it| it.dir == resolve_links(folder));
+        let is_chosen = self.memory_dir.is_some() || !visit.settings.memory_dir.is_empty();
         Ok(Health {
+            unfollowed_relocation: crate::project::claude_relocation(&self.places, visit.project)
+                .filter(|(_, folder)| !is_chosen && !is_read(folder)),
+            excluded_sessions: visit.excluded_sessions(&archive)?,
             dream: self.dream_status(progress)?,
-            readers: Archive::open(&self.places)?.coverage()?,
+            readers: archive.coverage()?,
             is_index_over_caps: status.index_lines > INDEX_LINES || status.index_bytes > INDEX_BYTES,
             is_loaded_by_claude: (visit.project.folder_that_claude_loads(&self.places))
                 .is_some_and(|folder| resolve_links(&folder) == visit.memory_dirs.main.dir),

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::refresh::exclusion;
 use super::{Memory, Visit};
 use crate::base::config::{Settings, SettingsFile};
-use crate::base::error::Result;
+use crate::base::error::{ErrorKind, Result};
 use crate::base::progress::Progress;
-use crate::project::Repository;
+use crate::project::{Exclusion, Registry, Repository, literal_glob};
 use crate::sessions::{self, Agent};
 
 /// The transcripts of one project that lie on disk.
@@ -34,11 +33,14 @@ impl Memory {
         SettingsFile::read(&self.places, Path::new(""))?.settings()
     }
 
-    /// The projects that an import would archive, largest first, were `exclude` the setting. It writes nothing.
+    /// The projects that an import would archive, largest first, were `exclude` added to the setting. It writes nothing.
     pub fn survey(&self, exclude: &[String], progress: &dyn Progress) -> Result<Vec<TranscriptGroup>> {
-        let mut settings = Settings::default();
-        settings.sessions.exclude = exclude.to_vec();
-        let is_excluded = exclusion(&self.places, &settings)?;
+        let registry = match Registry::open(&self.places.read_only()) {
+            // An older format cannot be read without migrating it.
+            Err(error) if error.kind == ErrorKind::Refused => Registry::blank(),
+            opened => opened,
+        }?;
+        let exclusion = Exclusion::with(&self.places, &registry, exclude)?;
         let (mut roots, mut groups) = (HashMap::new(), BTreeMap::new());
         for sighting in sessions::survey(&self.places, progress)? {
             let directory = Path::new(&sighting.directory);
@@ -54,7 +56,7 @@ impl Memory {
             group.transcripts += 1;
             group.bytes += sighting.bytes;
             group.agents.insert(sighting.agent);
-            group.excluded &= is_excluded(&sighting.directory);
+            group.excluded &= exclusion.covers(&sighting.directory, None);
             group.globs.insert(literal_glob(root));
             group.globs.extend((!directory.starts_with(root)).then(|| literal_glob(directory)));
         }
@@ -73,10 +75,4 @@ impl Memory {
         folders.retain(|folder| folder.is_dir());
         Ok(folders)
     }
-}
-
-fn literal_glob(folder: &Path) -> String {
-    let glob = globset::escape(&folder.to_string_lossy());
-    // Only where it separates no folders is the backslash an escape.
-    if cfg!(windows) { glob } else { glob.replace('\\', r"\\") }
 }

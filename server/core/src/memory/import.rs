@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::refresh::exclusion;
 use super::{Memory, Visit};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
@@ -21,11 +20,12 @@ impl Memory {
         let neighbours = visit.neighbours(&archive)?;
         let projects = [self].into_iter().chain(&neighbours).map(|memory| memory.project().cloned());
         let memory_dirs = |project: &Project| Ok(Visit::writing(&self.switch_to(&project.id)?)?.memory_dirs);
+        let exclusion = visit.exclusion()?;
         let destination = Destination {
             archive: &archive,
             projects: &projects.collect::<Result<Vec<_>>>()?,
             memory_dirs: &memory_dirs,
-            is_excluded: &exclusion(&self.places, &visit.settings)?,
+            is_excluded: &|directory| exclusion.covers(directory, None),
         };
         let mut imported = visit.machine().import(&source, &destination, progress)?;
         visit.notify(std::mem::take(&mut imported.notices));

@@ -8,7 +8,8 @@ use super::refresh::BRIEFLY;
 use super::{Memory, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-use crate::sessions::Archive;
+use crate::project::{Exclusion, Repository};
+use crate::sessions::{Archive, Directory};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -70,19 +71,57 @@ impl Memory {
         Ok(self.neighbour(project).with_access(self.access))
     }
 
-    /// Gives this project the unplaced directories that match `glob`, now and later. Returns those it took now.
+    /// Gives this project the directories that match `glob` and are unplaced or of a project that is gone.
+    /// An existing folder, such as the one above the repository, shares its sessions instead.
+    /// Returns the directories that the project has gained.
     pub fn link(&self, glob: &str, progress: &dyn Progress) -> Result<Vec<UnplacedDirectory>> {
         let visit = Visit::reading(self)?;
         let (archive, _) = visit.import(None, progress)?;
-        let (_, mut linked) = visit.place_all(&archive)?;
-        visit.registry.link(&self.places.expand_home(glob).to_string_lossy(), visit.project)?;
-        let own = visit.directories(&archive)?;
-        linked.retain(|unplaced| own.contains(&unplaced.directory));
-        Ok(linked)
+        let before = visit.own_directories(&archive)?;
+        let pattern = self.places.expand_home(glob);
+        match dunce::canonicalize(visit.project.working_dir.join(&pattern)) {
+            Ok(folder) if Repository::around(&folder).is_none_or(|it| it.root != visit.project.root) => {
+                visit.registry.share_sessions(&folder, visit.project)?;
+            }
+            _ => visit.registry.link(&pattern.to_string_lossy(), visit.project)?,
+        }
+        let gained = visit.own_directories(&archive)?.into_iter().filter(|directory| !before.contains(directory));
+        Ok(gained.map(|it| UnplacedDirectory { directory: it.path, sessions: it.sessions }).collect())
     }
 }
 
 impl Visit<'_> {
+    pub(super) fn exclusion(&self) -> Result<Exclusion<'_>> {
+        Exclusion::load(&self.memory.places, &self.registry)
+    }
+
+    /// The working directories whose sessions are this project's, also those that were excluded after being archived.
+    pub(super) fn own_directories(&self, archive: &Archive) -> Result<Vec<Directory>> {
+        let shared = self.registry.shared_directories(self.project)?;
+        let mut own = Vec::new();
+        for directory in archive.directories()? {
+            let project = self.registry.place(&directory.path, directory.remote.as_deref())?;
+            if project.as_ref() == Some(&self.project.id) || shared.contains(&directory.path) {
+                own.push(directory);
+            }
+        }
+        Ok(own)
+    }
+
+    /// The paths of those of `directories` that are not excluded.
+    pub(super) fn without_excluded(&self, directories: Vec<Directory>) -> Result<Vec<String>> {
+        let exclusion = self.exclusion()?;
+        let shown = directories.into_iter().filter(|it| !exclusion.covers(&it.path, it.remote.as_deref()));
+        Ok(shown.map(|directory| directory.path).collect())
+    }
+
+    /// The number of sessions, in all projects, that were archived before they were excluded.
+    pub(super) fn excluded_sessions(&self, archive: &Archive) -> Result<u64> {
+        let exclusion = self.exclusion()?;
+        let excluded = archive.directories()?.into_iter().filter(|it| exclusion.covers(&it.path, it.remote.as_deref()));
+        Ok(excluded.map(|directory| directory.sessions).sum())
+    }
+
     /// The memories of all the other projects.
     pub(super) fn neighbours(&self, archive: &Archive) -> Result<Vec<Memory>> {
         self.check_other_projects()?;

@@ -1,11 +1,10 @@
 //! Brings the archive and the indexes up to what is on disk, before every read.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Memory, Mode, Status, Visit};
 use crate::base::digest;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::parallel::all_threads;
 use crate::base::progress::Progress;
 use crate::capture::Cause;
@@ -80,7 +79,8 @@ impl Visit<'_> {
         if places.is_read_only {
             return Ok((Archive::open(places)?, 0));
         }
-        let excluded = exclusion(places, &self.settings)?;
+        let exclusion = self.exclusion()?;
+        let excluded = |directory: &str, remote: Option<&str>| exclusion.covers(directory, remote);
         let mut archive = Archive::open(places)?;
         let history = (self.memory.access.writes && self.memory.guest().is_none()).then_some(&self.history);
         let share = budget.map(|budget| budget / 5);
@@ -90,6 +90,7 @@ impl Visit<'_> {
             &ImportOptions { budget, prefer: &self.project.root, excluded: &excluded },
             progress,
         )?;
+        archive.relocate(&self.registry.reused_paths()?)?;
         // They name transcripts of any project.
         self.notify(report.warnings.into_iter().filter(|_| self.memory.guest().is_none()));
         Ok((archive, report.pending))
@@ -97,18 +98,18 @@ impl Visit<'_> {
 
     /// The working directories whose sessions are this project's.
     pub(super) fn directories(&self, archive: &Archive) -> Result<Vec<String>> {
-        let mut own = Vec::new();
-        for directory in archive.directories()? {
-            if self.registry.place(&directory.path, directory.remote.as_deref())?.as_ref() == Some(&self.project.id) {
-                own.push(directory.path);
-            }
-        }
-        Ok(own)
+        self.without_excluded(self.own_directories(archive)?)
     }
 
     /// This project's sessions, newest first.
     pub(super) fn sessions(&self, archive: &Archive) -> Result<Vec<Session>> {
-        archive.sessions(&self.directories(archive)?)
+        let mut sessions = archive.sessions(&self.directories(archive)?)?;
+        // A hook reads before any import has filed them with the repository that had this path.
+        for reused in self.registry.reused_paths()? {
+            let earlier = archive.sessions_before(&reused)?;
+            sessions.retain(|session| earlier.iter().all(|(id, _)| *id != session.id));
+        }
+        Ok(sessions)
     }
 
     pub(super) fn stores(&self) -> Stores {
@@ -156,21 +157,4 @@ impl Visit<'_> {
             index::update_sessions(&stores.sessions, archive, self.sessions(archive)?, deadline, progress)?;
         Ok((Corpus { markdown, sessions }, behind))
     }
-}
-
-/// Tells whether the sessions in a working directory stay out of the archive.
-pub(super) fn exclusion(
-    places: &crate::Places,
-    settings: &crate::base::config::Settings,
-) -> Result<impl Fn(&str) -> bool + use<>> {
-    let mut globs = globset::GlobSetBuilder::new();
-    for pattern in &settings.sessions.exclude {
-        let glob = globset::Glob::new(places.expand_home(pattern).to_string_lossy().trim_end_matches('/'));
-        globs.add(glob.map_err(|cause| {
-            Error::invalid(format!("the setting `sessions.exclude` is wrong: {cause}"))
-                .hint("give it globs such as \"~/clients/*\", with `dreamkeep config set`")
-        })?);
-    }
-    let globs = globs.build().map_err(|cause| Error::invalid(cause.to_string()))?;
-    Ok(move |directory: &str| Path::new(directory).ancestors().any(|folder| globs.is_match(folder)))
 }

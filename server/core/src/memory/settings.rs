@@ -3,9 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::Memory;
-use super::refresh::exclusion;
 use crate::base::config::{Settings, SettingsFile};
 use crate::base::error::Result;
+use crate::project::Exclusion;
 use crate::search::Models;
 
 impl Memory {
@@ -28,7 +28,7 @@ impl Memory {
         // A wrong value for one of these would fail every later search.
         let check = |settings: &Settings| {
             Models::new(&self.places, &settings.embedding)?;
-            exclusion(&self.places, settings).map(drop)
+            Exclusion::check(&settings.sessions.exclude)
         };
         SettingsFile::edit(&self.places, &self.project()?.root, key, value, local, check)
     }

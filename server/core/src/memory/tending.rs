@@ -7,10 +7,8 @@ use std::time::{Duration, Instant};
 
 use chrono::NaiveDate;
 
-use super::refresh::exclusion;
 use super::{Memory, Mode, Visit};
 use crate::base::clock::{Clock, Time};
-use crate::base::config::Settings;
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
@@ -21,7 +19,7 @@ use crate::drift::Drift;
 use crate::history::{Intent, OperationKind};
 use crate::index::Store;
 use crate::notes::{self, FileKind, MemoryDir, log};
-use crate::project::{Project, Registry};
+use crate::project::{Exclusion, Project, Registry};
 use crate::redact::redact;
 use crate::search::Effort;
 use crate::sessions::{Archive, ImportOptions};
@@ -37,13 +35,15 @@ pub(crate) struct Talk {
 /// Imports for at most `budget`, and gives each project's conversations by its id, and whether transcripts are left.
 pub(crate) fn import_everywhere(
     places: &Places,
-    settings: &Settings,
     budget: Duration,
     progress: &dyn Progress,
 ) -> Result<(HashMap<String, Talk>, bool)> {
     let (mut archive, registry) = (Archive::open(places)?, Registry::open(places)?);
-    let options = ImportOptions { budget: Some(budget), prefer: &places.home, excluded: &exclusion(places, settings)? };
+    let exclusion = Exclusion::load(places, &registry)?;
+    let excluded = |directory: &str, remote: Option<&str>| exclusion.covers(directory, remote);
+    let options = ImportOptions { budget: Some(budget), prefer: &places.home, excluded: &excluded };
     let report = archive.import(places, &options, progress)?;
+    archive.relocate(&registry.reused_paths()?)?;
     report.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let (mut owners, mut talks) = (HashMap::new(), HashMap::<String, Talk>::new());
     for directory in archive.directories()? {

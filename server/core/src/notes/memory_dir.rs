@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::path::{Component, Path, PathBuf};
 
 use super::Document;
+pub(crate) use crate::base::disk::resolve_links;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::{limits, text};
@@ -242,14 +243,4 @@ pub(crate) fn is_markdown(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| {
         extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
     })
-}
-
-/// `path` with the links in its existing part resolved.
-pub(crate) fn resolve_links(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let resolved = path.ancestors().find_map(|known| {
-        let real = dunce::canonicalize(known).ok()?;
-        Some(real.components().chain(path.strip_prefix(known).ok()?.components()).collect())
-    });
-    resolved.unwrap_or(path)
 }

@@ -2,22 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
+use super::claude_settings::{claude_relocation, is_auto_memory_on, trusted_relocation, user_relocation};
+use super::git::folder_around_bare;
 use super::registry::text;
 use super::{Project, Registry};
+use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::places::Places;
-use crate::base::{disk, encoding, limits};
 
 /// Claude Code cuts a longer folder name and adds a hash of its own.
 const CLAUDE_NAME_LIMIT: usize = 200;
-const RELOCATION: &str = "autoMemoryDirectory";
 
 /// Where a project's notes are.
 #[derive(Debug, Clone)]
 pub(crate) struct MemoryFolders {
     /// The folder that new notes go to.
     pub main: PathBuf,
-    /// Claude Code's folders for this project, where they are not the main one.
+    /// Claude Code's folders for this project and those that it inherited, where they are not the main one.
     pub others: Vec<PathBuf>,
 }
 
@@ -32,28 +33,50 @@ impl Registry {
         if let Some(main) = chosen {
             return Ok(MemoryFolders { main: main.to_owned(), others: Vec::new() });
         }
-        let relocated = relocated_claude_folder(places);
+        let relocated = trusted_relocation(places, project);
         let claude = match &relocated {
             Some(folder) => Some(folder.clone()),
-            None => self.own_claude_folder(places, project)?,
+            None => self.own_claude_folder(places, &project.root, project)?,
         };
-        let claimed =
-            self.pairs("SELECT path, project FROM claude_folders WHERE project = ? ORDER BY rowid", [&project.id])?;
-        let mut others: Vec<PathBuf> =
-            relocated.into_iter().chain(claimed.into_iter().map(|(path, _)| path.into())).collect();
-        others.retain(|folder| folder.is_dir());
+        if let Some(folder) = folder_around_bare(&project.root) {
+            self.own_claude_folder(places, folder, project)?;
+        }
+        let mut others = Vec::from_iter(relocated);
+        others.extend(self.claimed_folders(places, &project.id)?);
+        for (earlier, _) in
+            self.pairs("SELECT earlier, heir FROM heirs WHERE heir = ? ORDER BY rowid", [&project.id])?
+        {
+            others.extend(self.settled_folder(places, &earlier)?);
+            others.extend(self.claimed_folders(places, &earlier)?);
+        }
+        let mut seen = std::collections::HashSet::new();
+        others.retain(|folder| folder.is_dir() && seen.insert(folder.clone()));
 
-        let recorded = self.value("SELECT memory_dir FROM projects WHERE id = ?", &project.id)?;
-        let ours = places.data.join("projects").join(&project.id).join("memory");
-        let main = match recorded {
-            // Ours is recorded relative to `data/`, so that a restored backup works from anywhere.
-            Some(recorded) => places.data.join(recorded),
-            // Notes that were put there by hand have made the choice, though no write of ours has recorded it.
-            None if holds_something(&ours) => ours,
-            None => others.first().cloned().or(claude).unwrap_or(ours),
-        };
+        let main = self.settled_folder(places, &project.id)?.or_else(|| others.first().cloned()).or(claude);
+        let main = main.unwrap_or_else(|| our_folder(places, &project.id));
         others.retain(|folder| *folder != main);
         Ok(MemoryFolders { main, others })
+    }
+
+    /// The folder that was chosen for good, unless it is that of another Claude Code profile.
+    fn settled_folder(&self, places: &Places, project: &str) -> Result<Option<PathBuf>> {
+        let ours = our_folder(places, project);
+        let Some(recorded) = self.value("SELECT memory_dir FROM projects WHERE id = ?", project)? else {
+            // Notes that were put there by hand have made the choice, though no write of ours has recorded it.
+            return Ok(holds_something(&ours).then_some(ours));
+        };
+        // Ours is recorded relative to `data/`, so that a restored backup works from anywhere.
+        let folder = places.data.join(recorded);
+        let profile = self.value("SELECT claude_profile FROM projects WHERE id = ?", project)?.map(PathBuf::from);
+        let is_elsewhere = is_other_profile(places, profile.as_deref().or(profile_of(&folder)));
+        Ok(if is_elsewhere { holds_something(&ours).then_some(ours) } else { Some(folder) })
+    }
+
+    fn claimed_folders(&self, places: &Places, project: &str) -> Result<Vec<PathBuf>> {
+        let claimed =
+            self.pairs("SELECT path, project FROM claude_folders WHERE project = ? ORDER BY rowid", [project])?;
+        let folders = claimed.into_iter().map(|(path, _)| PathBuf::from(path));
+        Ok(folders.filter(|folder| !is_other_profile(places, profile_of(folder))).collect())
     }
 
     /// As [`Self::memory_folders`], and makes the choice final. Call it before a write.
@@ -63,25 +86,25 @@ impl Registry {
         project: &Project,
         chosen: Option<&Path>,
     ) -> Result<MemoryFolders> {
-        let is_settled =
-            chosen.is_some() || self.value("SELECT memory_dir FROM projects WHERE id = ?", &project.id)?.is_some();
-        if !is_settled {
+        if chosen.is_none() && self.value("SELECT memory_dir FROM projects WHERE id = ?", &project.id)?.is_none() {
             if let Some(folder) = default_claude_folder(places, &project.root) {
                 self.claim(&folder, project)?;
             }
             let main = self.memory_folders(places, project, None)?.main;
             let recorded = text(main.strip_prefix(&places.data).unwrap_or(&main));
+            // A folder that a profile's own settings name says nothing of that profile by its path.
+            let profile = (user_relocation(places) == Some(main)).then(|| text(&places.claude));
             self.db.execute(
-                "UPDATE projects SET memory_dir = ? WHERE id = ? AND memory_dir IS NULL",
-                [&recorded, &project.id],
+                "UPDATE projects SET memory_dir = ?, claude_profile = ? WHERE id = ? AND memory_dir IS NULL",
+                rusqlite::params![recorded, profile, project.id],
             )?;
         }
         self.memory_folders(places, project, chosen)
     }
 
-    /// Claude Code's folder for `project`, unless a project whose name collides has it.
-    fn own_claude_folder(&self, places: &Places, project: &Project) -> Result<Option<PathBuf>> {
-        let Some(folder) = default_claude_folder(places, &project.root) else { return Ok(None) };
+    /// Claude Code's folder for `root`, unless another project has it: one whose name collides, or that had this path.
+    fn own_claude_folder(&self, places: &Places, root: &Path, project: &Project) -> Result<Option<PathBuf>> {
+        let Some(folder) = default_claude_folder(places, root) else { return Ok(None) };
         let owner = || self.value("SELECT project FROM claude_folders WHERE path = ?", &text(&folder));
         if owner()?.is_none() && holds_something(&folder) {
             self.claim(&folder, project)?;
@@ -98,26 +121,30 @@ impl Registry {
 impl Project {
     /// The folder whose `MEMORY.md` Claude Code puts into its context by itself, unless that is switched off.
     pub(crate) fn folder_that_claude_loads(&self, places: &Places) -> Option<PathBuf> {
-        let local = ["settings.local.json", "settings.json"].map(|name| self.checkout.join(".claude").join(name));
-        let [managed, user] = trusted_claude_settings(places);
-        let mut files = [managed].into_iter().chain(local).chain([user]);
-        let is_on = match std::env::var("CLAUDE_CODE_DISABLE_AUTO_MEMORY").as_deref() {
-            Ok("1" | "true") => false,
-            Ok("0" | "false") => true,
-            _ => files.find_map(|file| claude_setting(&file, "autoMemoryEnabled")?.as_bool()).unwrap_or(true),
-        };
-        relocated_claude_folder(places).or_else(|| default_claude_folder(places, &self.root)).filter(|_| is_on)
+        let relocated = claude_relocation(places, self).map(|(_, folder)| folder);
+        relocated.or_else(|| default_claude_folder(places, &self.root)).filter(|_| is_auto_memory_on(places, self))
     }
 }
 
-/// Says which of Claude Code's settings files would move the memory folder, if it could be read.
-pub(crate) fn unreadable_relocations(places: &Places) -> Vec<String> {
-    let flaw = |file: &PathBuf| {
-        let text = read_settings(file).filter(|text| text.contains(RELOCATION))?;
-        let cause = serde_json::from_str::<serde::de::IgnoredAny>(&text).err()?;
-        Some(format!("`{RELOCATION}` is not followed, since {} is not valid JSON: {cause}", file.display()))
-    };
-    trusted_claude_settings(places).iter().filter_map(flaw).collect()
+fn our_folder(places: &Places, project: &str) -> PathBuf {
+    places.data.join("projects").join(project).join("memory")
+}
+
+/// The configuration folder that holds `folder` as `projects/NAME/memory`.
+fn profile_of(folder: &Path) -> Option<&Path> {
+    let name = folder.parent().filter(|_| folder.ends_with("memory"))?;
+    // Ours lie in the same way under an id. Claude Code's names start with what is left of `/` or `C:\`.
+    let is_claudes = matches!(name.file_name()?.as_encoded_bytes(), [b'-', ..] | [_, b'-', b'-', ..]);
+    name.parent().filter(|projects| is_claudes && projects.ends_with("projects"))?.parent()
+}
+
+/// Where no Claude Code is configured, there is no profile to keep apart from it.
+fn is_other_profile(places: &Places, profile: Option<&Path>) -> bool {
+    profile.is_some_and(|profile| {
+        profile != places.claude
+            && places.claude.is_dir()
+            && disk::resolve_links(profile) != disk::resolve_links(&places.claude)
+    })
 }
 
 fn holds_something(folder: &Path) -> bool {
@@ -147,26 +174,6 @@ fn default_claude_folder(places: &Places, root: &Path) -> Option<PathBuf> {
 fn claude_folder_name(directory: &Path) -> String {
     let letter = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     text(directory).encode_utf16().map(letter).collect()
-}
-
-/// `autoMemoryDirectory`, from managed and user settings only: a cloned repository must not pick a path.
-fn relocated_claude_folder(places: &Places) -> Option<PathBuf> {
-    trusted_claude_settings(places).iter().find_map(|file| {
-        let folder = places.expand_home(claude_setting(file, RELOCATION)?.as_str()?);
-        folder.is_absolute().then_some(folder)
-    })
-}
-
-fn trusted_claude_settings(places: &Places) -> [PathBuf; 2] {
-    [places.claude_managed.join("managed-settings.json"), places.claude.join("settings.json")]
-}
-
-fn claude_setting(file: &Path, key: &str) -> Option<serde_json::Value> {
-    serde_json::from_str::<serde_json::Value>(&read_settings(file)?).ok()?.get(key).cloned()
-}
-
-fn read_settings(file: &Path) -> Option<String> {
-    Some(encoding::decode(&disk::read_at_most(file, limits::SETTINGS_BYTES).ok()??).0)
 }
 
 #[cfg(test)]

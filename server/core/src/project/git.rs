@@ -22,14 +22,16 @@ impl Repository {
         folder.ancestors().find_map(Self::at)
     }
 
-    fn at(folder: &Path) -> Option<Self> {
+    pub(super) fn at(folder: &Path) -> Option<Self> {
         let git_dir = git_dir(folder)?;
         if !git_dir.join("HEAD").exists() {
             return None;
         }
         let checkout = dunce::canonicalize(folder).ok()?;
         let Some(common) = first_line(&git_dir.join("commondir")) else {
-            return Some(Self { root: checkout.clone(), checkout, common_dir: git_dir });
+            // The folder around a bare clone points to it, so that git can be run beside the worktrees.
+            let bare = dunce::canonicalize(&git_dir).ok().filter(|it| !it.ends_with(".git") && is_bare(it));
+            return Some(Self { root: bare.unwrap_or_else(|| checkout.clone()), checkout, common_dir: git_dir });
         };
         let common_dir = dunce::canonicalize(git_dir.join(common)).ok()?;
         // A bare repository has no main worktree, so its own folder stands for it.
@@ -64,6 +66,11 @@ impl Repository {
             .collect()
     }
 
+    /// `None` where git cannot say.
+    pub(super) fn has_commit(&self, commit: &str) -> Option<bool> {
+        Git::at(&self.common_dir).holds(&["--git-dir=.", "cat-file", "-e", commit]).ok()
+    }
+
     /// The first commit, which identifies a repository that has no remote.
     pub(crate) fn first_commit(&self) -> Option<String> {
         Git::at(&self.common_dir).line(&["--git-dir=.", "rev-list", "--max-parents=0", "--first-parent", "HEAD"])
@@ -75,6 +82,16 @@ impl super::Project {
     pub(crate) fn branch(&self) -> Option<String> {
         super::Worktree::around(&self.checkout)?.branch()
     }
+}
+
+fn is_bare(git_dir: &Path) -> bool {
+    fs::read_to_string(git_dir.join("config"))
+        .is_ok_and(|config| config.lines().any(|line| line.split_whitespace().collect::<String>() == "bare=true"))
+}
+
+/// The folder around the bare clone `root`, if that folder points to it.
+pub(super) fn folder_around_bare(root: &Path) -> Option<&Path> {
+    root.parent().filter(|parent| Repository::at(parent).is_some_and(|repository| repository.root == root))
 }
 
 pub(super) fn git_dir(checkout: &Path) -> Option<PathBuf> {
@@ -92,13 +109,43 @@ pub(crate) fn normalize_remote(url: &str) -> String {
     format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path)).to_lowercase()
 }
 
+/// Whether two results of [`normalize_remote`] name one repository. Some hosts spell SSH and HTTPS differently.
+pub(super) fn is_same_remote(one: &str, other: &str) -> bool {
+    fn parts(remote: &str) -> (&str, Vec<&str>) {
+        let (host, path) = remote.split_once('/').unwrap_or((remote, ""));
+        let host = ["www.", "ssh.", "altssh."].iter().find_map(|name| host.strip_prefix(name)).unwrap_or(host);
+        // An SSH alias for a second account, such as `github.com-work`.
+        let last_label = host.rfind('.').unwrap_or(host.len());
+        let host = host[last_label..].find('-').map_or(host, |dash| &host[..last_label + dash]);
+        // Azure DevOps and Bitbucket Server.
+        let path = ["v3/", "scm/"].iter().find_map(|name| path.strip_prefix(name)).unwrap_or(path);
+        (host, path.split('/').filter(|part| !matches!(*part, "" | "." | "_git" | ".git")).collect())
+    }
+    parts(one) == parts(other)
+}
+
 pub(super) fn first_line(path: &Path) -> Option<String> {
     Some(fs::read_to_string(path).ok()?.lines().next()?.to_owned())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::normalize_remote;
+    use super::{is_same_remote, normalize_remote};
+
+    #[test]
+    fn a_hosts_other_doors_lead_to_the_same_repository() {
+        for (one, other, is_same) in [
+            ("ssh://git@ssh.github.com:443/acme/shop.git", "https://www.github.com/acme/shop", true),
+            ("git@github.com-work:acme/shop.git", "https://github.com/acme/shop", true),
+            ("git@ssh.dev.azure.com:v3/acme/web/shop", "https://acme@dev.azure.com/acme/web/_git/shop", true),
+            ("ssh://git@code.example.com:7999/web/shop.git", "https://code.example.com/scm/web/shop.git", true),
+            ("file:///srv/shop/.git", "/srv/shop/.", true),
+            ("git@git-a.example.com:acme/shop", "git@git-b.example.com:acme/shop", false),
+            ("git@github.com:acme/shop", "git@github.com:fork/shop", false),
+        ] {
+            assert_eq!(is_same_remote(&normalize_remote(one), &normalize_remote(other)), is_same, "{one}");
+        }
+    }
 
     #[test]
     fn spellings_of_one_remote_agree_and_hold_no_password() {

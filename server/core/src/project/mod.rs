@@ -1,13 +1,22 @@
 //! Where things are: the project that a folder belongs to, and where its memory lives.
 
+mod claude_settings;
+mod directories;
+mod exclusion;
+mod folder_globs;
 mod folders;
 mod git;
+mod identity;
 mod registry;
 mod worktree;
 
 use std::path::PathBuf;
 
-pub(crate) use folders::{MemoryFolders, unreadable_relocations};
+pub(crate) use claude_settings::{claude_relocation, unreadable_relocations};
+pub(crate) use directories::ReusedPath;
+pub(crate) use exclusion::Exclusion;
+pub(crate) use folder_globs::literal_glob;
+pub(crate) use folders::MemoryFolders;
 pub(crate) use git::Repository;
 pub(crate) use registry::Registry;
 pub(crate) use registry::SCHEMA;

@@ -1,20 +1,38 @@
-//! The record of known projects, and of the working directories that belong to each.
+//! The record of known projects, by which a folder finds its own again.
 
 use std::path::{Path, PathBuf};
 
 use rusqlite::{OptionalExtension, params};
 
 use super::Project;
-use super::git::{Repository, normalize_remote};
+use super::directories::alias;
+use super::git::{Repository, folder_around_bare};
+use super::identity::{Identity, Observed};
+use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::base::{digest, disk};
 use crate::store;
+
+/// The statements that lead from data format 1 to 2.
+macro_rules! format_2 {
+    () => {
+        "
+        ALTER TABLE projects ADD COLUMN reflog_start TEXT;
+        ALTER TABLE projects ADD COLUMN own_commit TEXT;
+        ALTER TABLE projects ADD COLUMN claude_profile TEXT;
+        CREATE TABLE heirs (earlier TEXT PRIMARY KEY, heir TEXT NOT NULL);
+        CREATE TABLE reused_paths (path TEXT NOT NULL, alias TEXT NOT NULL, until INTEGER NOT NULL);
+        CREATE TABLE shared_directories (project TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (project, path));
+        CREATE TABLE excluded_worktrees (path TEXT PRIMARY KEY, root TEXT NOT NULL);
+        "
+    };
+}
 
 pub(crate) const SCHEMA: store::Schema = store::Schema {
     file: "projects.db",
     holds: "which folders and sessions belong to which project",
-    tables: "
+    tables: concat!(
+        "
         CREATE TABLE projects (id TEXT PRIMARY KEY, root TEXT NOT NULL UNIQUE, remote TEXT, birthmark TEXT,
                                first_commit TEXT, memory_dir TEXT);
         CREATE TABLE directories (path TEXT PRIMARY KEY, project TEXT NOT NULL, is_checkout INTEGER NOT NULL);
@@ -23,8 +41,25 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
         CREATE TABLE claude_folders (path TEXT PRIMARY KEY, project TEXT NOT NULL);
         CREATE TABLE sources (project TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (project, path));
     ",
-    migrations: &[],
+        format_2!()
+    ),
+    migrations: &[(2, format_2!())],
 };
+
+/// A row of `projects`.
+struct Known {
+    id: String,
+    root: PathBuf,
+    identity: Identity,
+}
+
+impl Known {
+    /// Whether its repository has left the recorded path.
+    fn is_gone(&self) -> bool {
+        let repository = Repository::at(&self.root);
+        !self.root.exists() || Observed::at(&self.root, repository.as_ref()).replaces(&self.identity)
+    }
+}
 
 /// `data/projects.db`.
 pub(crate) struct Registry {
@@ -36,6 +71,11 @@ impl Registry {
         let db = store::open(places, &SCHEMA)?;
         // Placing a folder records it. On a copy, a reader gets the answers that a writer would.
         Ok(Self { db: if places.is_read_only { store::scratch_copy(&db, &SCHEMA)? } else { db } })
+    }
+
+    /// Knows no project, and records none.
+    pub(crate) fn blank() -> Result<Self> {
+        Ok(Self { db: store::blank(&SCHEMA)? })
     }
 
     /// The project of an existing folder, recorded if it is new.
@@ -51,53 +91,79 @@ impl Registry {
         };
         let id = self.identify(&root, repository.as_ref())?;
         if let Some(repository) = &repository {
-            // Known checkouts place the sessions that were held in them, also once they are removed.
-            for worktree in repository.worktrees().iter().chain([&root, &checkout]) {
-                self.record_checkout(worktree, &id)?;
-            }
+            self.record_checkouts(repository, &id)?;
         }
         Ok(Project { id, root, checkout, working_dir })
     }
 
     /// The id of the project at `root`: its own, that of a project that moved here, or a new one.
     fn identify(&self, root: &Path, repository: Option<&Repository>) -> Result<String> {
-        let remote = repository.and_then(Repository::remote);
-        let lookup = || {
-            self.db
-                .query_row("SELECT id, remote FROM projects WHERE root = ?", [text(root)], |row| {
-                    Ok((row.get::<_, String>(0)?, row.get::<_, Option<String>>(1)?))
-                })
-                .optional()
+        let observed = Observed::at(root, repository);
+        let known = self.known()?;
+        let id = match known.iter().find(|known| known.root == root) {
+            Some(own) if observed.updating(&own.identity) == own.identity => own.id.clone(),
+            _ => self.record(root, &observed)?,
         };
-        if let Some((id, recorded_remote)) = lookup()? {
-            if remote.is_some() && remote != recorded_remote {
-                self.db.execute("UPDATE projects SET remote = ? WHERE id = ?", params![remote, id])?;
+        let heirs = self.pairs("SELECT earlier, heir FROM heirs", [])?;
+        let has_heir = |project: &str| heirs.iter().any(|(earlier, _)| earlier == project);
+        // It was only away, as on a disk that was not mounted.
+        if has_heir(&id) {
+            self.db.execute("DELETE FROM heirs WHERE earlier = ?", [&id])?;
+        }
+        // A second clone has a memory of its own, until the first is deleted.
+        let around_bare = folder_around_bare(root);
+        for other in known.iter().filter(|other| other.id != id && other.root != root && !has_heir(&other.id)) {
+            if around_bare == Some(&other.root) || (observed.shares_remote_with(&other.identity) && other.is_gone()) {
+                self.inherit(&other.id, &id)?;
             }
-            return Ok(id);
         }
+        Ok(id)
+    }
 
-        let birthmark = birthmark(root);
-        let first_commit = repository.filter(|_| remote.is_none()).and_then(Repository::first_commit);
+    fn record(&self, root: &Path, observed: &Observed) -> Result<String> {
         let transaction = store::begin_write(&self.db)?;
-        if let Some((id, _)) = lookup()? {
-            return Ok(id);
+        let known = self.known()?;
+        let at_root = known.iter().find(|known| known.root == root);
+        let replaced = at_root.filter(|known| observed.replaces(&known.identity));
+        if let Some(Known { id, .. }) = replaced {
+            transaction.execute("UPDATE projects SET root = ? WHERE id = ?", [&alias(root, id), id])?;
         }
-        let lookalikes = self.pairs(
-            "SELECT id, root FROM projects WHERE birthmark = ?1 OR remote = ?2 OR (remote IS NULL AND first_commit = ?3)
-             ORDER BY birthmark IS ?1 DESC, rowid",
-            params![birthmark, remote, first_commit],
-        )?;
-        let id = match lookalikes.into_iter().find(|(_, old_root)| !Path::new(old_root).exists()) {
-            Some((moved, _)) => moved,
-            None => self.unused_id(root)?,
-        };
+        let elsewhere = || known.iter().filter(|known| known.root != root);
+        let own = (at_root.filter(|_| replaced.is_none()))
+            .or_else(|| elsewhere().find(|known| observed.is_folder_of(&known.identity) && known.is_gone()))
+            .or_else(|| elsewhere().find(|known| folder_around_bare(root) == Some(&known.root)))
+            .or_else(|| elsewhere().find(|known| observed.continues(&known.identity) && known.is_gone()));
+        let id = own.map_or_else(|| self.unused_id(root), |own| Ok(own.id.clone()))?;
+        let Identity { remote, birthmark, reflog_start, own_commit, first_commit } =
+            own.map_or_else(|| observed.identity.clone(), |own| observed.updating(&own.identity));
         transaction.execute(
-            "INSERT INTO projects (id, root, remote, birthmark, first_commit) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT (id) DO UPDATE SET root = ?2, remote = ?3, birthmark = ?4, first_commit = ?5",
-            params![id, text(root), remote, birthmark, first_commit],
+            "INSERT INTO projects (id, root, remote, birthmark, reflog_start, own_commit, first_commit)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
+             SET root = ?2, remote = ?3, birthmark = ?4, reflog_start = ?5, own_commit = ?6, first_commit = ?7",
+            params![id, text(root), remote, birthmark, reflog_start, own_commit, first_commit],
         )?;
         transaction.commit()?;
         Ok(id)
+    }
+
+    fn known(&self) -> Result<Vec<Known>> {
+        let sql =
+            "SELECT id, root, remote, birthmark, reflog_start, own_commit, first_commit FROM projects ORDER BY rowid";
+        store::rows(&self.db, sql, [], |row| {
+            let (id, root, remote, birthmark, reflog_start, own_commit, first_commit): (_, String, _, _, _, _, _) =
+                row.try_into()?;
+            let identity = Identity { remote, birthmark, reflog_start, own_commit, first_commit };
+            Ok(Known { id, root: PathBuf::from(root), identity })
+        })
+    }
+
+    /// Gives `heir` the notes and sessions of `earlier`. Nothing is moved, so this ends if `earlier` is opened again.
+    pub(super) fn inherit(&self, earlier: &str, heir: &str) -> Result<()> {
+        if earlier != heir {
+            self.db.execute("UPDATE heirs SET heir = ?2 WHERE heir = ?1", [earlier, heir])?;
+            self.db.execute("REPLACE INTO heirs VALUES (?, ?)", [earlier, heir])?;
+        }
+        Ok(())
     }
 
     /// A readable id. A project that moved away keeps the one made from this path.
@@ -112,72 +178,6 @@ impl Registry {
             }
             hash = digest::short_id(&[id.as_bytes()], 8);
         }
-    }
-
-    fn record_checkout(&self, checkout: &Path, project: &str) -> Result<()> {
-        let path = text(checkout);
-        if self.value("SELECT project FROM directories WHERE path = ? AND is_checkout", &path)?.as_deref()
-            != Some(project)
-        {
-            self.db.execute("INSERT OR REPLACE INTO directories VALUES (?, ?, 1)", [&path, project])?;
-        }
-        Ok(())
-    }
-
-    /// The id of the project that a session's working directory belongs to. An answer, once given, is kept.
-    pub(crate) fn place(&self, directory: &str, remote: Option<&str>) -> Result<Option<String>> {
-        if let Some(project) = self.value("SELECT project FROM directories WHERE path = ?", directory)? {
-            return Ok(Some(project));
-        }
-        let path = Path::new(directory);
-        let project = match self.linked(directory)? {
-            Some(project) => Some(project),
-            None if !path.is_absolute() => None,
-            None if path.is_dir() => self.project_at(path).ok().map(|project| project.id),
-            None => self.place_gone(path, remote)?,
-        };
-        if let Some(project) = &project {
-            self.db.execute("INSERT OR IGNORE INTO directories VALUES (?, ?, 0)", [directory, project])?;
-        }
-        Ok(project)
-    }
-
-    fn place_gone(&self, directory: &Path, remote: Option<&str>) -> Result<Option<String>> {
-        if let Some(remote) = remote
-            && let Some(project) =
-                self.value("SELECT id FROM projects WHERE remote = ? ORDER BY rowid", &normalize_remote(remote))?
-        {
-            return Ok(Some(project));
-        }
-        for ancestor in directory.ancestors() {
-            if let Some(project) =
-                self.value("SELECT project FROM directories WHERE path = ? AND is_checkout", &text(ancestor))?
-            {
-                return Ok(Some(project));
-            }
-            if ancestor.is_dir() {
-                let repository = Repository::around(ancestor);
-                return Ok(repository
-                    .and_then(|found| self.project_at(&found.checkout).ok())
-                    .map(|project| project.id));
-            }
-        }
-        Ok(None)
-    }
-
-    fn linked(&self, directory: &str) -> Result<Option<String>> {
-        let links = self.pairs("SELECT glob, project FROM links ORDER BY rowid DESC", [])?;
-        Ok(links
-            .into_iter()
-            .find(|(glob, _)| matcher(glob).is_ok_and(|glob| glob.is_match(directory)))
-            .map(|(_, project)| project))
-    }
-
-    /// Gives `project` the directories that match `glob`, now and later, unless they have a project.
-    pub(crate) fn link(&self, glob: &str, project: &Project) -> Result<()> {
-        matcher(glob)?;
-        self.db.execute("INSERT OR REPLACE INTO links VALUES (?, ?)", [glob, &project.id])?;
-        Ok(())
     }
 
     /// Every known project, as seen from its root, which may be gone.
@@ -222,20 +222,4 @@ impl Registry {
 
 pub(super) fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
-}
-
-fn matcher(glob: &str) -> Result<globset::GlobMatcher> {
-    globset::Glob::new(glob)
-        .map(|glob| glob.compile_matcher())
-        .map_err(|cause| Error::invalid(cause.to_string()).hint("quote a pattern such as '/old/place/shop*'"))
-}
-
-/// What a folder keeps when it is renamed. Inodes are reused, so the time of its creation is part of it.
-fn birthmark(root: &Path) -> Option<String> {
-    let metadata = root.metadata().ok()?;
-    #[cfg(unix)]
-    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
-    #[cfg(not(unix))]
-    let inode = 0;
-    Some(format!("{inode}:{}", disk::nanoseconds(metadata.created().ok()?)))
 }

@@ -7,7 +7,7 @@ use dreamkeep_core::memory::TranscriptGroup;
 use dreamkeep_core::text::counted;
 use indicatif::DecimalBytes;
 
-use crate::setup::{Change, Launch, Plan, Record};
+use crate::setup::{Change, Plan, Record};
 
 /// `is_detailed` adds the entries themselves. The user's own entries are never shown, since they can hold keys.
 pub fn plan(places: &Places, plan: &Plan, settings: &[(&str, String)], is_detailed: bool) -> String {
@@ -24,11 +24,11 @@ pub fn plan(places: &Places, plan: &Plan, settings: &[(&str, String)], is_detail
     let (program, mut own) = (path(places, &plan.program.path), Vec::new());
     if let Some(source) = &plan.program.source {
         own.push(format!("  copy {} to {program}, since its folder may be cleaned out", path(places, source)));
-    } else if plan.repins {
+    } else if !plan.pins.outdated.is_empty() {
         own.push(format!("  agents run {program}"));
     }
     own.extend(
-        plan.repins.then(|| format!("  pin this shell's folders in {}", path(places, &Launch::pin_file(places)))),
+        plan.pins.outdated.iter().map(|(file, _)| format!("  pin this shell's folders in {}", path(places, file))),
     );
     own.extend(settings.iter().map(|(key, value)| format!("  set {key} = {value}")));
     if !own.is_empty() {

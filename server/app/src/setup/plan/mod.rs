@@ -5,20 +5,19 @@ mod change;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use dreamkeep_core::{Places, Result, disk};
+use dreamkeep_core::{Error, Places, Result, disk};
 
 pub use change::Change;
 
 use super::clients::{Content, Context};
 use super::record::FileRecord;
-use super::{Client, Launch, Program, Record, files};
+use super::{Client, Launch, Pins, Program, Record, files};
 
 pub struct Plan {
     pub changes: Vec<Change>,
     pub program: Program,
     pub launch: Launch,
-    /// Whether the pin file is missing or names other folders.
-    pub repins: bool,
+    pub pins: Pins,
     places: Places,
     clients: Vec<Client>,
     /// `None` when the plan removes.
@@ -36,17 +35,22 @@ impl Plan {
 
     fn new(places: &Places, clients: &[Client], program: Program, allows_reads: Option<bool>) -> Result<Self> {
         let launch = Launch::new(&program.path, places)?;
-        let is_pinned = files::read(&Launch::pin_file(places))?.is_some_and(|pins| pins == launch.pins.as_bytes());
-        let repins = allows_reads.is_some() && !clients.is_empty() && !is_pinned;
+        let record = Record::read(places)?;
+        let mut pins = Pins::new(places, &record, clients)?;
+        if allows_reads.is_none() || clients.is_empty() {
+            pins.outdated.clear();
+        }
         let (places, clients) = (places.clone(), clients.to_vec());
-        let mut plan = Self { changes: Vec::new(), program, launch, repins, places, clients, allows_reads };
-        plan.changes = plan.compare(&Record::read(&plan.places)?);
+        let mut plan = Self { changes: Vec::new(), program, launch, pins, places, clients, allows_reads };
+        plan.changes = plan.compare(&record);
         Ok(plan)
     }
 
     /// Whether applying it would change nothing.
     pub fn is_empty(&self) -> bool {
-        !self.repins && self.program.source.is_none() && self.changes.iter().all(|change| change.steps.is_empty())
+        self.pins.outdated.is_empty()
+            && self.program.source.is_none()
+            && self.changes.iter().all(|change| change.steps.is_empty())
     }
 
     pub fn has_problems(&self) -> bool {
@@ -55,10 +59,12 @@ impl Plan {
 
     fn compare(&self, record: &Record) -> Vec<Change> {
         let wires = self.allows_reads.is_some();
-        let context =
-            Context { places: &self.places, launch: &self.launch, allows_reads: self.allows_reads == Some(true) };
+        let for_claude = self.launch.clone().pinned_in(&self.pins.claude_file);
         let mut changes = Vec::new();
         for &client in &self.clients {
+            let is_claude = client == Client::ClaudeCode;
+            let launch = if is_claude { &for_claude } else { &self.launch };
+            let context = Context { places: &self.places, launch, allows_reads: self.allows_reads == Some(true) };
             let mut seen = BTreeSet::new();
             for target in client.targets(&context) {
                 let known = record.files.get(&target.path);
@@ -66,9 +72,13 @@ impl Plan {
                 changes.push(Change::new(client, target.path, &target.content, wires && target.is_wanted, known));
             }
             // A file outside the client's present folder may be another profile's, which only removal touches.
+            // One of Claude Code's profiles may also lie inside another.
             let folder = client.folder(&self.places);
             for (path, known) in &record.files {
-                if known.client == client && !seen.contains(path) && (!wires || path.starts_with(&folder)) {
+                if known.client == client
+                    && !seen.contains(path)
+                    && (!wires || (!is_claude && path.starts_with(&folder)))
+                {
                     let content = match known.edits.is_empty() {
                         true => Content::Whole { what: "file", text: String::new() },
                         false => Content::Entries(Vec::new()),
@@ -91,8 +101,8 @@ impl Plan {
         // Agents rewrite their files all the time, and the user may have been slow to answer.
         self.changes = self.compare(&record);
         self.program.install()?;
-        if self.repins {
-            disk::write_private(&Launch::pin_file(&self.places), self.launch.pins.as_bytes())?;
+        for (file, text) in &self.pins.outdated {
+            disk::write_private(file, text.as_bytes())?;
         }
         if self.allows_reads.is_some() {
             (record.program, record.allows_reads) = (Some(self.program.path.clone()), self.allows_reads);
@@ -108,8 +118,12 @@ impl Plan {
         if self.allows_reads.is_none() && record.files.is_empty() && self.clients == Client::ALL && !self.has_problems()
         {
             record = Record::default();
+            let profiles = Pins::profiles_folder(&self.places);
+            if profiles.exists() {
+                std::fs::remove_dir_all(&profiles).map_err(|cause| Error::io("remove", &profiles, &cause))?;
+            }
             // Windows refuses while a server still runs the copy, which then merely takes up room.
-            for leftover in [Launch::pin_file(&self.places), Program::copy_path(&self.places)] {
+            for leftover in [Pins::shared_file(&self.places), Program::copy_path(&self.places)] {
                 let _ = std::fs::remove_file(leftover);
             }
         }

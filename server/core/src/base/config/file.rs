@@ -13,7 +13,9 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::Places;
 
 const FOR_ALL_PROJECTS: [&str; 4] = ["daemon.tick_seconds", "daemon.watch", "daemon.brief_dir", "daemon.brief_hour"];
-const PRIVATE_TERMS: &str = "team.private_terms";
+const EXCLUDE: &str = "sessions.exclude";
+/// A project's list adds to the general one: one more entry must not lay the others open.
+const ADDING_UP: [&str; 2] = ["team.private_terms", EXCLUDE];
 
 /// The settings file as one project sees it.
 pub(crate) struct SettingsFile {
@@ -60,6 +62,22 @@ impl SettingsFile {
             }
         }
         Ok(settings)
+    }
+
+    /// Each glob of `sessions.exclude` in the whole file, after the key of the project's table that has it, if one does.
+    pub(crate) fn exclusions(&self) -> Result<Vec<(Option<String>, String)>> {
+        let table = self.table()?;
+        let projects = table["projects"].as_object().into_iter().flatten().map(|(key, own)| (Some(key), own));
+        let mut exclusions = Vec::new();
+        for (project, table) in [(None, &table)].into_iter().chain(projects) {
+            let Some(list) = flatten(table).remove(EXCLUDE) else { continue };
+            let globs: Vec<String> = serde_json::from_value(list).map_err(|cause| {
+                let whose = project.map(|key| format!(" of the project {key}")).unwrap_or_default();
+                self.broken(&format!("`{EXCLUDE}`{whose} is no list of globs: {cause}"))
+            })?;
+            exclusions.extend(globs.into_iter().map(|glob| (project.cloned(), glob)));
+        }
+        Ok(exclusions)
     }
 
     /// Every setting in force, by its dotted key.
@@ -127,12 +145,11 @@ impl SettingsFile {
         let projects = table.as_object_mut().and_then(|table| table.remove("projects")).unwrap_or_default();
         let mut values = flatten(&table);
         let mut own = flatten(&projects[&self.project_key]);
-        // One more term for a project must not lay the others open.
-        if let (Some(Value::Array(general)), Some(Value::Array(terms))) =
-            (values.get(PRIVATE_TERMS), own.get_mut(PRIVATE_TERMS))
-        {
-            terms.retain(|term| !general.contains(term));
-            terms.extend_from_slice(general);
+        for key in ADDING_UP {
+            if let (Some(Value::Array(general)), Some(Value::Array(items))) = (values.get(key), own.get_mut(key)) {
+                items.retain(|item| !general.contains(item));
+                items.extend_from_slice(general);
+            }
         }
         values.extend(own);
         Ok(values)

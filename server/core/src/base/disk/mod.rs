@@ -145,6 +145,16 @@ pub(crate) fn nanoseconds(time: SystemTime) -> i64 {
     }
 }
 
+/// `path` with the links in its existing part resolved.
+pub(crate) fn resolve_links(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = path.ancestors().find_map(|known| {
+        let real = dunce::canonicalize(known).ok()?;
+        Some(real.components().chain(path.strip_prefix(known).ok()?.components()).collect())
+    });
+    resolved.unwrap_or(path)
+}
+
 /// A number that changes when one of these files is written, made or removed.
 pub(crate) fn stamp(files: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
     files.into_iter().fold(0, |stamp, file| restamp(stamp, file.as_ref().metadata().ok().as_ref()))

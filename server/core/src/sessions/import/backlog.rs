@@ -24,7 +24,7 @@ pub(super) struct Backlog {
 }
 
 pub(super) fn find(found: Found, mut ledger: HashMap<String, Summary>, options: &ImportOptions<'_>) -> Backlog {
-    let is_excluded = |known: &Summary| known.directory.as_deref().is_some_and(options.excluded);
+    let is_excluded = |known: &Summary| known.directory.as_deref().is_some_and(|it| (options.excluded)(it, None));
     let is_read = |source: &Source, known: &Summary| known.stamp.as_ref() == Some(&source.stamp);
     let mut backlog = Backlog::default();
     let mut transcripts = found.files;

@@ -5,6 +5,7 @@
 
 mod backlog;
 mod ledger;
+mod relocate;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
@@ -30,8 +31,8 @@ pub(crate) struct ImportOptions<'a> {
     pub budget: Option<Duration>,
     /// The caller's project root, whose transcripts come first.
     pub prefer: &'a Path,
-    /// Whether sessions in a working directory stay out of the archive for now.
-    pub excluded: &'a dyn Fn(&str) -> bool,
+    /// Whether sessions in a working directory, with this recorded remote, stay out of the archive for now.
+    pub excluded: &'a dyn Fn(&str, Option<&str>) -> bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -158,7 +159,7 @@ impl<'a> Import<'a> {
                     return Ok(Outcome::Failed);
                 }
             };
-            if let Some(directory) = batch.directories().find(|directory| (self.options.excluded)(directory)) {
+            if let Some(directory) = batch.excluded_directory(self.options.excluded) {
                 // The cursor stays, so lifting the exclusion picks the transcript up from here.
                 let directory = Some(directory.to_owned());
                 let bookmark = Bookmark { stamp: None, directory, problem: None, ..before.clone() };

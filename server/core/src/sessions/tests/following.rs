@@ -143,7 +143,7 @@ fn an_excluded_directory_is_picked_up_when_the_exclusion_is_lifted() {
     for sample in ["claude-code", "opencode"] {
         let mut world = World::with(sample);
         for _ in 0..2 {
-            let report = world.import_with(&ImportOptions { excluded: &|directory| directory == SHOP, ..options() });
+            let report = world.import_with(&ImportOptions { excluded: &|directory, _| directory == SHOP, ..options() });
             assert_eq!((report, world.count("sessions")), (ImportReport::default(), 0));
         }
         assert!(world.import_cleanly() > 0);

@@ -31,7 +31,7 @@ struct World {
 }
 
 fn options() -> ImportOptions<'static> {
-    ImportOptions { budget: None, prefer: Path::new(SHOP), excluded: &|_| false }
+    ImportOptions { budget: None, prefer: Path::new(SHOP), excluded: &|_, _| false }
 }
 
 fn query(pattern: &str) -> GrepQuery {

@@ -1,5 +1,8 @@
 //! Which memory a folder gets, and which project a session belongs to.
 
+mod exclusion;
+mod profiles;
+
 use crate::prelude::*;
 
 /// Saves a note and holds a conversation, both about `word`.
@@ -151,13 +154,139 @@ fn the_user_chooses_the_memory_folder_and_a_repository_cannot() {
     let relocation = |name: &str| json!({ "autoMemoryDirectory": world.home.join(name) }).to_string();
     files::write(world.project.join(".claude/settings.json"), relocation("by-repository"));
     files::write(world.project.join(".claude/settings.local.json"), relocation("by-repository"));
+    world.git(&["add", ".claude"]);
     assert_eq!(folder(&[]), json!(world.memory()));
+    assert_has(&crate::doctor::findings(&world, "memory folder"), "`autoMemoryDirectory` in");
 
     files::write(world.home.join(".claude/settings.json"), relocation("by-user"));
     assert_eq!(folder(&[]), json!(world.home.join("by-user")));
     world.succeeds(&["config", "set", "memory_dir", "~/by-setting"]);
     assert_eq!(folder(&[]), json!(world.home.join("by-setting")));
     assert_eq!(folder(&["--memory-dir", "by-flag"]), json!(world.project.join("by-flag")));
+}
+
+#[test]
+fn untracked_local_settings_move_the_memory_folder_also_for_worktrees() {
+    let world = World::new();
+    let kept = world.home.join("kept");
+    world.git(&["commit", "--quiet", "--allow-empty", "--message=Start"]);
+    world.git(&["worktree", "add", "--quiet", "../feature"]);
+    let download = world.at(world.home.join("download"));
+    for view in [&world, &download] {
+        files::write(view.project.join(".claude/settings.local.json"), r#"{"autoMemoryDirectory": "~/kept"}"#);
+    }
+    assert_eq!(world.json(&["status"])["memory_dir"], json!(kept));
+    assert_eq!(world.at(world.home.join("feature")).json(&["status"])["memory_dir"], json!(kept));
+    assert_eq!(crate::doctor::findings(&world, "memory folder"), "");
+    assert_eq!(download.json(&["status"])["memory_dir"], json!(download.memory()));
+}
+
+#[cfg(unix)]
+#[test]
+fn local_settings_behind_a_tracked_link_are_the_repositorys() {
+    let world = World::new();
+    files::write(world.project.join("tools/settings.local.json"), r#"{"autoMemoryDirectory": "~/kept"}"#);
+    std::os::unix::fs::symlink("tools", world.project.join(".claude")).unwrap();
+    world.git(&["add", "."]);
+    assert_eq!(world.json(&["status"])["memory_dir"], json!(world.memory()));
+}
+
+/// A clone of the world's repository, cut loose from it, or with another remote.
+fn clone_as(world: &World, name: &str, remote: Option<&str>) -> World {
+    world.git(&["clone", "--quiet", "--template=", ".", &format!("../{name}")]);
+    let clone = world.at(world.home.join(name));
+    clone.git(&["remote", "remove", "origin"]);
+    remote.inspect(|url| drop(clone.git(&["remote", "add", "origin", url])));
+    clone
+}
+
+fn template() -> World {
+    let world = World::new();
+    world.git(&["commit", "--quiet", "--allow-empty", "--message=Template"]);
+    world
+}
+
+#[test]
+fn a_new_repository_from_the_same_template_inherits_nothing() {
+    for (next_name, remotes) in [
+        ("second", [None, None]),
+        ("first", [None, None]),
+        ("first", [Some("git@example.com:one/app"), Some("git@example.com:two/app")]),
+    ] {
+        let world = template();
+        let first = clone_as(&world, "first", remotes[0]);
+        first.git(&["commit", "--quiet", "--allow-empty", "--message=Own work"]);
+        let earlier = first.when("2020-01-01T09:00:00Z");
+        talk_and_save(&earlier, "walrus");
+        assert_eq!(sources_of(&earlier, "walrus"), "note session");
+        fs::remove_dir_all(&first.project).unwrap();
+
+        let next = clone_as(&world, next_name, remotes[1]);
+        next.succeeds(&["config", "set", "hooks.background", "false"]);
+        assert_lacks(&next.hooks("codex", "new").start("startup"), "walrus");
+        talk_and_save(&next, "wombat");
+        assert_eq!(["walrus", "wombat"].map(|word| sources_of(&next, word)), ["", "note session"]);
+
+        next.succeeds(&["project", "link", "~/first*"]);
+        assert_eq!(sources_of(&next, "walrus"), "note session");
+    }
+}
+
+#[test]
+fn a_repository_that_was_copied_away_or_restored_keeps_its_memory() {
+    let world = template();
+    talk_and_save(&world, "walrus");
+    assert_eq!(sources_of(&world, "walrus"), "note session");
+    let mut view = world.clone();
+    for name in ["shop", "other disk"] {
+        let copy = Tree::of(&view.project);
+        fs::remove_dir_all(&view.project).unwrap();
+        view = world.at(world.home.join(name));
+        copy.0.iter().for_each(|(path, bytes)| files::write(view.project.join(path), bytes));
+        assert_eq!(sources_of(&view, "walrus"), "note session", "{name}");
+    }
+}
+
+#[test]
+fn a_second_clone_inherits_the_first_ones_memory_while_that_is_gone() {
+    let world = template();
+    let old = clone_as(&world, "old", Some("https://example.com/Acme/shop.git"));
+    let new = clone_as(&world, "new", Some("git@example.com:acme/shop"));
+    talk_and_save(&old, "walrus");
+    talk_and_save(&new, "wombat");
+    assert_eq!(sources_of(&new, "walrus"), "");
+
+    let away = world.home.join("away");
+    fs::rename(&old.project, &away).unwrap();
+    assert_eq!(["walrus", "wombat"].map(|word| sources_of(&new, word)), ["note session"; 2]);
+    fs::rename(&away, &old.project).unwrap();
+    assert_eq!([&old, &new].map(|view| sources_of(view, "walrus")), ["note session", ""]);
+}
+
+#[test]
+fn the_folder_of_a_bare_clone_shares_the_memory_of_its_worktrees() {
+    let world = template();
+    world.git(&["clone", "--quiet", "--bare", "--template=", ".", "../top/.bare"]);
+    let top = world.at(world.home.join("top"));
+    files::write(top.project.join(".git"), "gitdir: ./.bare\n");
+    top.git(&["worktree", "add", "--quiet", "one"]);
+    talk_and_save(&top.at("one"), "walrus");
+    talk_and_save(&top, "wombat");
+    for view in [top.at("one"), top] {
+        assert_eq!(["walrus", "wombat"].map(|word| sources_of(&view, word)), ["note session"; 2]);
+    }
+}
+
+#[test]
+fn the_sessions_of_the_folder_above_can_be_shared_with_each_repository_in_it() {
+    let world = World::new();
+    let above = world.at(&world.home);
+    above.conversation("above").user("Go into shop and feed the walrus.");
+    assert_eq!(sources_of(&world, "walrus"), "");
+    let blog = world.repository("blog");
+    assert_has(&world.succeeds(&["project", "link", ".."]), "1 session");
+    blog.succeeds(&["project", "link", "~"]);
+    assert_eq!([&world, &blog, &above].map(|view| sources_of(view, "walrus")), ["session"; 3]);
 }
 
 #[cfg(target_os = "linux")]

@@ -1,0 +1,124 @@
+//! Globs that name folders, each with all that is under it, however a path is spelled.
+
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet, GlobSetBuilder};
+
+use crate::base::disk;
+use crate::base::error::{Error, Result};
+
+/// Whether this platform's file systems usually ignore case.
+const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
+pub(super) struct FolderGlobs {
+    exact: GlobSet,
+    /// For paths in the form of [`folded`].
+    folded: GlobSet,
+    /// The existing folders that the globs name outright, or by a wildcard in their last part.
+    pub folders: Vec<PathBuf>,
+}
+
+impl FolderGlobs {
+    pub(super) fn new(patterns: &[String]) -> Result<Self> {
+        let as_written = Self::compile(patterns)?;
+        let mut spellings = patterns.to_vec();
+        let mut folders = Vec::new();
+        for pattern in patterns.iter().map(Path::new).filter(|pattern| pattern.is_absolute()) {
+            let Some(base) = pattern.ancestors().find(|folder| folder.is_dir()) else { continue };
+            // Agents record real paths, and people write the links that they use.
+            let rest = pattern.strip_prefix(base).unwrap_or(pattern);
+            spellings.push(Path::new(&literal_glob(&disk::resolve_links(base))).join(rest).to_string_lossy().into());
+            if base == pattern {
+                folders.push(disk::resolve_links(base));
+                continue;
+            }
+            let children = base.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            for child in children.filter(|child| as_written.covers(&child.to_string_lossy()) && child.is_dir()) {
+                let real = disk::resolve_links(&child);
+                spellings.extend(child.is_symlink().then(|| literal_glob(&real)));
+                folders.push(real);
+            }
+        }
+        Ok(Self { folders, ..Self::compile(&spellings)? })
+    }
+
+    fn compile(patterns: &[String]) -> Result<Self> {
+        let wrong = |cause: globset::Error| {
+            Error::invalid(format!("the setting `sessions.exclude` is wrong: {cause}"))
+                .hint("give it globs such as \"~/clients/*\", with `dreamkeep config set`")
+        };
+        let mut exact = GlobSetBuilder::new();
+        let mut lenient = GlobSetBuilder::new();
+        for pattern in patterns {
+            let as_folded = Glob::new(folded(pattern).trim_end_matches('/'));
+            if is_windows_path(pattern) {
+                lenient.add(as_folded.map_err(wrong)?);
+                continue;
+            }
+            exact.add(Glob::new(pattern.trim_end_matches('/')).map_err(wrong)?);
+            // Where a backslash was an escape, the folded form need not be a glob.
+            if let Ok(glob) = as_folded {
+                lenient.add(glob);
+            }
+        }
+        Ok(Self { exact: exact.build().map_err(wrong)?, folded: lenient.build().map_err(wrong)?, folders: Vec::new() })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.exact.is_empty() && self.folded.is_empty()
+    }
+
+    /// Whether a glob matches `directory` or a folder above it, as text.
+    pub(super) fn covers(&self, directory: &str) -> bool {
+        let matches = |globs: &GlobSet, path: &str| Path::new(path).ancestors().any(|folder| globs.is_match(folder));
+        matches(&self.exact, directory)
+            || ((IGNORES_CASE || is_windows_path(directory)) && matches(&self.folded, &folded(directory)))
+    }
+}
+
+/// The glob that matches just `folder`.
+pub(crate) fn literal_glob(folder: &Path) -> String {
+    let folder = folder.to_string_lossy();
+    let glob = globset::escape(&folder);
+    // Only where it separates no folders is the backslash an escape.
+    if cfg!(windows) || is_windows_path(&folder) { glob } else { glob.replace('\\', r"\\") }
+}
+
+/// Transcripts and settings travel between platforms, so this goes by the text.
+pub(super) fn is_windows_path(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
+}
+
+/// One spelling for all that Windows takes for the same path.
+fn folded(path: &str) -> String {
+    let path = path.to_lowercase().replace('\\', "/");
+    match path.strip_prefix("//?/") {
+        Some(verbatim) => verbatim.strip_prefix("unc/").map_or(verbatim.to_owned(), |share| format!("//{share}")),
+        None => path,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_paths_match_in_any_case_and_with_either_slash() {
+        let patterns = [r"C:\Users\Zoë\Clients\*", r"d:/Work/secret\", r"\\nas\Legal", "**/Vault"];
+        let globs = FolderGlobs::new(&patterns.map(String::from)).unwrap();
+        for directory in [
+            r"c:\users\ZOË\clients\acme\src",
+            "C:/Users/Zoë/Clients/acme",
+            r"\\?\C:\Users\Zoë\Clients\acme",
+            r"D:\work\SECRET",
+            r"\\?\UNC\NAS\legal\cases",
+            r"E:\old\vault\2020",
+        ] {
+            assert!(globs.covers(directory), "{directory}");
+        }
+        for directory in [r"C:\Users\Zoë\Shop", r"D:\Work\secretary", r"E:\Work\secret"] {
+            assert!(!globs.covers(directory), "{directory}");
+        }
+        assert_eq!(globs.covers("/home/dev/vault"), IGNORES_CASE);
+    }
+}
