@@ -84,7 +84,7 @@ def codex_recalls(codex: Codex, note_path: str, report: Report) -> None:
         report.contains("depth transcript reaches the conversation behind it", origin, INSTRUCTION, DIAGNOSIS)
 
         saved = yield codex.call("memory_write", title="Billing owner", content="Ask Ines.", type="reference")
-        report.contains("Codex may write too, with no approval rule", saved, "Saved billing-owner")
+        report.contains("Codex may write too, with the documented rule", saved, "Saved billing-owner")
         return CODEX_ANSWER
 
     first = codex.ask(CODEX_QUESTION, recall()).requests[0]

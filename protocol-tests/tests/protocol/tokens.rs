@@ -91,6 +91,68 @@ fn a_token_reaches_its_project_and_nothing_private() {
 }
 
 #[test]
+fn no_route_gives_a_token_the_hosts_user_notes() {
+    let world = World::new();
+    world.succeeds(&["status"]);
+    let health = "---\nname: Zebra health\nmetadata:\n  type: user\n---\n\nThe walrus keeper has zebra fever.\n";
+    world.put("about-me.md", health);
+    world.put("public.md", "---\ntype: project\n---\n\nThe walrus is public.\n");
+    world.put("people.md", "# People\n\n- [[about-me]]: the walrus keeper's zebra fever\n");
+    world.put(
+        "MEMORY.md",
+        "- [Me](about-me.md) — the walrus keeper\n  has zebra fever\n- [Public](public.md) — for all\n",
+    );
+    world.put("logs/2026/07/2026-07-08.md", "## 09:00 Walrus keeper's zebra fever\n\n<!-- session:saved -->\n");
+    world.succeeds(&["remember", "The walrus keeper rides a zebra.", "--title", "Zebra hobby", "--type", "user"]);
+    let hobby = json!({ "title": "Zebra hobby", "type": "user", "content": "The walrus keeper rides a zebra." });
+    world.conversation("saved").user("I, the walrus keeper, ride a zebra.").tool(
+        "mcp__dreamkeep__memory_write",
+        hobby,
+        "Saved",
+    );
+    let file = json!({ "command": format!("tail -1 {}", world.memory().join("about-me.md").display()) });
+    world.conversation("read").user("Who am I?").tool("Bash", file, "The walrus keeper has zebra fever.");
+    world.conversation("other").user("The walrus is spoken of.");
+    let everything = world.search("walrus", &["-k", "50"]);
+    let turns = world.grep("zebra", &[]);
+    assert!(everything.items().len() >= 8 && turns.items().len() == 3, "{everything} {turns}");
+
+    let server = world.serve_http(&["--json"]);
+    for (name, flags) in [("plain", &[][..]), ("granted", &["--sessions"])] {
+        let mut client = connect(&server, &token(&world, name, flags));
+        let mut seen = client.data("memory_read_index", json!({})).to_string();
+        assert_has(&seen, "for all");
+        seen += &client.data("memory_search", json!({ "query": "walrus keeper", "limit": 50 })).to_string();
+        assert_has(&seen, "is public");
+        assert_eq!(seen.contains("is spoken of"), name == "granted");
+        seen += &client.result("resources/list", json!({})).to_string();
+        seen += &client
+            .request("tools/call", json!({ "name": "transcript_grep", "arguments": { "pattern": "keeper" } }))
+            .to_string();
+        let paths = ["MEMORY.md", "./about-me.md", "about-me.md", "people.md", "logs/2026/07/2026-07-08.md"];
+        for id in everything.each("id").into_iter().chain(turns.each("id")).chain(paths) {
+            for depth in ["file", "transcript"] {
+                seen += &client.try_call("memory_expand", json!({ "id": id, "depth": depth })).text;
+            }
+            seen += &client.request("resources/read", json!({ "uri": format!("dreamkeep://memory/{id}") })).to_string();
+        }
+        assert_lacks(&seen.to_lowercase(), "zebra");
+
+        client.refused("memory_forget", json!({ "id": "about-me.md" }));
+        client
+            .refused("memory_write", json!({ "title": "A", "content": "B", "type": "project", "path": "about-me.md" }));
+        assert_eq!(world.read("about-me.md"), health);
+    }
+    assert_eq!(world.search("walrus", &["-k", "50"]).items().len(), everything.items().len());
+
+    let mut client = connect(&server, &token(&world, "third", &[]));
+    let own =
+        client.data("memory_write", json!({ "title": "Zebra hobby", "content": "None of mine.", "type": "user" }));
+    assert_eq!(own["similar"], json!([]));
+    assert_has(&client.call("memory_expand", json!({ "id": own["path"] })), "None of mine.");
+}
+
+#[test]
 fn a_token_that_an_agent_saw_is_a_secret_like_any_other() {
     let world = World::new();
     let token = token(&world, "cloud", &[]);

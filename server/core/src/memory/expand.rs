@@ -11,7 +11,7 @@ use crate::base::progress::Progress;
 use crate::base::text::{clip, head};
 use crate::drift::Timeout;
 use crate::index::{MarkdownFile, Source, Store};
-use crate::notes::{self, Document, FileKind, Note};
+use crate::notes::{self, Document, Note};
 use crate::{sessions, team};
 
 /// The default page: enough for any note, and a bound on what a long conversation takes.
@@ -120,6 +120,9 @@ impl Memory {
             visit.notify(drift.remark().map(|remark| format!("Checked against the code: {remark}.")));
             expansion
         };
+        if expansion.is_conversation && visit.is_hidden_conversation(&expansion.path)? {
+            return Err(unknown(id));
+        }
         Ok(Expansion { id: id.to_owned(), notices: visit.take_notices(), ..expansion })
     }
 }
@@ -130,13 +133,8 @@ impl Visit<'_> {
         let (entry, part) = split_part(id);
         if !notes::is_entry_id(entry) {
             let in_memory = self.memory_dirs.locate(id).and_then(|(memory_dir, path)| {
-                Ok(memory_dir.read(&path)?.map(|document| (memory_dir.label(&path), document)))
+                Ok(self.read_visible(memory_dir, &path)?.map(|document| (memory_dir.label(&path), document)))
             });
-            let is_log = |label: &str| {
-                self.memory_dirs.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Log)
-            };
-            let in_memory =
-                in_memory.map(|found| found.filter(|(label, _)| self.memory.sees_sessions() || !is_log(label)));
             // `./NAME` is how replies show a project's file that has the name of a note.
             let may_be_outside = id.starts_with("./") || !matches!(in_memory, Ok(Some(_)));
             let files = if may_be_outside { self.markdown_files()? } else { Vec::new() };

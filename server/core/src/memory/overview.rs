@@ -107,6 +107,7 @@ impl Memory {
         page.cursor = (page.left_out > 0).then(|| shown_of_rest.to_string());
         if cursor.is_none() {
             let (archive, pending) = visit.import(BRIEFLY, progress)?;
+            let archive = visit.without_personal_sessions(archive, progress)?;
             let mut sessions = visit.sessions(&archive)?;
             // The caller's is the newest of its agent. An id that names an older one has outlived a `/clear`.
             let mut seen = std::collections::HashSet::new();
@@ -157,6 +158,8 @@ impl Memory {
                 description: note.and_then(|note| note.description.as_ref().map(shown)),
             }
         };
+        let personal = visit.personal();
+        let files = files.filter(|(memory_dir, file)| !personal.withholds(&memory_dir.dir.join(&file.path)));
         Ok(files.filter(|(_, file)| file.kind != FileKind::Log).skip(start).take(limit).map(summary).collect())
     }
 }
@@ -223,11 +226,12 @@ fn set_aside_weakest<'a>(
 impl Visit<'_> {
     /// The lines of the first page, and all the others.
     fn index_lines(&self) -> (Vec<Shown<'_>>, Vec<Shown<'_>>) {
+        let personal = self.personal();
         let mut pages = Vec::new();
         for memory_dir in self.memory_dirs.iter() {
             let catalog = Catalog::load(&mut Changeset::new(memory_dir)).map_err(|error| self.notify([error.message]));
             for (place, page) in catalog.iter().flat_map(|catalog| &catalog.pages).enumerate() {
-                let page = Page::parse(&page.path, &redact(&page.text()));
+                let page = Page::parse(&page.path, &redact(&personal.strip_index(&page.text())));
                 let lines: Vec<Shown> = page.lines.iter().map(|line| Shown::new(memory_dir, line)).collect();
                 pages.push((place == 0, memory_dir, page, lines));
             }

@@ -114,6 +114,7 @@ impl Memory {
         let (models, wanted) = (visit.models()?, request.mode.unwrap_or(visit.settings.search.mode));
         let mut asking = if wanted == Mode::Keyword { None } else { models.ask(&request.query) };
         let (archive, unread) = visit.import(BRIEFLY, progress)?;
+        let archive = visit.without_personal_sessions(archive, progress)?;
 
         let neighbours = if request.all_projects { visit.neighbours(&archive)? } else { Vec::new() };
         let mut others = Vec::new();
@@ -128,7 +129,7 @@ impl Memory {
         let mut question = asking.take_if(|_| visit.has_milvus()).and_then(|asking| visit.question(&models, asking));
         visit.consult_milvus(&request.query, question.as_mut(), &filter);
         let files = visits.iter().map(|visit| visit.markdown_files()).collect::<Result<Vec<_>>>()?;
-        let stores: Vec<_> = visits.iter().map(|visit| visit.stores()).collect();
+        let stores: Vec<_> = visits.iter().map(|visit| visit.own_stores()).collect();
 
         if let Some(path) = &request.path {
             restrict_to_path(&mut filter, path, &files)?;

@@ -118,7 +118,7 @@ impl Visit<'_> {
                 });
             }
         }
-        files.retain(|file| self.may_read(file));
+        self.keep_readable(&mut files)?;
         Ok(files)
     }
 

@@ -6,6 +6,7 @@ mod archive;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod grep;
+mod hiding;
 mod import;
 mod survey;
 #[cfg(test)]

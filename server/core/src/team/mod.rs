@@ -5,6 +5,7 @@ mod guard;
 mod ledger;
 mod milvus;
 mod note;
+mod personal;
 mod tokens;
 
 pub(crate) use folder::{FOLDER, Folder};
@@ -15,6 +16,7 @@ pub(crate) use ledger::{Ledger, Share};
 pub use milvus::Synced;
 pub(crate) use milvus::{Cache, Collection, Consistency, Syncer, Timeout, Wanted};
 pub(crate) use note::{Author, TeamNote, author_of, is_copy_of, stem_of};
+pub(crate) use personal::Personal;
 pub use tokens::Grant;
 pub(crate) use tokens::SCHEMA as TOKENS_SCHEMA;
 pub(crate) use tokens::Tokens;

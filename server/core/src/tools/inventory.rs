@@ -80,7 +80,7 @@ pub(super) static TOOLS: &[Tool] = &[
         always_load: true,
         roles: &[Role::Agent],
         schema: schema::<NewNote>,
-        run: |memory, arguments, _| Ok(Reply::of(&memory.write(&parse(arguments)?)?)),
+        run: |memory, arguments, _| Ok(Reply::of(&memory.write_within_rights(&parse(arguments)?)?)),
     },
     Tool {
         name: "memory_forget",
@@ -183,7 +183,7 @@ fn search(memory: &Memory, arguments: Value, progress: &dyn Progress) -> Result<
 }
 
 fn grep(memory: &Memory, arguments: Value, progress: &dyn Progress) -> Result<Reply> {
-    let mut found = memory.grep(&parse(arguments)?, progress)?;
+    let mut found = memory.grep_within_rights(&parse(arguments)?, progress)?;
     found.truncate(fitting(&found.matches));
     Ok(Reply::of(&found))
 }

@@ -1,0 +1,166 @@
+//! The `user` notes, which tell of a person, and what a shared server withholds from its tokens along with them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+use super::author_of;
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::base::text::composed;
+use crate::notes::{Document, FileKind, MemoryDirs, Note, NoteType};
+use crate::sessions::{Archive, GrepQuery, Speaker, parse_id};
+
+/// The type as a note's frontmatter, a call of `memory_write` and the command line give it.
+/// It also finds the saving of a note that is global, or was forgotten since.
+const USER_TYPE: &str = r#"(?m)^[^a-zA-Z\n]*type: ['"]?user\b|--type[ =]['"]?user\b"#;
+const MATCHES_PER_PAGE: usize = 1000;
+
+#[derive(Default)]
+pub(crate) struct Personal {
+    /// Each with its text.
+    pub notes: Vec<(Note, String)>,
+    /// The names of their files, as [`comparable`] gives them.
+    names: Vec<String>,
+    withheld: HashSet<PathBuf>,
+}
+
+impl Personal {
+    /// All that the token `reader` did not write itself.
+    pub(crate) fn find(memory_dirs: &MemoryDirs, reader: &str) -> Self {
+        let mut personal = Self::default();
+        let mut untyped = Vec::new();
+        for memory_dir in memory_dirs.iter() {
+            for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
+                let location = memory_dir.dir.join(&file.path);
+                let read = Document::read(&location).ok().flatten();
+                match read.map(|document| (Note::parse(&file.path, &document), document.text)) {
+                    Some((Note { kind: None, .. }, text)) => untyped.push((location, text)),
+                    Some((note, text))
+                        if note.kind != Some(NoteType::User) || author_of(&text).as_deref() == Some(reader) => {}
+                    // One that cannot be read may be of any type.
+                    note => {
+                        personal.names.push(comparable(file.path.rsplit('/').next().unwrap_or_default()));
+                        personal.notes.extend(note);
+                        personal.withheld.insert(location);
+                    }
+                }
+            }
+        }
+        // Such a file may be an index of the owner's making, whose lines sum the notes up.
+        untyped.retain(|(_, text)| personal.is_named_in(text));
+        personal.withheld.extend(untyped.into_iter().map(|(location, _)| location));
+        personal
+    }
+
+    pub(crate) fn withholds(&self, location: &Path) -> bool {
+        self.withheld.contains(location)
+    }
+
+    /// Whether `text` has the file name of one of the notes, or a wiki link to it.
+    pub(crate) fn is_named_in(&self, text: &str) -> bool {
+        if self.names.is_empty() {
+            return false;
+        }
+        let text = comparable(text);
+        let is_in_name = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+        let has_name =
+            |name: &String| text.match_indices(name.as_str()).any(|(at, _)| !text[..at].ends_with(is_in_name));
+        let is_linked = |link: &str| {
+            let target = link.split([']', '|', '#', '\\']).next().unwrap_or_default().trim();
+            let stem = target.rsplit('/').next();
+            self.names.iter().any(|name| name.rsplit_once('.').map(|(own, _)| own) == stem)
+                || self.notes.iter().any(|(note, _)| comparable(&note.title) == target)
+        };
+        self.names.iter().any(has_name) || text.split("[[").skip(1).any(is_linked)
+    }
+
+    /// An index without the items that name one of the notes, their wrapped lines and the items nested in them.
+    pub(crate) fn strip_index(&self, text: &str) -> String {
+        let mut items: Vec<String> = Vec::new();
+        for line in text.split_inclusive('\n') {
+            match items.last_mut().filter(|item| continues(item, line)) {
+                Some(item) => item.push_str(line),
+                None => items.push(line.to_owned()),
+            }
+        }
+        let indent = |item: &str| item.len() - item.trim_start().len();
+        let mut dropped_at = None;
+        items.retain(|item| {
+            if item.trim().is_empty() {
+                return true;
+            }
+            if dropped_at.is_none_or(|outer| indent(item) <= outer) {
+                dropped_at = self.is_named_in(item).then(|| indent(item));
+            }
+            dropped_at.is_none()
+        });
+        items.concat()
+    }
+
+    /// The sessions in `directories` that a note gives as its source, or whose tools saved, read or named one.
+    pub(crate) fn sessions(
+        &self,
+        archive: &Archive,
+        directories: Vec<String>,
+        progress: &dyn Progress,
+    ) -> Result<HashSet<String>> {
+        let mut turns: Vec<String> = self.notes.iter().flat_map(|(note, _)| note.sources.clone()).collect();
+        let mut query = GrepQuery {
+            regex: true,
+            speaker: Some(Speaker::Tool),
+            directories: Some(directories),
+            limit: MATCHES_PER_PAGE,
+            ..GrepQuery::default()
+        };
+        let names = self.names.iter().map(|name| format!(r"(?:^|[^\w-]){}", regex::escape(name)));
+        for pattern in names.chain([USER_TYPE.to_owned()]) {
+            query.pattern = pattern;
+            loop {
+                let page = archive.grep(&query, progress)?;
+                query.cursor = page.matches.last().filter(|_| page.truncated).map(|last| last.cursor.clone());
+                turns.extend(page.matches.into_iter().map(|found| found.id));
+                if query.cursor.is_none() {
+                    break;
+                }
+            }
+        }
+        Ok(turns.iter().filter_map(|id| Some(parse_id(id)?.0.to_owned())).collect())
+    }
+}
+
+/// Whether `line` is a wrapped part of `item`.
+fn continues(item: &str, line: &str) -> bool {
+    let start = line.trim_start();
+    let first_word = start.split_whitespace().next().unwrap_or_default();
+    let is_bullet = matches!(first_word, "-" | "*" | "+")
+        || first_word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    let starts_item = start.is_empty() || is_bullet || line.starts_with(['#', '|', '[']);
+    !starts_item && !item.trim().is_empty() && !item.starts_with('#')
+}
+
+/// Links spell one file's name in many ways.
+fn comparable(text: &str) -> String {
+    composed(&percent_decode_str(text).decode_utf8_lossy()).to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Personal;
+
+    #[test]
+    fn an_index_loses_the_items_of_personal_notes_however_they_are_written() {
+        let personal = Personal { names: vec!["my role.md".to_owned()], ..Personal::default() };
+        for item in [
+            "- [Role](My%20role.md) — private\n",
+            "- [[people/my role|Role]] private\n  and wrapped\nlazily\n",
+            "1. Private, as\n   [this](<./my role.md>) says\n",
+            "- [Role](my role.md)\n  - private\n    - deeper\n",
+            "| [[my role\\|Role]] | private |\n",
+        ] {
+            let kept = ["# Index\n- [A](a.md) — public\n", "- [B](dummy role.md)\n  - public\n"];
+            assert_eq!(personal.strip_index(&kept.join(item)), kept.concat(), "{item}");
+        }
+    }
+}
