@@ -279,3 +279,21 @@ fn the_turns_of_a_forgotten_note_stay_out_when_their_record_is_lost() {
         assert_has(&crate::transfer::prompt(&world, "which courier ships to Norway"), "Fjordpost");
     }
 }
+
+#[test]
+fn what_was_withdrawn_from_the_team_outlives_its_database() {
+    for lose in LOSSES {
+        let world = crate::team::member("Dev");
+        crate::team::share_fact(&world);
+        world.succeeds(&["share", "redis-port.md", "--remove"]);
+        let file = world.data().join("team.db");
+        let retired = || -> String {
+            Connection::open(&file).unwrap().query_row("SELECT version FROM retired", [], |row| row.get(0)).unwrap()
+        };
+        let before = retired();
+        lose(&file);
+        assert_has(&world.fails(&["share", "redis-port.md"]), "dreamkeep doctor");
+        assert_has(&findings(&world, "data"), "It is repaired");
+        assert_eq!(retired(), before);
+    }
+}

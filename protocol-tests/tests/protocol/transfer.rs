@@ -320,3 +320,13 @@ fn an_export_that_has_lost_its_record_of_what_was_forgotten_is_refused() {
         assert_eq!(second.search("redis", &[]), json!([]));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_read_stops_no_forgetting() {
+    let (first, second) = in_step();
+    std::os::unix::fs::symlink("nowhere.md", first.memory().join("broken.md")).unwrap();
+    first.succeeds(&["forget", "plan.md"]);
+    assert_eq!(carry(&second, &first)["operation"], Value::Null);
+    assert_eq!(carry(&first, &second)["removed"], json!(["plan.md"]));
+}

@@ -36,6 +36,13 @@ impl History {
         Ok(())
     }
 
+    /// The paths whose latest change removed them.
+    pub(crate) fn removed_paths(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM (SELECT path, after, max(number) FROM changes JOIN operations ON id = operation
+                                     WHERE folder = ? AND state = 'applied' GROUP BY path) WHERE after IS NULL";
+        store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.get(0))
+    }
+
     /// How many purges this machine has made.
     pub(crate) fn purges(&self) -> Result<u32> {
         Ok(self.journal.db.query_row("SELECT count(*) FROM operations WHERE kind = 'purge'", [], |row| row.get(0))?)

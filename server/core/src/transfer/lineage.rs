@@ -11,7 +11,7 @@ use crate::base::places::Places;
 use crate::base::text::composed;
 use crate::base::{digest, disk};
 use crate::history::History;
-use crate::notes::{Document, FileKind, MemoryDir};
+use crate::notes::{Changeset, Document, FileKind, MemoryDir};
 
 /// Markdown files by their paths.
 pub(super) type Files = BTreeMap<String, Document>;
@@ -62,7 +62,15 @@ impl Lineage {
         }
         // A log has a version for each of its entries, and merges without them.
         let is_wanted = |path: &str| FileKind::of(path) != FileKind::Log;
-        history.each_own_version(memory_dir, is_wanted, |path, document| self.of(path).recall(document))
+        history.each_own_version(memory_dir, is_wanted, |path, document| self.of(path).recall(document))?;
+        // These are gone for certain, also where the folder cannot be listed whole.
+        let folder = Changeset::new(memory_dir);
+        for path in history.removed_paths(memory_dir)?.iter().filter(|path| !folder.exists(path)) {
+            if let Some(past) = self.files.get_mut(&key(path)) {
+                past.see(None, None);
+            }
+        }
+        Ok(())
     }
 
     /// Makes `files` the present versions, whoever wrote them. With `is_whole`, the other files are gone.
