@@ -213,7 +213,7 @@ fn a_dream_does_not_make_a_stale_note_look_fresh() {
     assert_unmarked(&world);
     commit(&world, "src/auth/session.py", "def other(): pass\n");
     assert_eq!(world.json(&["dream"])["status"], "applied");
-    assert_lacks(&world.read("tokens.md"), "yesterday");
+    assert_has(&world.read("tokens.md"), "yesterday (");
     assert_has(&text(&world), "rotate_token is gone; src/auth/session.py has changed since");
 }
 

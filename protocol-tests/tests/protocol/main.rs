@@ -56,6 +56,7 @@ mod tokens;
 mod transfer;
 mod transports;
 mod untidy;
+mod wording;
 
 /// What every topic uses.
 mod prelude {

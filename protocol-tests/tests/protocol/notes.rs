@@ -20,7 +20,7 @@ fn a_note_is_a_topic_file_with_a_pointer() {
     {
         assert_has(&text, line);
     }
-    assert_has(&text, "2027-01-14");
+    assert_has(&text, "\nWe switched to pnpm yesterday.\n");
     assert_has(&world.read("MEMORY.md"), "- [Package manager](package-manager.md) — pnpm, never npm\n");
     assert_eq!(Tree::of(world.memory()).0.keys().collect::<Vec<_>>(), ["MEMORY.md", "package-manager.md"]);
     let entry =
@@ -174,12 +174,4 @@ fn an_update_keeps_the_encoding_and_the_line_ends() {
     assert_has(world.json(&["expand", "ansi.md"])["text"].text(), "日本語");
     (0..3).for_each(|_| drop(world.succeeds(&["undo"])));
     before.assert_same_as(world.memory());
-}
-
-#[test]
-fn an_update_dates_the_lines_that_it_keeps_from_when_they_were_written() {
-    let world = World::new();
-    world.put("freeze.md", "---\nname: Freeze\nmodified: 2026-03-10T12:00:00Z\n---\n\nThe freeze began yesterday.\n");
-    world.succeeds(&["remember", "The freeze began yesterday.\n\nIt ended yesterday.", "--path", "freeze.md"]);
-    assert_has(&world.read("freeze.md"), "The freeze began on 2026-03-09.\n\nIt ended on 2027-01-14.");
 }

@@ -21,7 +21,7 @@ const ENCODINGS: [(&str, Saving); 6] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("BOM", |text| format!("\u{FEFF}{text}").into()),
     ("UTF-16", |text| utf16(&format!("\u{FEFF}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
-    ("UTF-16BE, no BOM", |text| utf16(text, u16::to_be_bytes)),
+    ("UTF-16BE", |text| utf16(&format!("\u{FEFF}{text}"), u16::to_be_bytes)),
     ("Windows-1252", |text| text.chars().map(|c| if c == '—' { 0x97 } else { u8::try_from(c).unwrap() }).collect()),
     ("CR", |text| text.replace('\n', "\r").into()),
 ];
@@ -139,8 +139,8 @@ fn what_cannot_be_read_as_meant_is_named() {
 #[test]
 fn a_file_in_another_encoding_is_named_and_never_rewritten() {
     let utf32: Vec<u8> = "\u{FEFF}# Notes\n".chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
-    let (gbk, shift_jis) = (b"# \xBC\xC7\xD2\xE4\n", b"# \x83\x81\x83\x82\n");
-    for bytes in [&b"The caf\xC3\xA9 opened yesterday.\nna\xEFve\n"[..], gbk, shift_jis, &utf32] {
+    let unmarked = utf16("# Notes\n", u16::to_be_bytes);
+    for bytes in [&b"The caf\xC3\xA9 opened yesterday.\nna\xEFve\n"[..], &unmarked, &utf32] {
         let world = World::new();
         ["MEMORY.md", "note.md"].iter().for_each(|path| world.put(path, bytes));
         let before = Tree::of(world.memory());
@@ -150,6 +150,22 @@ fn a_file_in_another_encoding_is_named_and_never_rewritten() {
         world.succeeds(&["dream"]);
         before.assert_same_as(world.memory());
     }
+}
+
+#[test]
+fn a_guessed_encoding_is_named_and_never_converted() {
+    let world = World::new();
+    world.put(
+        "start.md",
+        b"---\nname: Serwer w\xB3\xB9cza si\xEA p\xF3\x9Fniej\n---\nBaza ju\xBF dzia\xB3a. It broke yesterday.\n",
+    );
+    let before = Tree::of(world.memory()).0;
+    let found = world.run(&["search", "baza"]);
+    assert_has(&found.stdout, "już działa");
+    assert_has(&found.stderr, "`start.md`: it is not UTF-8, and was read as windows-1250");
+    assert_has(&world.fails(&["remember", "端口", "--path", "start.md"]), "save it as UTF-8");
+    world.succeeds(&["dream"]);
+    assert_eq!(Tree::of(world.memory()).0["start.md"], before["start.md"]);
 }
 
 #[test]

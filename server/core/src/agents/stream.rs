@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::{digest, encoding, limits};
+use crate::base::{digest, limits};
 
 const BUFFER_BYTES: usize = 128 * 1024;
 const FINGERPRINT_BYTES: usize = 1024;
@@ -50,8 +51,7 @@ impl Stream {
             decoded(Box::new(Bounded(
                 zstd::Decoder::new(file)?.take(room.saturating_add(5 * limits::TRANSCRIPT_LINE_BYTES as u64 / 4)),
             )))
-        } else if let Some((big_endian, _)) = encoding::sniff_utf16(&start) {
-            let codec = if big_endian { encoding_rs::UTF_16BE } else { encoding_rs::UTF_16LE };
+        } else if let Some((codec, _)) = Encoding::for_bom(&start).filter(|(codec, _)| *codec != UTF_8) {
             decoded(Box::new(Utf16 {
                 file,
                 decoder: codec.new_decoder_without_bom_handling(),

@@ -6,7 +6,7 @@ use super::prose::{Words, sentences, shared, words_of};
 use super::snapshot::Shown;
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
-use crate::base::text::{clip, one_line};
+use crate::base::text::one_line;
 use crate::language::topic::topic_words;
 use crate::notes::{self, Frontmatter, LINE_CHARS, NoteType};
 use crate::redact::redact;
@@ -45,13 +45,16 @@ impl Wording {
                 return Err(Error::refused(format!("a dream may not set `{key}`")).hint("leave that key out"));
             }
         }
-        let body = given[block.body_start..].trim_start_matches('\n').trim_end().to_owned();
+        // A block without any key of a note is YAML that the text itself starts with.
+        let is_text = proposal.content.is_some() && !block.has_key_of_a_note();
+        let start = if is_text { 0 } else { block.body_start };
+        let body = given[start..].trim_start_matches('\n').trim_end().to_owned();
         if body.is_empty() {
             return Err(Error::invalid("the note would be empty").hint("to remove a note, use op `retire`"));
         }
         let changed = |argument: &Option<String>, key: &str, old: Option<&String>| {
             let line = argument.as_deref().map(clean).or_else(|| block.get(key)).map(|text| one_line(&text));
-            line.filter(|line| !line.is_empty() && Some(line) != old).map(|line| clip(&line, 2 * LINE_CHARS))
+            line.filter(|line| !line.is_empty() && Some(line) != old)
         };
         let old = target.map(|target| &target.note);
         let stated_kind = block.plain("type").and_then(|name| serde_json::from_value(name.into()).ok());
@@ -76,11 +79,14 @@ impl Wording {
             let description = target.note.description.as_deref().unwrap_or_default();
             is_outdated(description, target.body(), &self.body)
         });
-        let first_kind = || inputs.iter().find_map(|input| input.note.kind).unwrap_or_default();
+        let first_kind = || {
+            let stated = inputs.iter().find_map(|input| Frontmatter::parse(&input.text).plain("type"));
+            stated.unwrap_or_else(|| NoteType::default().as_str().to_owned())
+        };
         for (key, value) in [
             ("name", self.title.clone().or_else(|| target.is_none().then(first_words))),
             ("description", self.description.clone().or_else(|| needs_description.then(|| summary(LINE_CHARS)))),
-            ("type", self.kind.or_else(|| target.is_none().then(first_kind)).map(|kind| kind.as_str().to_owned())),
+            ("type", self.kind.map(|kind| kind.as_str().to_owned()).or_else(|| target.is_none().then(first_kind))),
         ] {
             text = value.map_or(text.clone(), |value| Frontmatter::parse(&text).with_text(key, &value));
         }

@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use chrono::NaiveDate;
 
 use super::Op;
-use super::plan::{Plan, says};
+use super::first_seen::day_in_name;
+use super::line_days::{LineDays, with_dates};
+use super::plan::Plan;
 use crate::base::clock;
 use crate::base::error::Result;
+use crate::base::text::composed;
 use crate::language::dates;
-use crate::notes::{self, Frontmatter, Pointer};
+use crate::notes::{self, Frontmatter};
 
 /// Keeps one of each set of notes that say exactly the same, and points the index at it.
 pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
@@ -26,17 +29,18 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
         }
         linked.extend(text.split("[[").skip(1).filter_map(|rest| Some(format!("{}.md", rest.split_once("]]")?.0))));
         linked.extend(note.supersedes.iter().cloned());
-        // "Yesterday" means another day in each copy, and a folder can be a note's only context.
-        let dated = dates::make_absolute(&text[note.body_start..], &|_| clock::day_of(note.date));
-        if !dated.trim().is_empty() && note.unreadable_date.is_none() {
-            let undated = ["modified", "updated", "created", "originSessionId"]
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"-_./".contains(c));
+        let names = words.map(|word| word.trim_end_matches('.')).filter(|word| word.ends_with(".md"));
+        linked.extend(names.map(str::to_owned));
+        let (block, body) = text.split_at(note.body_start);
+        if !body.trim().is_empty() && note.unreadable_date.is_none() {
+            let undated = ["modified", "updated"]
                 .into_iter()
-                .fold(text[..note.body_start].to_owned(), |block, key| Frontmatter::parse(&block).with(key, None));
-            let content = format!("{undated}\n{}", dated.trim()).replace("\r\n", "\n");
-            twins
-                .entry((folder.to_owned(), blake3::hash(crate::base::text::composed(&content).as_bytes()).to_hex()))
-                .or_default()
-                .push(path.clone());
+                .fold(block.to_owned(), |block, key| Frontmatter::parse(&block).with(key, None));
+            let content = format!("{undated}\n{}", body.trim()).replace("\r\n", "\n");
+            // A folder, or the day in its name, can be all that tells a note from another.
+            let key = (folder.to_owned(), day_in_name(path), blake3::hash(composed(&content).as_bytes()).to_hex());
+            twins.entry(key).or_default().push(path.clone());
         }
     }
 
@@ -47,7 +51,13 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
         let kept = paths.remove(0);
         for copy in paths {
             let content = plan.files.text(&copy)?;
-            if linked.contains(&copy) || !plan.may_edit(&copy) || !plan.decide(&copy, &["merge", &content]) {
+            // "Yesterday" means another day in each copy.
+            let meant = |path: &String| dates::time_hint(&content, clock::day_of(plan.notes[path].date));
+            if meant(&copy) != meant(&kept)
+                || linked.contains(&copy)
+                || !plan.may_edit(&copy)
+                || !plan.decide(&copy, &["merge", &content])
+            {
                 continue;
             }
             plan.files.remove(&copy)?;
@@ -64,105 +74,50 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-/// Makes relative dates absolute, in notes and in the index.
+/// Adds the date to each relative one in a note, where the day of its line is known. The index stays as it is.
 pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
-    let paths: Vec<String> = plan.notes.keys().cloned().collect();
-    for path in paths {
-        let (text, note) = (plan.files.text(&path)?, &plan.notes[&path]);
-        let (day, body_start, description) =
-            (clock::day_of(note.date), note.body_start, note.description.clone().unwrap_or_default());
-        let (block, body) = text.split_at(body_start);
-        let is_absolute = |text: &str| dates::make_absolute(text, &|_| day) == text;
-        if (is_absolute(body) && is_absolute(&description)) || !plan.may_edit(&path) {
+    let mut line_days = LineDays::new(plan.files.memory_dir, plan.today);
+    for path in Vec::from_iter(plan.notes.keys().cloned()) {
+        let Some(document) = plan.files.read(&path)?.cloned() else { continue };
+        if !plan.may_edit(&path) || document.guessed_encoding().is_some() {
             continue;
         }
-        if let Some(error) = plan.notes[&path].unreadable_date.clone() {
-            plan.reject(&path, &format!("its relative dates are left, since {error}"));
+        let note = plan.notes[&path].clone();
+        let (block, body) = document.text.split_at(note.body_start);
+        let days = match &note.unreadable_date {
+            Some(_) if dates::datable_lines(body).is_empty() => continue,
+            Some(why) => Err(why.clone()),
+            None => line_days.of(&path, &document, &plan.first_seen(&path)?).map_err(|error| error.message),
+        };
+        let mut days = days.unwrap_or_else(|why| {
+            plan.reject(&path, &format!("its relative dates are left, since {why}"));
+            HashMap::new()
+        });
+        days.retain(|line, _| plan.decide(&path, &["date", line]));
+        if days.is_empty() {
             continue;
         }
-        // Of the frontmatter only the description is prose, and only a plain one-line value is safe to edit.
-        let mut dated = String::new();
-        for line in block.split_inclusive('\n') {
-            let start = line.find(&description).filter(|_| line.starts_with("description:") && !description.is_empty());
-            dated += &match start {
-                Some(start) => resolve_part(plan, &path, line, start..start + description.len(), day)?,
-                None => line.to_owned(),
-            };
-        }
-        dated += &resolve_text(plan, &path, body, day)?;
-        if dated != text {
+        let description = note.description.unwrap_or_default();
+        let dated = with_dated_description(block, &description, &days) + &with_dates(body, &days);
+        if dated != document.text {
             plan.files.tidy(&path, &dated)?;
-            plan.explain(
-                Op::Edit,
-                &path,
-                &format!("made relative dates absolute, counting from {}", day.min(plan.today)),
-            );
-        }
-    }
-
-    for page in 0..plan.catalog.pages.len() {
-        let path = plan.catalog.pages[page].path.clone();
-        let Some(index) = plan.files.read(&path)?.filter(|index| index.is_editable()) else { continue };
-        let (index_day, before) = (clock::day_of(index.modified.into()), plan.catalog.pages[page].text());
-        // The whole page first, so that code blocks and quotations are known for what they are.
-        let whole = dates::make_absolute(&before, &|_| index_day).into_owned();
-        for (at, _) in before.lines().zip(whole.lines()).enumerate().filter(|(_, (old, new))| old != new) {
-            let line = plan.catalog.pages[page].lines[at].clone();
-            // Words that stay in the note, as in code or a quotation, also stay where a hook has them cut short.
-            if let Some(pointer) = &line.pointer
-                && let Some(note) = pointer.path.as_deref().filter(|note| plan.notes.contains_key(*note))
-                && (plan.notes[note].unreadable_date.is_some()
-                    || says(&dated_prose(plan, note)?.join("\n"), &pointer.hook))
-            {
-                continue;
-            }
-            let day = hook_day(plan, line.pointer.as_ref(), index_day);
-            let start = line.pointer.as_ref().map_or(0, |pointer| pointer.hook_start);
-            let dated = resolve_part(plan, &path, line.text(), start..line.text().len(), day)?;
-            plan.catalog.pages[page].lines[at].set(&dated);
-        }
-        if plan.catalog.pages[page].text() != before {
-            plan.explain(Op::Edit, &path, "made relative dates absolute");
+            plan.explain(Op::Edit, &path, "added the dates that its relative ones mean");
         }
     }
     Ok(())
 }
 
-/// The description and the body of a note with absolute dates, which a pinned note does not get on disk.
+fn with_dated_description(block: &str, description: &str, days: &HashMap<String, NaiveDate>) -> String {
+    let dated = |line: &str| match days.get(line.trim()).filter(|_| line.starts_with("description:")) {
+        Some(day) => line.replacen(description, &dates::make_absolute(description, &|_| *day), 1),
+        None => line.to_owned(),
+    };
+    block.split_inclusive('\n').map(dated).collect()
+}
+
+/// The description and the body of a note.
 pub(super) fn dated_prose(plan: &mut Plan, path: &str) -> Result<[String; 2]> {
-    let (text, first_seen) = (plan.files.text(path)?, plan.first_seen(path)?);
-    let note = &plan.notes[path];
-    let day = clock::day_of(note.date).min(plan.today);
+    let text = plan.files.text(path)?;
     let block = Frontmatter::parse(&text);
-    let description = block.get("description").unwrap_or_default();
-    let parts = [description.as_str(), &text[block.body_start..]];
-    Ok(parts.map(|part| match note.unreadable_date {
-        Some(_) => part.to_owned(),
-        None => dates::make_absolute(part, &|line| first_seen.day_of(line, day)).into_owned(),
-    }))
-}
-
-/// Every save touches the index, so a hook is taken to be no newer than its note.
-fn hook_day(plan: &Plan, pointer: Option<&Pointer>, index_day: NaiveDate) -> NaiveDate {
-    let note = pointer.and_then(|pointer| plan.notes.get(pointer.path.as_ref()?));
-    note.map_or(index_day, |note| index_day.min(clock::day_of(note.date)))
-}
-
-fn resolve_text(plan: &mut Plan, path: &str, text: &str, file_day: NaiveDate) -> Result<String> {
-    let (first_seen, file_day) = (plan.first_seen(path)?, file_day.min(plan.today));
-    let dated = dates::make_absolute(text, &|line| first_seen.day_of(line, file_day));
-    let lines = text.split_inclusive('\n').zip(dated.split_inclusive('\n'));
-    Ok(lines.map(|(old, new)| if old != new && plan.decide(path, &["date", old]) { new } else { old }).collect())
-}
-
-fn resolve_part(
-    plan: &mut Plan,
-    path: &str,
-    line: &str,
-    part: std::ops::Range<usize>,
-    file_day: NaiveDate,
-) -> Result<String> {
-    let day = plan.first_seen(path)?.day_of(line, file_day.min(plan.today));
-    let dated = [&line[..part.start], &dates::make_absolute(&line[part.clone()], &|_| day), &line[part.end..]].concat();
-    Ok(if dated != line && plan.decide(path, &["date", line]) { dated } else { line.to_owned() })
+    Ok([block.get("description").unwrap_or_default(), text[block.body_start..].to_owned()])
 }

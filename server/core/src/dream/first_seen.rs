@@ -1,52 +1,127 @@
-//! Remembers when a line with a relative date was first seen.
+//! Remembers what was known of a line with a relative date when it was first seen.
 //!
 //! A later edit elsewhere in the file moves the file's date, and "yesterday" must not move with it.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use chrono::NaiveDate;
+use regex::Regex;
 use rusqlite::params;
 
 use super::State;
-use crate::base::clock;
+use crate::base::clock::{self, Time};
+use crate::base::digest;
 use crate::base::error::Result;
-use crate::base::{digest, limits};
 use crate::language::dates;
-use crate::notes::{Document, Note};
+use crate::notes::{Document, Frontmatter, Note};
 use crate::store;
 
-/// The first days of one file's lines.
+/// The row that says that the file itself was seen, and which date it stated then.
+const WHOLE_FILE: i64 = 0;
+
+/// What tells the day on which a line was written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Clue {
+    /// The note's frontmatter or its name.
+    Stated(NaiveDate),
+    /// Its modification time, which may be that of a copy.
+    FileTime(Time),
+    None,
+}
+
+impl Clue {
+    fn read(stored: &str) -> Self {
+        stored.parse().map(Self::Stated).or_else(|_| stored.parse().map(Self::FileTime)).unwrap_or(Self::None)
+    }
+
+    fn stored(self) -> String {
+        match self {
+            Self::Stated(day) => day.to_string(),
+            Self::FileTime(time) => clock::format(time),
+            Self::None => String::new(),
+        }
+    }
+
+    fn day(self) -> Option<NaiveDate> {
+        match self {
+            Self::Stated(day) => Some(day),
+            Self::FileTime(time) => Some(clock::day_of(time)),
+            Self::None => None,
+        }
+    }
+}
+
+/// The stored rows of one file, by the hash of their line.
 #[derive(Debug, Default)]
-pub(super) struct FirstSeen(HashMap<i64, NaiveDate>);
+pub(super) struct FirstSeen(HashMap<i64, String>);
 
 impl FirstSeen {
-    /// The day on which `line` was written, in a file that is dated `file_day`.
-    pub(super) fn day_of(&self, line: &str, file_day: NaiveDate) -> NaiveDate {
-        self.0.get(&line_key(line)).map_or(file_day, |seen| file_day.min(*seen))
+    /// Each line of `document` that may get a date, with its clue.
+    pub(super) fn clues<'a>(&self, path: &str, document: &'a Document, today: NaiveDate) -> Vec<(&'a str, Clue)> {
+        let lines = datable_lines(&document.text);
+        if lines.is_empty() {
+            return Vec::new();
+        }
+        let new = self.clue_for_new_lines(path, document, today);
+        // A line that came as another went may be that one reworded, and as old.
+        let present: HashSet<i64> = lines.iter().map(|line| line_key(line)).chain([WHOLE_FILE]).collect();
+        let mut gone = self.0.iter().filter(|(key, _)| self.0.contains_key(&WHOLE_FILE) && !present.contains(key));
+        let new = if gone.any(|(_, old)| Clue::read(old).day() != new.day()) { Clue::None } else { new };
+        lines.into_iter().map(|line| (line, self.0.get(&line_key(line)).map_or(new, |it| Clue::read(it)))).collect()
+    }
+
+    fn clue_for_new_lines(&self, path: &str, document: &Document, today: NaiveDate) -> Clue {
+        let note = Note::parse(path, document);
+        if note.unreadable_date.is_some() {
+            return Clue::None;
+        }
+        let file_time = Clue::FileTime(document.modified.into());
+        if let Some(earlier) = self.0.get(&WHOLE_FILE) {
+            // An editor leaves the stated date as it was.
+            let stated = note.stated_date.map(clock::day_of);
+            let is_current = |day: &NaiveDate| *day == today || *earlier != stated_time(&note);
+            return stated.filter(is_current).map_or(file_time, Clue::Stated);
+        }
+        let block = Frontmatter::parse(&document.text);
+        let values = ["modified", "updated", "created", "date"].into_iter().filter_map(|key| block.plain(key));
+        let days = values.map(|value| dates::parse_moment(&value).ok().map(clock::day_of));
+        let days: HashSet<Option<NaiveDate>> = days.chain(day_in_name(path).map(Some)).collect();
+        // In a note that was written over several days, any of them may be the line's.
+        match Vec::from_iter(days)[..] {
+            _ if was_edited_on_a_later_day(document) => Clue::None,
+            [] => file_time,
+            [Some(day)] if day <= today => Clue::Stated(day),
+            _ => Clue::None,
+        }
     }
 }
 
 impl State {
     /// Notes the lines of `document` that hold relative dates, and forgets those that are gone.
     pub(crate) fn observe(&self, path: &str, document: &Document, today: NaiveDate) -> Result<()> {
-        let day = clock::day_of(Note::parse(path, document).date).min(today);
-        let is_relative = |line: &&str| dates::make_absolute(line.trim_start(), &|_| day) != line.trim_start();
-        let text = if document.text.len() > limits::PARSED_BYTES { "" } else { &document.text };
-        let lines: HashSet<i64> =
-            HashSet::<&str>::from_iter(text.lines()).into_iter().filter(is_relative).map(line_key).collect();
-        let known = self.first_seen(path)?.0;
-        if lines.len() == known.len() && lines.iter().all(|line| known.contains_key(line)) {
+        let known = self.first_seen(path)?;
+        let lines = known.clues(path, document, today).into_iter().map(|(line, clue)| (line_key(line), clue.stored()));
+        let rows: HashMap<i64, String> =
+            lines.chain([(WHOLE_FILE, stated_time(&Note::parse(path, document)))]).collect();
+        if rows == known.0 {
             return Ok(());
         }
+        // A first index comes here for every note, and these rows are not worth a wait for the disk.
+        self.db.pragma_update(None, "synchronous", "NORMAL")?;
+        let stored = self.replace_sightings(path, &rows);
+        self.db.pragma_update(None, "synchronous", "FULL")?;
+        stored
+    }
+
+    fn replace_sightings(&self, path: &str, rows: &HashMap<i64, String>) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
-        for line in lines.iter().filter(|line| !known.contains_key(line)) {
-            let mut insert = transaction.prepare_cached("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?, ?)")?;
-            insert.execute(params![self.folder, path, line, day.to_string()])?;
-        }
-        for line in known.keys().filter(|line| !lines.contains(line)) {
-            let mut delete =
-                transaction.prepare_cached("DELETE FROM sightings WHERE folder = ? AND path = ? AND line = ?")?;
-            delete.execute(params![self.folder, path, line])?;
+        let sql = "DELETE FROM sightings WHERE folder = ? AND path = ?";
+        transaction.prepare_cached(sql)?.execute([&self.folder, path])?;
+        for (line, clue) in rows {
+            let mut insert = transaction.prepare_cached("INSERT INTO sightings VALUES (?, ?, ?, ?)")?;
+            insert.execute(params![self.folder, path, line, clue])?;
         }
         Ok(transaction.commit()?)
     }
@@ -54,10 +129,40 @@ impl State {
     pub(super) fn first_seen(&self, path: &str) -> Result<FirstSeen> {
         let sql = "SELECT line, day FROM sightings WHERE folder = ? AND path = ?";
         let rows: Vec<(i64, String)> = store::rows(&self.db, sql, [&self.folder, path], |row| row.try_into())?;
-        Ok(FirstSeen(rows.into_iter().filter_map(|(line, day)| Some((line, day.parse().ok()?))).collect()))
+        Ok(FirstSeen(rows.into_iter().collect()))
     }
 }
 
+/// Those of the body, and the description where it stands on one line as it reads.
+fn datable_lines(text: &str) -> Vec<&str> {
+    let block = Frontmatter::parse(text);
+    let (head, body) = text.split_at(block.body_start);
+    let description = block.get("description").filter(|description| !dates::datable_lines(description).is_empty());
+    let line = description.and_then(|description| {
+        head.lines().find(|line| line.starts_with("description:") && line.contains(&description))
+    });
+    line.into_iter().chain(dates::datable_lines(body)).collect()
+}
+
+/// The day that a file's name holds, wherever it stands.
+pub(super) fn day_in_name(path: &str) -> Option<NaiveDate> {
+    static DAY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|[^0-9])((?:19|20)[0-9]{2})[-_./]?([0-9]{2})[-_./]?([0-9]{2})[^0-9]").expect("a valid pattern")
+    });
+    let (_, [year, month, day]) = DAY.captures(path)?.extract();
+    NaiveDate::from_ymd_opt(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?)
+}
+
+fn was_edited_on_a_later_day(document: &Document) -> bool {
+    let day = |time: SystemTime| clock::day_of(time.into());
+    document.modified <= SystemTime::now() && document.created.is_some_and(|made| day(made) < day(document.modified))
+}
+
+fn stated_time(note: &Note) -> String {
+    note.stated_date.map(clock::format).unwrap_or_default()
+}
+
+/// Data format 1 hashed the line alone. Its rows took any modification time on trust, and so match no line.
 fn line_key(line: &str) -> i64 {
-    digest::hash64(&[line.trim().as_bytes()]) as i64
+    digest::hash64(&[b"line", line.trim().as_bytes()]) as i64
 }

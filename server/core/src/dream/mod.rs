@@ -15,6 +15,7 @@ mod first_seen;
 mod gates;
 mod holds;
 pub(crate) mod inspect;
+mod line_days;
 mod literals;
 mod marks;
 mod model_pipeline;

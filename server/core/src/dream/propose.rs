@@ -1,6 +1,6 @@
 //! Checks one proposal, and adds it to a draft. No memory changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::json;
 
@@ -8,6 +8,7 @@ use super::checks::{Claim, Forgotten};
 use super::compose::Wording;
 use super::draft::{Draft, FileEdit, SHARED, Step};
 use super::evidence::{Proof, Voice};
+use super::line_days::{LineDays, with_dates};
 use super::marks::mark;
 use super::plan::Outcome;
 use super::prose::sentences;
@@ -108,7 +109,7 @@ impl Dreamer<'_> {
         }
 
         if let Some(wording) = &mut wording {
-            wording.body = self.with_absolute_dates(&wording.body, &labelled)?;
+            wording.body = self.with_absolute_dates(&wording.body, memory_dir, &path, &paths)?;
             let is_same = claim.labels.is_empty() && kind.is_none() && inputs.len() == 1;
             if is_same && target.is_some_and(|target| target.body().trim() == wording.body.trim()) {
                 return Err(Error::invalid("this would change nothing").hint("a note that is right needs no proposal"));
@@ -264,23 +265,30 @@ impl Dreamer<'_> {
         proofs.filter_map(Proof::turn).chain(merged).chain(names).collect()
     }
 
-    /// The note's date is about to move, and "yesterday" must not move with it.
-    fn with_absolute_dates(&self, body: &str, inputs: &[(String, &Shown)]) -> Result<String> {
-        let (today, mut dated) = (self.clock.today(), String::new());
-        let whole = dates::make_absolute(body, &|_| today);
-        for (line, resolved) in body.split_inclusive('\n').zip(whole.split_inclusive('\n')) {
-            if line == resolved {
-                dated += line;
-                continue;
-            }
-            let (label, note) = inputs.iter().find(|(_, note)| note.body().contains(line.trim())).ok_or_else(|| {
-                Error::refused(format!("\"{}\" has a relative date", clip(line.trim(), 160)))
-                    .hint("write it as YYYY-MM-DD, counting from the date of its source, or leave it out")
-            })?;
-            let day = self.state.first_seen(label)?.day_of(line, clock::day_of(note.note.date).min(today));
-            dated += &dates::make_absolute(line, &|_| day);
+    /// The note's date is about to move, and "yesterday" must not move with it. A line that stays in its own note
+    /// keeps its first sighting, and one from another note gets its date here.
+    fn with_absolute_dates(&self, body: &str, memory_dir: &MemoryDir, path: &str, inputs: &[String]) -> Result<String> {
+        let lines = dates::datable_lines(body);
+        if lines.is_empty() {
+            return Ok(body.to_owned());
         }
-        Ok(dated)
+        let mut line_days = LineDays::new(memory_dir, self.clock.today());
+        let mut days = HashMap::new();
+        let mut own_text = String::new();
+        for input in inputs {
+            let Some(document) = memory_dir.read(input)? else { continue };
+            if input == path {
+                own_text = document.redacted().text;
+            } else {
+                days.extend(line_days.of(input, &document, &self.state.first_seen(&memory_dir.label(input))?)?);
+            }
+        }
+        let is_own = |line: &str| own_text.lines().any(|own| own.trim() == line);
+        match lines.iter().map(|line| line.trim()).find(|line| !is_own(line) && !days.contains_key(*line)) {
+            Some(line) => Err(Error::refused(format!("\"{}\" has a relative date", clip(line, 160)))
+                .hint("write it as YYYY-MM-DD, counting from the date of its source, or leave it out")),
+            None => Ok(with_dates(body, &days)),
+        }
     }
 
     fn forgotten(&self) -> Result<Vec<Forgotten>> {

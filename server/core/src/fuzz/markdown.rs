@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::time::SystemTime;
 
+use encoding_rs::{UTF_8, UTF_16LE, WINDOWS_1252};
+
 use crate::base::encoding::Encoding;
 use crate::base::places::Places;
 use crate::notes::{self, Anchor, Catalog, Changeset, Document, Frontmatter, MemoryDir, Note, Page, Pointer};
 use crate::redact::redact;
 
 fn in_every_encoding(texts: &[&str]) -> Vec<Vec<u8>> {
-    let encodings = [Encoding::Utf8WithBom, Encoding::Windows1252, Encoding::Utf16 { big_endian: false, bom: true }];
+    let encodings = [Encoding::Marked(UTF_8), Encoding::Guessed(WINDOWS_1252), Encoding::Marked(UTF_16LE)];
     let others = encodings.map(|encoding| encoding.encode(&texts[0].replace('\n', "\r\n")));
     texts.iter().map(|text| Vec::from(*text)).chain(others).collect()
 }

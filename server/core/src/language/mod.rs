@@ -4,5 +4,6 @@ pub mod dates;
 mod stems;
 pub(crate) mod terms;
 pub(crate) mod topic;
+mod vocabulary;
 
 pub(crate) use terms::{Analyzer, Shape, content_words, each_content_words, overlap, overlap_of};

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::vocabulary::VOCABULARIES;
+
 /// A search analyses a few words, and a first index millions, so the cache starts small and grows once.
 const FEW_SLOTS: usize = 1 << 8;
 const MANY_SLOTS: usize = 1 << 16;
@@ -84,18 +86,9 @@ fn may_have_suffix(word: &str) -> bool {
     }
 }
 
-/// Function words of English, Spanish, French and Indonesian, without those that are also technical words.
 fn is_stop_word(word: &str) -> bool {
-    const WORDS: &str = "a about after again all also am an and any are aren as at be because been before being both but by can could \
-        couldn did didn do does doesn doing don during each for from had has have having he her here hers him his how i if in into is isn it \
-        its just me might more most much my no nor not of on once or other our ours out over s shall she should so some such t than that the \
-        their theirs them then there these they this those to too us very was wasn we were what when where which while who whom whose why \
-        will with would you your yours \
-        al como cual cuando de del donde el ella en es esta este fue la las lo los para por porque que se su sus un una y \
-        au aux avec ce cette d dans des du elle est et il je l le les nous ou pas pour pourquoi qu quand quel quelle qui sur une vous \
-        adalah apa bagaimana dan dari dengan di ini itu jadi kami kapan ke kenapa kita mengapa pada untuk yang";
     static SET: LazyLock<HashSet<&str, foldhash::fast::RandomState>> =
-        LazyLock::new(|| WORDS.split_whitespace().collect());
+        LazyLock::new(|| VOCABULARIES.iter().flat_map(|words| words.stop_words.split(' ')).collect());
     SET.contains(word)
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::compose::{Composer, check_pin, missing};
+use super::compose::{Composer, check_pin, missing, summary};
 use super::{Memory, Scope, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Unwatched;
@@ -11,7 +11,7 @@ use crate::base::text::clip;
 use crate::base::{digest, limits};
 use crate::history::{Intent, OperationKind};
 use crate::notes::is_entry_id;
-use crate::notes::{self, Catalog, Document, FileKind, Frontmatter, MemoryDir, Note, NoteType, Pointer};
+use crate::notes::{self, Catalog, Document, FileKind, Frontmatter, MemoryDir, Note, NoteType};
 use crate::redact::redact;
 use crate::sessions;
 use crate::sessions::Archive;
@@ -85,14 +85,20 @@ impl Memory {
         let ((path, text, similar), operation) =
             visit.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
                 let mut catalog = Catalog::load(changes)?;
+                let old = existing.as_deref().map(|path| changes.read(path).map(|old| old.cloned())).transpose()?;
                 let (path, similar) = match &existing {
-                    Some(path) => (composer.update(changes, path)?, Vec::new()),
+                    Some(path) => {
+                        visit.notify(composer.update(changes, path)?);
+                        (path.clone(), Vec::new())
+                    }
                     None => composer.create(changes, &catalog)?,
                 };
                 let document = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
-                let note = Note::parse(&path, &document);
                 if changes.is_edited(&path) || !catalog.pointers().any(|(listed, _)| listed == path) {
-                    catalog.set(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&document))));
+                    let kept = summary::point_at(&mut catalog, &path, old.flatten().as_ref(), &document);
+                    visit.notify(kept.map(|kept| {
+                        format!("Its hand-written index line still says \"{kept}\". If that no longer holds, edit the index.")
+                    }));
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
                 }
@@ -100,6 +106,7 @@ impl Memory {
             })?;
         if operation.is_some() {
             visit.record_written(memory_dir, &path);
+            visit.notify(visit.observe(memory_dir, Some(&path)).err().map(|error| error.message));
         }
         let similar = similar.iter().map(|path| memory_dir.label(path)).collect();
         if [Some(&request.title), Some(&request.content), request.description.as_ref()]
@@ -120,7 +127,6 @@ impl Memory {
                 .hint("to correct it, save a note that supersedes it; a person can erase it with `dreamkeep forget ID --purge`"));
         }
         let (memory_dir, path) = visit.note_named(id.trim())?;
-        visit.observe(memory_dir, None)?;
         let (intent, seen) = (Intent::new(OperationKind::Forget), memory_dir.read(&path)?);
         let seen = seen.ok_or_else(|| missing(memory_dir, &path))?;
         check_pin(memory_dir, &path, &seen, force)?;
@@ -194,14 +200,11 @@ impl Visit<'_> {
         Ok(if is_whole { target.label } else { entry.to_owned() })
     }
 
-    /// Our write is about to move these files' dates, and their relative dates must not move along.
+    /// Our write is about to move the note's date, and its relative dates must not move along.
     pub(super) fn observe(&self, memory_dir: &MemoryDir, note: Option<&str>) -> Result<()> {
-        for path in [notes::INDEX].into_iter().chain(note).filter(|_| memory_dir.prefix.is_empty()) {
-            if let Some(document) = memory_dir.read(path)? {
-                self.dreams.observe(path, &document, self.memory.clock.today())?;
-            }
-        }
-        Ok(())
+        let Some(path) = note else { return Ok(()) };
+        let observe = |document| self.dreams.observe(&memory_dir.label(path), &document, self.memory.clock.today());
+        memory_dir.read(path)?.map_or(Ok(()), observe)
     }
 }
 
@@ -237,6 +240,9 @@ fn check(request: &NewNote) -> Result<()> {
         return Err(
             Error::invalid("the note has no content").hint("give the fact to remember; to remove a note, forget it")
         );
+    }
+    if request.content.contains('\0') {
+        return Err(Error::invalid("the note holds zero bytes, and so is not text").hint("give it as UTF-8"));
     }
     if request.revision.is_some() && request.path.is_none() {
         return Err(Error::invalid("a revision was given, but no path").hint("give the path of the note to update"));

@@ -94,12 +94,10 @@ impl<'a> Changeset<'a> {
     /// Sets the text of `path`, in the encoding that the file has.
     pub(crate) fn write(&mut self, path: &str, text: &str) -> Result<()> {
         let bytes = match self.read(path)? {
-            Some(document) if document.is_editable() => document.encode(text),
+            Some(document) if document.can_become(text) => document.encode(text),
             Some(_) => {
-                return Err(Error::refused(format!(
-                    "`{path}` holds bytes that are not text, and an edit would lose them"
-                ))
-                .hint("save it as UTF-8 in an editor, then try again"));
+                return Err(Error::refused(format!("`{path}` is not UTF-8 text, and this edit could garble it"))
+                    .hint("save it as UTF-8 in an editor, then try again"));
             }
             None => text.into(),
         };

@@ -16,6 +16,8 @@ pub(crate) struct Document {
     /// The decoded bytes, with their own line ends. Only where all are a lone CR, it has LF for them.
     pub text: String,
     pub modified: SystemTime,
+    /// When the file was made, where the system says so.
+    pub created: Option<SystemTime>,
     /// Its permissions, where it was read from a system that has them.
     pub mode: Option<u32>,
     encoding: Encoding,
@@ -47,7 +49,7 @@ impl Document {
             Err(cause) => Err(Error::io("read", path, &cause)),
             Ok(_) => {
                 let document = Self::new(bytes, metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH));
-                Ok(Some(document.with_mode(disk::mode_of(&metadata))))
+                Ok(Some(Self { created: metadata.created().ok(), ..document.with_mode(disk::mode_of(&metadata)) }))
             }
         }
     }
@@ -56,7 +58,7 @@ impl Document {
         let (text, encoding) = encoding::decode(&bytes);
         let ends_lines_in_cr = !text.contains('\n') && text.contains('\r');
         let text = if ends_lines_in_cr { text.replace('\r', "\n") } else { text };
-        Self { bytes, text, modified, mode: None, encoding, ends_lines_in_cr }
+        Self { bytes, text, modified, created: None, mode: None, encoding, ends_lines_in_cr }
     }
 
     pub(crate) fn with_mode(self, mode: Option<u32>) -> Self {
@@ -74,7 +76,21 @@ impl Document {
 
     /// Whether the text holds all the bytes. Writing back one that does not would destroy the rest.
     pub(crate) fn is_editable(&self) -> bool {
-        !self.text.contains('\0') && (!self.text.contains('\u{FFFD}') || self.encode(&self.text) == self.bytes)
+        let is_guess = self.guessed_encoding().is_some();
+        // Whatever is written into a file that is partly UTF-8 is wrong for one of its parts.
+        let is_mixed = is_guess && self.bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+        let may_be_lossy = is_guess || self.text.contains('\u{FFFD}');
+        !self.text.contains('\0') && !is_mixed && (!may_be_lossy || self.encode(&self.text) == self.bytes)
+    }
+
+    /// Whether `text` can be written in its place without harm.
+    pub(crate) fn can_become(&self, text: &str) -> bool {
+        self.is_editable() && self.encoding.can_replace(&self.bytes, text)
+    }
+
+    /// The name of its encoding, where that is a guess.
+    pub(crate) fn guessed_encoding(&self) -> Option<&'static str> {
+        if let Encoding::Guessed(codec) = self.encoding { Some(codec.name()) } else { None }
     }
 
     /// `text`, stored as this file is.

@@ -60,7 +60,7 @@ impl<'a> Frontmatter<'a> {
         let (mut fields, mut in_metadata) = (Vec::<Field>::new(), false);
         for (span, line) in lines {
             if line == "---" || line == "..." {
-                let is_meant = is_on_top || fields.iter().any(|field| is_known(field.key));
+                let is_meant = is_on_top || fields.iter().any(|field| is_note_key(field.key));
                 return is_meant.then_some(Self {
                     text,
                     fields,
@@ -133,6 +133,27 @@ impl<'a> Frontmatter<'a> {
         self.with(key, Some(&if is_plain { value.to_owned() } else { serde_json::Value::from(value).to_string() }))
     }
 
+    /// The whole text with each field of `other` set as it is written there.
+    pub(crate) fn with_fields_of(&self, other: &Frontmatter) -> String {
+        other.keys().fold(self.text.to_owned(), |text, key| {
+            let block = Frontmatter::parse(&text);
+            let written = other.field(key).map(|field| other.text[field.value_start..field.span.end].trim_end());
+            if block.get(key) == other.get(key) {
+                return text;
+            }
+            let written = written.unwrap_or_default().trim_start_matches(' ');
+            block.with(key, Some(&written.replace('\n', encoding::line_end(&text))))
+        })
+    }
+
+    pub(crate) fn has_key_of_a_note(&self) -> bool {
+        self.keys().any(is_note_key)
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.fields.iter().map(|field| field.key).filter(|key| *key != "metadata")
+    }
+
     fn raw(&self, key: &str) -> Option<&'a str> {
         self.field(key).map(|field| self.text[field.value_start..field.span.end].trim())
     }
@@ -146,8 +167,8 @@ fn is_title(line: &str) -> bool {
     line.len() <= 120 && !line.ends_with(['.', ':']) && !line.starts_with(['`', '~', '-', '>', ' ', '\t'])
 }
 
-/// Whether a block that is not on top is frontmatter for having `key`. Prose may well say "When: Monday".
-fn is_known(key: &str) -> bool {
+/// Whether `key` shows a block to be a note's frontmatter. Prose may well say "When: Monday".
+fn is_note_key(key: &str) -> bool {
     ["name", "description", "pinned"].iter().any(|known| key.eq_ignore_ascii_case(known))
         || ["type", "title", "modified", "updated", "created", "date", "pin", "supersedes", "when"].contains(&key)
 }

@@ -23,6 +23,10 @@ pub enum NoteType {
 impl NoteType {
     const ALL: [Self; 4] = [Self::User, Self::Feedback, Self::Project, Self::Reference];
 
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.as_str()))
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::User => "user",
@@ -79,9 +83,7 @@ impl Note {
         Self {
             title: block.get("name").or_else(|| block.get("title")).or_else(heading).unwrap_or_else(file_stem),
             description: block.get("description"),
-            kind: block
-                .plain("type")
-                .and_then(|name| NoteType::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.as_str()))),
+            kind: block.plain("type").and_then(|name| NoteType::named(&name)),
             stated_date,
             unreadable_date,
             date: stated_date.unwrap_or_else(|| document.modified.into()),
@@ -97,6 +99,8 @@ impl Note {
     pub(crate) fn flaw(path: &str, document: &Document) -> Option<String> {
         let flaw = if !document.is_editable() {
             "it holds bytes that are not text, mixes two encodings or has an unknown one; save it as UTF-8".to_owned()
+        } else if let Some(encoding) = document.guessed_encoding() {
+            format!("it is not UTF-8, and was read as {encoding}, which is a guess; save it as UTF-8")
         } else {
             format!("{}. Until then the file's own time dates it", Self::parse(path, document).unreadable_date?)
         };

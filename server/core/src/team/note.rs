@@ -121,11 +121,13 @@ impl TeamNote {
         let note = Note::parse(label, document);
         let is_personal = note.kind.is_none() && stem_of(label).starts_with("user-");
         let kind = if is_personal { NoteType::User } else { note.kind.unwrap_or_default() };
+        let unknown_kind =
+            Frontmatter::parse(&document.text).plain("type").filter(|_| note.kind.is_none() && !is_personal);
         let mut text = format!("---\n---\n\n{}\n", body(&document.text, guard));
         for (key, value) in [
             ("name", Some(note.title)),
             ("description", note.description),
-            ("type", Some(kind.as_str().to_owned())),
+            ("type", unknown_kind.or_else(|| Some(kind.as_str().to_owned()))),
             ("author", Some(author.name.clone())),
         ] {
             if let Some(value) = value {

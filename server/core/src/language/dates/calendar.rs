@@ -4,19 +4,9 @@ use std::ops::RangeInclusive;
 
 use chrono::{Datelike, Months, NaiveDate, TimeDelta, Weekday};
 
-pub(super) type Days = RangeInclusive<NaiveDate>;
+use crate::language::vocabulary::Unit;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Unit {
-    Minute,
-    Hour,
-    Day,
-    Weekend,
-    Week,
-    Month,
-    Quarter,
-    Year,
-}
+pub(super) type Days = RangeInclusive<NaiveDate>;
 
 impl Unit {
     /// The day `count` units from `day`. Hours count in whole days.

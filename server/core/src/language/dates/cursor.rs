@@ -4,7 +4,10 @@
 
 use std::ops::Range;
 
+use chrono::Weekday;
 use unicode_normalization::char::decompose_compatible;
+
+use crate::language::vocabulary::{VOCABULARIES, Vocabulary};
 
 /// Text in lower case, without accents and with single spaces, that remembers where each byte came from.
 pub(super) struct Folded {
@@ -110,6 +113,18 @@ impl<'a> Cursor<'a> {
 
     /// Passes the longest phrase of `table` that comes next, and gives its meaning.
     pub fn pick<T: Copy>(&mut self, table: &[(&str, T)]) -> Option<T> {
+        self.pick_from(table.iter().copied())
+    }
+
+    /// As [`Self::pick`], over the rows that each language gives.
+    pub fn pick_in_any_language<T: Copy, Rows: Iterator<Item = (&'static str, T)>>(
+        &mut self,
+        rows: impl Fn(&'static Vocabulary) -> Rows,
+    ) -> Option<T> {
+        self.pick_from(VOCABULARIES.iter().flat_map(rows))
+    }
+
+    fn pick_from<'t, T: Copy>(&mut self, table: impl Iterator<Item = (&'t str, T)>) -> Option<T> {
         let start = self.next_word();
         let rest = &self.text.as_bytes()[start..];
         let mut best = (0, None);
@@ -117,7 +132,7 @@ impl<'a> Cursor<'a> {
             for phrase in phrases.as_bytes().split(|&byte| byte == b'|') {
                 let is_next = phrase.first() == rest.first() && rest.starts_with(phrase);
                 if is_next && phrase.len() > best.0 && !splits_word(self.text, start + phrase.len()) {
-                    best = (phrase.len(), Some(*meaning));
+                    best = (phrase.len(), Some(meaning));
                 }
             }
         }
@@ -138,11 +153,37 @@ impl<'a> Cursor<'a> {
         Some(number)
     }
 
+    /// Passes a number in digits, or below a hundred in words.
+    pub fn count(&mut self, words: &Vocabulary) -> Option<i32> {
+        if let Some(number) = self.digits(1, 4) {
+            return Some(number.cast_signed());
+        }
+        let place_in = |list: &str, cursor: &mut Self| cursor.pick_from(list.split(',').zip(1..));
+        let Some(tens) = place_in(words.tens, self) else { return place_in(words.numbers, self) };
+        let ones = self.attempt(|cursor| {
+            cursor.eat("-|y|et");
+            place_in(words.numbers, cursor)
+        });
+        Some((tens + 1) * 10 + ones.unwrap_or(0))
+    }
+
+    pub fn weekday(&mut self, words: &Vocabulary) -> Option<Weekday> {
+        Weekday::try_from(self.pick_from(words.weekdays.into_iter().zip(0_u8..))?).ok()
+    }
+
+    pub fn month(&mut self) -> Option<u32> {
+        self.pick_in_any_language(|words| words.months.split(',').zip(1..))
+    }
+
+    pub fn short_month(&mut self) -> Option<u32> {
+        self.pick_in_any_language(|words| words.short_months.split(',').zip(1..))
+    }
+
     /// Whether one of `phrases` comes just before, across spaces and emphasis.
     pub fn follows(self, phrases: &str) -> bool {
         let before = self.before().trim_end_matches([' ', '*']);
         phrases
-            .split('|')
+            .split_terminator('|')
             .any(|phrase| before.ends_with(phrase) && !splits_word(self.text, before.len() - phrase.len()))
     }
 
@@ -172,7 +213,7 @@ impl<'a> Cursor<'a> {
 
 /// Whether one of `phrases` stands anywhere in the folded `text` as whole words.
 pub(super) fn mentions(text: &str, phrases: &str) -> bool {
-    phrases.split('|').any(|phrase| {
+    phrases.split_terminator('|').any(|phrase| {
         text.match_indices(phrase).any(|(at, _)| !splits_word(text, at) && !splits_word(text, at + phrase.len()))
     })
 }

@@ -1,15 +1,16 @@
 //! Dates as people write them.
 
+mod absolute;
 mod calendar;
 mod cursor;
 mod hint;
 mod moment;
+mod prose;
 mod relative;
-mod rewrite;
-mod vocabulary;
 mod written;
 
+pub use absolute::make_absolute;
+pub(crate) use absolute::{datable_lines, without_added_dates};
 pub use hint::{TimeHint, time_hint};
 pub use moment::{parse_moment, parse_span};
-pub use rewrite::make_absolute;
 pub(crate) use written::days_written;

@@ -2,14 +2,14 @@
 
 use chrono::{NaiveDate, Weekday};
 
-use super::calendar::{self, Days, Unit};
+use super::calendar::{self, Days};
 use super::cursor::Cursor;
-use super::vocabulary::{Around, COUNTED_UNITS, DayPart, Language, VOCABULARIES, Vocabulary};
+use crate::language::vocabulary::{Around, Unit, VOCABULARIES, Vocabulary};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Relative {
     /// "yesterday", "this morning"
-    Day(i32, Option<DayPart>),
+    Day(i32),
     /// "last week"
     Adjacent(Unit, i32),
     /// "3 days ago", "in two weeks"
@@ -28,14 +28,15 @@ const FEW: i32 = 7;
 
 impl Relative {
     /// The longest phrase at `cursor`, in any language.
-    pub fn read(cursor: &mut Cursor) -> Option<(Self, Language)> {
+    pub fn read(cursor: &mut Cursor) -> Option<(Self, &'static Vocabulary)> {
         let mut best = None;
         let start = *cursor;
-        for words in &VOCABULARIES {
+        for words in VOCABULARIES {
             for read in [day, adjacent, weekday, counted, recent] {
                 let mut ahead = start;
                 if let Some(phrase) = read(&mut ahead, words).filter(|_| ahead.at > cursor.at) {
-                    (best, *cursor) = (Some((phrase, words.language)), ahead);
+                    best = Some((phrase, words));
+                    *cursor = ahead;
                 }
             }
         }
@@ -45,7 +46,7 @@ impl Relative {
     /// The days meant, by the likeliest reading.
     pub fn days(self, today: NaiveDate) -> Option<Days> {
         let day = match self {
-            Self::Day(distance, _) => Unit::Day.shift(today, distance)?,
+            Self::Day(distance) => Unit::Day.shift(today, distance)?,
             Self::Adjacent(unit, count) | Self::Counted(unit, count) => return unit.period(today, count),
             Self::Weekday(weekday, ..0) => calendar::latest_weekday(today.pred_opt()?, weekday)?,
             Self::Weekday(weekday, 0) => calendar::in_week(today, weekday)?,
@@ -84,21 +85,21 @@ pub(super) fn ordered<T>(
 }
 
 fn day(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
-    cursor.pick(words.days).map(|(distance, part)| Relative::Day(distance, part))
+    cursor.pick(words.days).or_else(|| cursor.pick(&[(words.today, 0)])).map(Relative::Day)
 }
 
 fn adjacent(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
-    if words.language == Language::English && cursor.eat("the week before last") {
+    if cursor.eat("the week before last") {
         return Some(Relative::Counted(Unit::Week, -2));
     }
     let (unit, order) = ordered(cursor, words, |cursor| cursor.pick(words.units))?;
-    let is_plural = words.language == Language::English && cursor.before().ends_with('s');
+    let is_plural = cursor.follows("weeks|months|quarters|years");
     if is_plural || matches!(unit, Unit::Minute | Unit::Hour | Unit::Day) {
         return None;
     }
     let day = cursor.attempt(|cursor| {
         cursor.eat("on");
-        words.weekday(cursor).filter(|_| unit == Unit::Week)
+        cursor.weekday(words).filter(|_| unit == Unit::Week)
     });
     Some(day.map_or(Relative::Adjacent(unit, order), |day| Relative::WeekdayOfWeek(day, order)))
 }
@@ -106,22 +107,22 @@ fn adjacent(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
 fn weekday(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
     let of_week = cursor.attempt(|cursor| {
         cursor.eat(words.article);
-        let day = words.weekday(cursor)?;
+        let day = cursor.weekday(words)?;
         cursor.eat("of|de");
         let (unit, order) = ordered(cursor, words, |cursor| cursor.pick(words.units))?;
         (unit == Unit::Week).then_some(Relative::WeekdayOfWeek(day, order))
     });
     of_week.or_else(|| {
-        ordered(cursor, words, |cursor| words.weekday(cursor)).map(|(day, order)| Relative::Weekday(day, order))
+        ordered(cursor, words, |cursor| cursor.weekday(words)).map(|(day, order)| Relative::Weekday(day, order))
     })
 }
 
 /// A count and its unit. A vague count is `None`.
 fn amount(cursor: &mut Cursor, words: &Vocabulary) -> Option<(Option<i32>, Unit)> {
-    if let Some((count, unit)) = cursor.pick(COUNTED_UNITS) {
+    if let Some((count, unit)) = cursor.pick(words.counted_units) {
         return Some((Some(count), unit));
     }
-    let count = if cursor.eat(words.few) { None } else { Some(words.count(cursor)?) };
+    let count = if cursor.eat(words.few) { None } else { Some(cursor.count(words)?) };
     Some((count, cursor.pick(words.units)?))
 }
 
@@ -129,7 +130,7 @@ fn counted(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
     if let Some((count, unit)) = marked(cursor, words.ago, |cursor| amount(cursor, words)) {
         return Some(count.map_or(Relative::Vague(unit), |count| Relative::Counted(unit, -count)));
     }
-    if words.language == Language::English && cursor.eat("the other day") {
+    if cursor.eat("the other day") {
         return Some(Relative::Vague(Unit::Day));
     }
     let (count, unit) = marked(cursor, words.ahead, |cursor| amount(cursor, words))?;
@@ -139,7 +140,7 @@ fn counted(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
 fn recent(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
     cursor.eat(words.article);
     // French counts first: "les 3 derniers jours".
-    let leading = if words.language == Language::French { words.count(cursor) } else { None };
+    let leading = cursor.attempt(|cursor| cursor.count(words).filter(|_| cursor.sees("derniers|dernieres")));
     let is_bare_last = cursor.sees("last");
     let (count, unit) = marked(cursor, words.recent, |cursor| {
         cursor.attempt(|cursor| amount(cursor, words)).or_else(|| {

@@ -2,9 +2,9 @@
 
 use chrono::{Months, NaiveDate, Weekday};
 
-use super::calendar::{self, Days, Unit};
+use super::calendar::{self, Days};
 use super::cursor::{Cursor, Folded};
-use super::vocabulary::{MONTHS, SHORT_MONTHS};
+use crate::language::vocabulary::Unit;
 
 /// A date as written, which need not exist.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -86,7 +86,7 @@ fn year_first(cursor: &mut Cursor) -> Option<Written> {
     if cursor.sign('w').is_some() {
         return Some(Written::Week { year, week: cursor.digits(1, 2)? });
     }
-    let month = cursor.digits(1, 2).or_else(|| cursor.pick(MONTHS)).or_else(|| cursor.pick(SHORT_MONTHS))?;
+    let month = cursor.digits(1, 2).or_else(|| cursor.month()).or_else(|| cursor.short_month())?;
     match cursor.attempt(|cursor| cursor.sign(sign).and_then(|()| cursor.digits(1, 2))) {
         Some(day) => Some(Written::Day { year: Some(year), month, day }),
         None => (sign != '.').then_some(Written::Month { year, month }),
@@ -116,7 +116,7 @@ fn day_of_month(cursor: &mut Cursor) -> Option<u32> {
 }
 
 fn month(cursor: &mut Cursor) -> Option<u32> {
-    cursor.pick(MONTHS).or_else(|| cursor.pick(SHORT_MONTHS).inspect(|_| _ = cursor.sign('.')))
+    cursor.month().or_else(|| cursor.short_month().inspect(|_| _ = cursor.sign('.')))
 }
 
 fn day_then_name(cursor: &mut Cursor) -> Option<Written> {

@@ -180,7 +180,7 @@ fn importing_in_any_pieces_equals_importing_whole() {
 
 #[test]
 fn line_ends_encodings_and_compression_make_no_difference() {
-    use crate::base::encoding::Encoding::{Utf8WithBom, Utf16};
+    use crate::base::encoding::Encoding::Marked;
     let (path, bytes) = sample_files("codex-0.120").remove(0);
     let text = String::from_utf8(bytes).unwrap().replace("fortnight", "fortnight 日本 😀");
     let read = |name: &Path, bytes: Vec<u8>| {
@@ -194,7 +194,7 @@ fn line_ends_encodings_and_compression_make_no_difference() {
     };
     let plain = read(&path, text.clone().into());
     assert!(plain[0].1.last().unwrap().text.contains("日本 😀"));
-    for encoding in [Utf8WithBom, Utf16 { big_endian: false, bom: true }, Utf16 { big_endian: true, bom: false }] {
+    for encoding in [encoding_rs::UTF_8, encoding_rs::UTF_16LE, encoding_rs::UTF_16BE].map(Marked) {
         assert_eq!(read(&path, encoding.encode(&text.replace('\n', "\r\n"))), plain);
     }
     assert_eq!(read(&path.with_extension("jsonl.zst"), zstd::encode_all(text.as_bytes(), 1).unwrap()), plain);

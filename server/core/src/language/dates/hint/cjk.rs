@@ -3,16 +3,17 @@
 use chrono::{Datelike, NaiveDate, Weekday};
 
 use super::{Bound, bounded};
-use crate::language::dates::calendar::{self, Days, Unit};
+use crate::language::dates::calendar::{self, Days};
 use crate::language::dates::cursor::Cursor;
 use crate::language::dates::relative::Relative;
 use crate::language::dates::written;
+use crate::language::vocabulary::Unit;
 
 const NAMED: &[(&str, Relative)] = &[
-    ("前天|一昨日|おととい", Relative::Day(-2, None)),
-    ("昨天|昨日|昨晚|昨夜|昨晩|きのう", Relative::Day(-1, None)),
-    ("今天|今日|今早|今朝|今晚|今夜|本日", Relative::Day(0, None)),
-    ("明天|明日", Relative::Day(1, None)),
+    ("前天|一昨日|おととい", Relative::Day(-2)),
+    ("昨天|昨日|昨晚|昨夜|昨晩|きのう", Relative::Day(-1)),
+    ("今天|今日|今早|今朝|今晚|今夜|本日", Relative::Day(0)),
+    ("明天|明日", Relative::Day(1)),
     ("上上周|上上週|先々週", Relative::Adjacent(Unit::Week, -2)),
     ("上周|上週|上星期|上个星期|上個星期|上礼拜|先週", Relative::Adjacent(Unit::Week, -1)),
     ("本周|这周|這週|本週|这个星期|这星期|今週", Relative::Adjacent(Unit::Week, 0)),

@@ -9,9 +9,10 @@ use std::ops::{Range, RangeInclusive};
 
 use chrono::{DateTime, NaiveDate};
 
-use super::calendar::{Days, Unit};
+use super::calendar::Days;
 use super::cursor::{Cursor, Folded};
 use super::relative::Relative;
+use crate::language::vocabulary::Unit;
 
 /// No query is longer, and the bound keeps a pasted file cheap.
 const MOST_WORDS: usize = 4096;
@@ -63,18 +64,9 @@ enum Bound {
     Until,
 }
 
-const BOUNDS: &[(&str, Bound)] = &[
-    (
-        "in|on|during|back in|earlier|earlier in|over|within|around|en|durante|pendant|au|pada|di|selama|dalam",
-        Bound::Within,
-    ),
-    ("from|of|for|de|del|du|d'|dari", Bound::Loose),
-    ("between|entre|antara", Bound::Between),
-    ("since|desde|a partir de|a partir del|depuis|sejak", Bound::Since),
-    ("after|despues de|despues del|apres|setelah|sesudah", Bound::After),
-    ("before|prior to|antes de|antes del|avant|sebelum", Bound::Before),
-    ("until|till|up to|hasta|jusqu'a|jusqu'au|jusqu'en|sampai|hingga", Bound::Until),
-];
+/// In the order of a vocabulary's `bounds`.
+const BOUNDS: [Bound; 7] =
+    [Bound::Within, Bound::Loose, Bound::Between, Bound::Since, Bound::After, Bound::Before, Bound::Until];
 
 /// A period with the preposition that bounds it.
 fn stretch(cursor: &mut Cursor, today: NaiveDate) -> Option<Days> {
@@ -85,7 +77,7 @@ fn stretch(cursor: &mut Cursor, today: NaiveDate) -> Option<Days> {
     if let Some(days) = cursor.attempt(|cursor| neighbour(cursor, today)) {
         return Some(days);
     }
-    let bound = cursor.pick(BOUNDS)?;
+    let bound = cursor.pick_in_any_language(|words| words.bounds.into_iter().zip(BOUNDS))?;
     let mut first = *cursor;
     let days = period::read(cursor, today, true)?;
     let joint = match bound {

@@ -2,30 +2,11 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::language::dates::calendar::{self, Days, Unit};
+use crate::language::dates::calendar::{self, Days};
 use crate::language::dates::cursor::Cursor;
 use crate::language::dates::relative::{self, Relative};
-use crate::language::dates::vocabulary::{Language, MONTHS, SHORT_MONTHS, VOCABULARIES};
 use crate::language::dates::written::{self, Written};
-
-/// The first, middle and last part of a period.
-const THIRDS: &[(&str, i32)] = &[
-    (
-        "early|early in|beginning of|start of|at the beginning of|at the start of|principios de|a principios de|\
-            a principios del|a inicios de|debut|debut de|debut du|awal",
-        0,
-    ),
-    ("mid|mid-|middle of|mediados de|a mediados de|a mediados del|mi-|pertengahan", 1),
-    ("late|late in|end of|at the end of|finales de|a finales de|a finales del|a fines de|fin|fin de|fin du|akhir", 2),
-];
-
-/// By first month, in the northern hemisphere.
-const SEASONS: &[(&str, u32)] = &[
-    ("spring|primavera|printemps", 3),
-    ("summer|verano|ete", 6),
-    ("autumn|fall|otono|automne", 9),
-    ("winter|invierno|hiver", 12),
-];
+use crate::language::vocabulary::{Unit, VOCABULARIES};
 
 /// Months that are also verbs, names or things.
 const DOUBTFUL_MONTHS: &str = "may|march|mars|mai|mei|mayo|april|abril|avril|june|julio|juli|juni|august";
@@ -37,7 +18,7 @@ pub(super) fn read(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> 
     }
     cursor.attempt(|cursor| whole(cursor, today, is_expected)).or_else(|| {
         cursor.eat("the|la|le");
-        let third = cursor.pick(THIRDS)?;
+        let third = cursor.pick_in_any_language(|words| words.thirds.into_iter().zip(0..))?;
         let days = whole(cursor, today, true)?;
         let length = i32::try_from((*days.end() - *days.start()).num_days()).ok()? + 1;
         let day = |offset| Unit::Day.shift(*days.start(), offset);
@@ -53,7 +34,7 @@ fn whole(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> Option<Day
 
 fn date(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> Option<Days> {
     let is_expected = cursor.eat("the|el|le|tanggal|bulan") || is_expected;
-    if VOCABULARIES.iter().any(|words| words.weekday(cursor).is_some()) {
+    if VOCABULARIES.iter().any(|words| cursor.weekday(words).is_some()) {
         cursor.eat(",");
     }
     let start = *cursor;
@@ -112,8 +93,11 @@ fn is_german(cursor: Cursor) -> bool {
 /// A month, a season or a quarter, as its first month and its length.
 fn months(cursor: &mut Cursor) -> Option<(u32, u32)> {
     let quarter = |cursor: &mut Cursor| cursor.pick(&[("q1", 1), ("q2", 4), ("q3", 7), ("q4", 10)]);
-    let month = cursor.pick(MONTHS).or_else(|| cursor.pick(SHORT_MONTHS));
-    month.map(|month| (month, 1)).or_else(|| Some((cursor.pick(SEASONS).or_else(|| quarter(cursor))?, 3)))
+    let month = cursor.month().or_else(|| cursor.short_month());
+    // By first month, in the northern hemisphere.
+    let season =
+        |cursor: &mut Cursor| cursor.pick_in_any_language(|words| words.seasons.into_iter().zip([3, 6, 9, 12]));
+    month.map(|month| (month, 1)).or_else(|| Some((season(cursor).or_else(|| quarter(cursor))?, 3)))
 }
 
 fn yearly(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> Option<Days> {
@@ -144,7 +128,7 @@ fn yearly(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> Option<Da
     if let Some(year) = year {
         return calendar::months(year, first, count);
     }
-    let is_full_name = { name }.pick(MONTHS).is_some();
+    let is_full_name = { name }.month().is_some();
     let is_time = if name.sees("spring|fall|ete") {
         // Spring is also a framework.
         is_expected && (has_article || name.sees("ete")) && ends_phrase(*cursor)
@@ -163,10 +147,11 @@ fn ends_phrase(cursor: Cursor) -> bool {
 fn weekday(cursor: &mut Cursor, today: NaiveDate, is_expected: bool) -> Option<Days> {
     let is_habit = cursor.follows("le|los|les");
     cursor.eat("el");
-    let (weekday, language) = VOCABULARIES.iter().find_map(|words| Some((words.weekday(cursor)?, words.language)))?;
+    let weekday = VOCABULARIES.iter().find_map(|words| cursor.weekday(words))?;
+    let may_be_name = cursor.before().ends_with("day");
     let has_part = cursor.eat("morning|afternoon|evening|night");
     // "the Friday rule" names no day.
-    let is_day = language != Language::English || is_expected || has_part || cursor.sees("'s") || ends_phrase(*cursor);
+    let is_day = !may_be_name || is_expected || has_part || cursor.sees("'s") || ends_phrase(*cursor);
     calendar::latest_weekday(today, weekday).map(|day| day..=day).filter(|_| is_day && !is_habit)
 }
 

@@ -1,21 +1,61 @@
 //! Parses a value that is a date or a time and nothing else: a frontmatter field, `--since` or `--until`.
 
-mod short_year;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta};
 
-use super::calendar::Unit;
 use super::cursor::{Cursor, Folded};
 use super::hint;
-use super::vocabulary::VOCABULARIES;
-use super::written::{self, Written};
 use crate::base::clock::{Time, day_of, local_moment};
 use crate::base::error::{Error, Result};
+use crate::language::vocabulary::{Unit, VOCABULARIES};
 
+/// The ways to write a day, as chrono reads them. With dots, the day comes first wherever it can.
+const DAYS: [&str; 20] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%Y年%m月%d日",
+    "%Y-%B-%d",
+    "%d.%m.%Y",
+    "%d.%m.%y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%y/%m/%d",
+    "%d-%m-%y",
+    "%m-%d-%y",
+    "%y-%m-%d",
+    "%m.%d.%Y",
+    "%m.%d.%y",
+];
+const NAMED_DAYS: [&str; 6] = ["%d %B %Y", "%d %B %y", "%B %d %Y", "%B %d %y", "%d-%B-%Y", "%d-%B-%y"];
+/// The ways to write a time of day, the longest first.
+const TIMES: [&str; 7] = ["%I:%M:%S %p", "%I:%M %p", "%I %p", "%H:%M:%S%.f", "%H:%M", "t%H%M%S", "%H%M%S"];
+/// `date` and `git log` put the year after the time.
+const YEAR_LAST: [&str; 2] = ["%B %d %H:%M:%S %Y", "%B %d %H:%M:%S %#z %Y"];
+/// CST, IST and BST each name several zones, and are left out.
+const ZONES: &[(&str, i32)] = &[
+    ("utc|gmt|ut", 0),
+    ("cet", 1),
+    ("cest", 2),
+    ("wib", 7),
+    ("jst|kst", 9),
+    ("edt", -4),
+    ("est", -5),
+    ("mdt", -6),
+    ("mst|pdt", -7),
+    ("pst", -8),
+];
 const LONGEST_VALUE: usize = 100;
 
 /// A date or a time in any usual spelling. With no zone it is local, and a date alone is that day's start.
@@ -60,128 +100,118 @@ fn whole<T>(text: &str, read: impl FnOnce(&mut Cursor) -> Option<T>) -> Option<T
     read(&mut cursor).filter(|_| cursor.is_done())
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Stamp {
     Day(NaiveDate),
     Instant(Time),
 }
 
 fn stamp(text: &str) -> Result<Option<Stamp>> {
-    if let Some(stamp) = machine_stamp(bare(text)) {
-        return Ok(Some(stamp));
+    let text = bare(text);
+    // Headings are tried too, and most have no figures.
+    if text.len() > LONGEST_VALUE || text.bytes().filter(u8::is_ascii_digit).count() < 3 {
+        return Ok(None);
     }
-    // Word processors turn hyphens into dashes.
-    let plain = bare(text).replace(['‐', '‑', '–', '−'], "-");
-    let mut read = whole(&plain, fields).filter(|(date, ..)| !matches!(date, Written::Day { year: None, .. }));
-    if read.is_none() && plain.len() <= LONGEST_VALUE {
-        read = short_year::widened(&plain)?.and_then(|wide| whole(&wide, fields));
+    if let Some(time) = DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc()).or_else(|| unix_time(text)) {
+        return Ok(Some(Stamp::Instant(time)));
     }
-    let Some((date, time, zone)) = read else { return Ok(None) };
-    let day = match date {
-        Written::Day { year: Some(year), month, day } => NaiveDate::from_ymd_opt(year, month, day)
-            .ok_or_else(|| Error::invalid(format!("`{}` names a day that the calendar does not have", bare(text))))?,
-        Written::Ambiguous { year, first, second } => {
-            let why = format!("`{}` is ambiguous: either the day or the month may come first", bare(text));
-            let choice = format!("write {year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}");
-            return Err(Error::invalid(why).hint(choice));
+    let plain = plain(text);
+    let mut readings = BTreeSet::new();
+    let mut is_impossible = false;
+    for format in DAYS.iter().chain(&NAMED_DAYS).chain(&YEAR_LAST) {
+        let is_second_choice = format.starts_with("%m.") && !readings.is_empty();
+        let is_short = format.starts_with("%y") && !plain.get(..2).is_some_and(|year| year.parse::<u8>().is_ok());
+        if let Some(fields) = fields(&plain, format).filter(|_| !is_second_choice && !is_short) {
+            is_impossible |= fields.to_naive_date().is_err();
+            readings.extend(reading(fields));
         }
-        _ => return Ok(None),
-    };
-    Ok(match (time, zone) {
-        (None, _) => Some(Stamp::Day(day)),
-        (Some(time), None) => Some(Stamp::Instant(local_moment(day, time))),
-        (Some(time), Some(zone)) => {
-            day.and_time(time).and_local_timezone(zone).single().map(|time| Stamp::Instant(time.to_utc()))
-        }
-    })
+    }
+    if readings.len() > 1 {
+        let days = readings.iter().map(|reading| match reading {
+            Stamp::Day(day) => day.to_string(),
+            Stamp::Instant(time) => crate::base::clock::format_local(*time),
+        });
+        return Err(Error::invalid(format!("`{text}` is ambiguous: its figures can be read in several orders"))
+            .hint(format!("write {}", days.collect::<Vec<_>>().join(" or "))));
+    }
+    if readings.is_empty() && is_impossible {
+        return Err(Error::invalid(format!("`{text}` names a day that the calendar does not have")));
+    }
+    Ok(readings.pop_first())
 }
 
-/// RFC 3339, ISO 8601 without separators, and Unix time.
-fn machine_stamp(text: &str) -> Option<Stamp> {
-    let (figures, fraction) =
-        text.trim_start_matches('@').split_once('.').unwrap_or((text.trim_start_matches('@'), ""));
-    if !figures.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
-        let time = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_str(text, "%Y%m%dT%H%M%S%#z"));
-        return time.ok().map(|time| Stamp::Instant(time.to_utc()));
-    }
-    match figures.len() {
-        8 => NaiveDate::parse_from_str(text, "%Y%m%d").ok().map(Stamp::Day),
-        10 => DateTime::from_timestamp(figures.parse().ok()?, 0).map(Stamp::Instant),
-        13 => DateTime::from_timestamp_millis(text.parse().ok()?).map(Stamp::Instant),
-        14 => NaiveDateTime::parse_from_str(text, "%Y%m%d%H%M%S")
-            .ok()
-            .map(|wall| Stamp::Instant(local_moment(wall.date(), wall.time()))),
+fn unix_time(text: &str) -> Option<Time> {
+    let figures = text.trim_start_matches('@');
+    match figures.split('.').next()?.len() {
+        10 => DateTime::parse_from_str(figures, "%s%.f").ok().map(|time| time.to_utc()),
+        13 => DateTime::from_timestamp_millis(figures.parse().ok()?),
         _ => None,
     }
 }
 
-fn fields(cursor: &mut Cursor) -> Option<(Written, Option<NaiveTime>, Option<FixedOffset>)> {
-    let mut time = cursor.attempt(time_of_day);
-    let mut offset = time.and_then(|_| cursor.attempt(zone));
-    cursor.eat("on|,");
-    if cursor.eat("mon|tue|tues|wed|thu|thur|thurs|fri|sat|sun")
-        || VOCABULARIES.iter().any(|words| words.weekday(cursor).is_some())
-    {
-        cursor.eat(",");
-    }
-    let mut date = Written::read(cursor)?;
-    if time.is_none() {
-        time = cursor.attempt(|cursor| {
-            _ = cursor.sign('t').is_some() || cursor.eat(",|at|, at|a|a las|pukul|-|_");
-            time_of_day(cursor)
-        });
-        offset = time.and_then(|_| cursor.attempt(zone));
-    }
-    // `date` and `git log` put the year after the time.
-    if let Written::Day { year: year @ None, .. } = &mut date {
-        *year = written::year(cursor);
-        offset = offset.or_else(|| cursor.attempt(zone));
-    }
-    // JavaScript and mail name the zone again in brackets.
-    if offset.is_some() && cursor.sees("(") && cursor.rest().ends_with(')') {
-        cursor.at += cursor.rest().len();
-    }
-    Some((date, time, offset))
+/// `text` in the words that chrono knows: English months, zones in figures, and no weekday or joining word.
+fn plain(text: &str) -> String {
+    // Word processors turn hyphens into dashes. JavaScript and mail name the zone again in brackets.
+    let text = text.split(" (").next().filter(|_| text.ends_with(')') && text.contains(':')).unwrap_or(text);
+    let folded = Folded::new(&text.replace(['‐', '‑', '–', '−'], "-").replace([',', '_'], " "));
+    let word = |word: &str| {
+        let bare_word = word.trim_end_matches('.');
+        let is_weekday = |cursor: &mut Cursor| VOCABULARIES.iter().find_map(|words| cursor.weekday(words));
+        let joining = "on|at|of|the|de|del|a|las|pukul|-|mon|tue|tues|wed|thu|thur|thurs|fri|sat|sun";
+        if whole(bare_word, is_weekday).is_some() || joining.split('|').any(|joining| joining == bare_word) {
+            return None;
+        }
+        let month = whole(bare_word, |cursor| cursor.month().or_else(|| cursor.short_month()));
+        let month = month.and_then(|month| NaiveDate::from_ymd_opt(2000, month, 1));
+        let day = whole(word, |cursor| cursor.digits(1, 2).filter(|_| cursor.eat("st|nd|rd|th|er|.")));
+        let zone = whole(word, |cursor| cursor.pick(ZONES)).map(|hours| format!("{hours:+03}"));
+        let known = month.map(|month| month.format("%b").to_string()).or(day.map(|day| day.to_string())).or(zone);
+        Some(known.unwrap_or_else(|| word.trim_start_matches("gmt").trim_start_matches("utc").replace(".m.", "m")))
+    };
+    folded.text.split_whitespace().filter_map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn time_of_day(cursor: &mut Cursor) -> Option<NaiveTime> {
-    let sixtieths = |cursor: &mut Cursor| cursor.sign(':').and_then(|()| cursor.digits(2, 2));
-    let hour = cursor.digits(1, 2)?;
-    let minute = cursor.attempt(sixtieths);
-    let second = cursor.attempt(sixtieths);
-    let fraction = cursor.attempt(|cursor| {
-        second.and(cursor.sign('.').or_else(|| cursor.sign(',')))?;
-        let start = cursor.at;
-        let figures = cursor.digits(1, 9)?;
-        Some(figures * 10_u32.pow(9_u32.checked_sub(u32::try_from(cursor.at - start).ok()?)?))
-    });
-    let hour = match cursor.pick(&[("am|a.m.", 0), ("pm|p.m.", 12)]) {
-        Some(half) => (1..=12).contains(&hour).then_some(hour % 12 + half)?,
-        None => minute.and(Some(hour))?,
+/// The fields of `text`, if it is a day in `format`, perhaps with a time and a zone before or after it.
+fn fields(text: &str, format: &str) -> Option<Parsed> {
+    let mut fields = Parsed::new();
+    let mut rest = text;
+    let mut read = |formats: &[&str], rest: &mut &str| {
+        formats.iter().any(|format| {
+            let mut more = fields.clone();
+            let Ok(after) = parse_and_remainder(&mut more, rest, StrftimeItems::new(format)) else { return false };
+            // A number is not cut in two, unless the format has no separators at all.
+            let is_whole =
+                !after.starts_with(|c: char| c.is_ascii_digit()) || (*format == "%Y%m%d" && after.len() == 6);
+            if is_whole {
+                fields = more;
+                *rest = after.trim_start();
+            }
+            is_whole
+        })
     };
-    NaiveTime::from_hms_nano_opt(hour, minute.unwrap_or(0), second.unwrap_or(0), fraction.unwrap_or(0))
+    if read(&TIMES[..5], &mut rest) {
+        read(&["%#z"], &mut rest);
+    }
+    read(&[format], &mut rest).then_some(())?;
+    if rest.contains(':') {
+        rest = rest.trim_start_matches('t');
+    }
+    if read(&TIMES, &mut rest) || format.contains("%H") {
+        read(&["%#z"], &mut rest);
+    }
+    (rest.is_empty() && fields.year().is_none_or(|year| (1900..=9999).contains(&year))).then_some(fields)
 }
 
-fn zone(cursor: &mut Cursor) -> Option<FixedOffset> {
-    // CST, IST and BST each name several zones, and are left out.
-    const HOURS: &[(&str, i32)] = &[
-        ("z|utc|gmt|ut", 0),
-        ("cet", 1),
-        ("cest", 2),
-        ("wib", 7),
-        ("jst|kst", 9),
-        ("edt", -4),
-        ("est", -5),
-        ("mdt", -6),
-        ("mst|pdt", -7),
-        ("pst", -8),
-    ];
-    let named = cursor.pick(HOURS);
-    let Some(sign) = cursor.pick(&[("+", 1), ("-", -1)]) else { return FixedOffset::east_opt(named? * 3600) };
-    let (hours, minutes) = match cursor.digits(4, 4) {
-        Some(both) => (both / 100, both % 100),
-        None => (cursor.digits(1, 2)?, cursor.sign(':').map_or(Some(0), |()| cursor.digits(2, 2))?),
-    };
-    FixedOffset::east_opt(sign * (hours * 3600 + minutes * 60).cast_signed()).filter(|_| minutes < 60)
+fn reading(mut fields: Parsed) -> Option<Stamp> {
+    let day = fields.to_naive_date().ok().filter(|day| day.year() >= 1900)?;
+    if fields.hour_mod_12().is_none() {
+        return Some(Stamp::Day(day));
+    }
+    fields.set_minute(fields.minute().unwrap_or(0).into()).ok()?;
+    Some(Stamp::Instant(match fields.offset() {
+        Some(_) => fields.to_datetime().ok()?.to_utc(),
+        None => local_moment(day, fields.to_naive_time().ok()?),
+    }))
 }
 
 /// The instant `7d` or `90 minutes ago`. "3 days ago" is a whole day, and is not read here.
@@ -198,7 +228,7 @@ fn age(cursor: &mut Cursor, now: Time) -> Option<Time> {
         return Some(now);
     }
     let english = &VOCABULARIES[0];
-    let count = cursor.digits(1, 7).map(u32::cast_signed).or_else(|| english.count(cursor))?;
+    let count = cursor.digits(1, 7).map(u32::cast_signed).or_else(|| cursor.count(english))?;
     let letter = cursor.pick(LETTERS);
     let unit = letter.or_else(|| cursor.pick(english.units))?;
     let distance = match unit {

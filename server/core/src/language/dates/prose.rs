@@ -10,6 +10,7 @@ const MASK: u8 = 1;
 /// The inline text of one paragraph, heading, list item or table cell.
 pub(super) struct Block {
     pub range: Range<usize>,
+    pub is_heading: bool,
     foreign: Vec<Range<usize>>,
 }
 
@@ -20,6 +21,7 @@ pub(super) fn blocks(markdown: &str) -> Vec<Block> {
     let mut open: Option<Block> = None;
     let mut fenced_off = 0_usize;
     let mut element_start = None;
+    let mut is_heading = false;
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
     for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
         let range = range.start + offset..range.end + offset;
@@ -47,13 +49,14 @@ pub(super) fn blocks(markdown: &str) -> Vec<Block> {
                     }
                     _ => {}
                 }
+                is_heading = matches!(event, Event::Start(Tag::Heading { .. }));
                 blocks.extend(open.take());
                 element_start = None;
                 continue;
             }
         };
         if fenced_off == 0 {
-            let block = open.get_or_insert_with(|| Block { range: range.clone(), foreign: Vec::new() });
+            let block = open.get_or_insert_with(|| Block { range: range.clone(), is_heading, foreign: Vec::new() });
             block.range.end = block.range.end.max(range.end);
             block.foreign.extend(foreign_from.map(|start| start..range.end));
         }

@@ -1,0 +1,198 @@
+//! Adds to a relative date in prose the date that it means: `yesterday (2026-05-19)`. No word is taken away.
+
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use chrono::{Datelike, NaiveDate, Weekday};
+use regex::Regex;
+
+use super::cursor::{Cursor, Folded, mentions};
+use super::prose;
+use super::relative::Relative;
+use super::written::Written;
+use crate::base::limits;
+use crate::language::vocabulary::{Unit, VOCABULARIES, Vocabulary};
+
+/// A longer paragraph is pasted data, and the bound keeps it cheap.
+const LONGEST_BLOCK: usize = 8 * 1024;
+
+/// `markdown` with a date in brackets after each phrase that names one, and every other byte as it was.
+///
+/// `day_of_line` gets the line that holds a phrase, and gives the day on which that line was written.
+/// A phrase that may be anything but one fixed date gets none.
+pub fn make_absolute<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Cow<'a, str> {
+    let mut text = String::new();
+    let mut copied = 0;
+    for phrase in phrases(markdown) {
+        if let Some(date) = phrase.date(day_of_line(line_around(markdown, phrase.end))) {
+            text.extend([&markdown[copied..phrase.end], " (", &date, ")"]);
+            copied = phrase.end;
+        }
+    }
+    if copied == 0 { markdown.into() } else { (text + &markdown[copied..]).into() }
+}
+
+/// The lines to which [`make_absolute`] may add a date.
+pub(crate) fn datable_lines(markdown: &str) -> Vec<&str> {
+    phrases(markdown).iter().map(|phrase| line_around(markdown, phrase.end)).collect()
+}
+
+/// `text` without dates in the form that [`make_absolute`] adds.
+pub(crate) fn without_added_dates(text: &str) -> Cow<'_, str> {
+    static ADDED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r" \(~?[0-9]{4}[-.0-9]*\)").expect("a valid pattern"));
+    ADDED.replace_all(text, "")
+}
+
+struct Phrase {
+    meaning: Relative,
+    end: usize,
+    /// The dates that stand in its paragraph or above it, from which it may be counted.
+    dates_nearby: Vec<Written>,
+}
+
+impl Phrase {
+    fn date(&self, written: NaiveDate) -> Option<String> {
+        let (first, last) = self.meaning.days(written)?.into_inner();
+        let is_elsewhen = |date: &Written| date.days(written).is_none_or(|days| !days.contains(&written));
+        if self.dates_nearby.iter().any(is_elsewhen) {
+            return None;
+        }
+        // People disagree on which week a Sunday is in, and on "last Monday" within the same week.
+        let is_week_clear = written.weekday() != Weekday::Sun && first.iso_week() != written.iso_week();
+        match self.meaning {
+            Relative::Day(_) => Some(first.to_string()),
+            // Longer and round counts are mostly limits, as in "files changed 30 days ago".
+            Relative::Counted(Unit::Day, -6..0) => Some(first.to_string()),
+            Relative::Counted(Unit::Week, count @ -8..0) => Some(format!("~{}", Unit::Week.shift(written, count)?)),
+            Relative::Adjacent(_, 0) | Relative::Weekday(_, 0) => None,
+            Relative::Weekday(..) | Relative::WeekdayOfWeek(..) => is_week_clear.then(|| first.to_string()),
+            Relative::Adjacent(Unit::Week, _) => is_week_clear.then(|| format!("{first}..{last}")),
+            Relative::Adjacent(Unit::Month, _) => Some(first.format("%Y-%m").to_string()),
+            Relative::Adjacent(Unit::Year, _) => Some(first.year().to_string()),
+            _ => None,
+        }
+    }
+}
+
+fn phrases(markdown: &str) -> Vec<Phrase> {
+    let mut phrases = Vec::new();
+    if markdown.len() > limits::PARSED_BYTES || !has_anchor(markdown) {
+        return phrases;
+    }
+    // A diary dates its entries by a heading, or by a line that starts with the date.
+    let mut date_above = None;
+    for block in prose::blocks(markdown).iter().filter(|block| block.range.len() <= LONGEST_BLOCK) {
+        let source = &markdown[block.range.clone()];
+        let opening = Folded::new(crate::base::text::head(source, if block.is_heading { 200 } else { 40 }));
+        let mut first_words = opening.words().take(if block.is_heading { usize::MAX } else { 2 });
+        date_above = first_words.find_map(|mut word| Written::read(&mut word)).or(date_above);
+        if !has_anchor(source) {
+            continue;
+        }
+        let text = block.masked(markdown);
+        let folded = Folded::new(&text);
+        let dates = folded.words().filter(|word| !word.before().ends_with('-'));
+        let dates: Vec<Written> = dates.filter_map(|mut word| Written::read(&mut word)).chain(date_above).collect();
+        let found = mentions_in(&folded);
+        for (index, mention) in found.iter().enumerate() {
+            let range = folded.source(mention.start.at..mention.end.at);
+            let neighbours = &found[index.saturating_sub(1)..found.len().min(index + 2)];
+            if !is_list(neighbours, &folded) && !is_label(&text, range.clone()) && mention.tells_of_an_event(&folded) {
+                let end = block.range.start + range.end;
+                phrases.push(Phrase { meaning: mention.meaning, end, dates_nearby: dates.clone() });
+            }
+        }
+    }
+    phrases
+}
+
+fn has_anchor(text: &str) -> bool {
+    static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let anchors = VOCABULARIES.iter().flat_map(|words| words.anchors.split(' '));
+        AhoCorasick::builder().ascii_case_insensitive(true).build(anchors).expect("a few short words fit an automaton")
+    });
+    ANCHORS.is_match(text)
+}
+
+/// Words that can be a relative date.
+struct Mention<'a> {
+    meaning: Relative,
+    words: &'static Vocabulary,
+    start: Cursor<'a>,
+    end: Cursor<'a>,
+}
+
+fn mentions_in(folded: &Folded) -> Vec<Mention<'_>> {
+    let mut found: Vec<Mention> = Vec::new();
+    for start in folded.words() {
+        let mut end = start;
+        if found.last().is_none_or(|last| last.end.at <= start.at)
+            && let Some((meaning, words)) = Relative::read(&mut end)
+        {
+            found.push(Mention { meaning, words, start, end });
+        }
+    }
+    found
+}
+
+impl Mention<'_> {
+    /// Every test here is a reason to leave the words alone. "Today" as often means nowadays, and never passes.
+    fn tells_of_an_event(&self, folded: &Folded) -> bool {
+        let Self { words, start, end, .. } = *self;
+        let is_break =
+            |at: &usize| folded.text[*at..].starts_with(' ') && folded.text[..*at].ends_with(['.', '!', '?']);
+        let spaces = || folded.text.match_indices(' ').map(|(at, _)| at).filter(is_break);
+        let from = spaces().take_while(|at| *at < start.at).last().unwrap_or(0);
+        let to = spaces().find(|at| *at >= end.at).unwrap_or(folded.text.len());
+        let sentence = &folded.text[from..to];
+        let said = &folded.text[start.at..end.at];
+
+        let is_today = words.today.split('|').any(|today| today == said);
+        let stands_alone = sentence.trim_matches(|c: char| !c.is_alphanumeric()) == said;
+        let previous = folded.text[from..start.at].split_whitespace().next_back().unwrap_or_default();
+        let is_code = start.is_inside_token(end)
+            || (previous.starts_with('-') && previous.len() > 1)
+            || start.follows("=|–")
+            || end.sees("=|+|<|>|(|** (|* (");
+        let shows_past = words.past_words.is_empty()
+            || mentions(sentence, words.past_words)
+            || sentence.split(|c: char| !c.is_alphabetic()).any(|word| {
+                words.past_endings.split_terminator('|').any(|ending| word.len() > 4 && word.ends_with(ending))
+            });
+        let is_past = matches!(
+            self.meaning,
+            Relative::Day(..0) | Relative::Adjacent(_, ..0) | Relative::Counted(_, ..0) | Relative::Weekday(_, ..0)
+        );
+        !(is_today
+            || stands_alone
+            || is_code
+            || mentions(sentence, words.general)
+            || start.follows(words.not_after)
+            || end.sees(words.not_before)
+            || (is_past && !shows_past))
+    }
+}
+
+/// Phrases with at most a word between them are compared or listed: "today, yesterday and last week".
+fn is_list(neighbours: &[Mention], folded: &Folded) -> bool {
+    neighbours.windows(2).any(|pair| {
+        let gap = &folded.text[pair[0].end.at..pair[1].start.at];
+        !gap.contains(". ") && gap.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).count() <= 1
+    })
+}
+
+/// A capital in the middle of a sentence names a button or a column.
+fn is_label(text: &str, phrase: Range<usize>) -> bool {
+    let before = text[..phrase.start].trim_end_matches([' ', '*']);
+    text[phrase].starts_with(char::is_uppercase) && before.ends_with(|c: char| c.is_alphanumeric() || c == ',')
+}
+
+fn line_around(text: &str, at: usize) -> &str {
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    text[start..].lines().next().unwrap_or_default()
+}

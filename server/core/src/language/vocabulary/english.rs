@@ -1,0 +1,70 @@
+//! English.
+
+use super::{Unit, Vocabulary};
+
+pub(super) const WORDS: Vocabulary = Vocabulary {
+    stop_words: "a about after again all also am an and any are aren as at be because been before being both \
+        but by can could couldn did didn do does doesn doing don during each for from had has have having he her \
+        here hers him his how i if in into is isn it its just me might more most much my no nor not of on once or \
+        other our ours out over s shall she should so some such t than that the their theirs them then there these \
+        they this those to too us very was wasn we were what when where which while who whom whose why will with \
+        would you your yours",
+    today: "today",
+    days: &[
+        ("the day before yesterday|day before yesterday|the night before last", -2),
+        ("yesterday|yesterday morning|yesterday afternoon|yesterday evening|last night|yesterday night", -1),
+        ("this morning|this afternoon|this evening|tonight", 0),
+        ("tomorrow|tomorrow morning|tomorrow afternoon|tomorrow evening|tomorrow night", 1),
+        ("the day after tomorrow|day after tomorrow", 2),
+    ],
+    units: &[
+        ("minute|minutes|min|mins", Unit::Minute),
+        ("hour|hours|hr|hrs", Unit::Hour),
+        ("day|days", Unit::Day),
+        ("weekend", Unit::Weekend),
+        ("week|weeks", Unit::Week),
+        ("month|months", Unit::Month),
+        ("quarter|quarters", Unit::Quarter),
+        ("year|years", Unit::Year),
+    ],
+    weekdays: ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"],
+    numbers: "one|a|an,two,three,four,five,six,seven,eight,nine,ten,eleven,twelve,thirteen,fourteen,fifteen,\
+        sixteen,seventeen,eighteen,nineteen",
+    tens: "twenty,thirty,forty,fifty,sixty,seventy,eighty,ninety",
+    few: "a few|few|a couple of|a couple|couple of|several|some",
+    article: "",
+    last: ("last|this past", ""),
+    this: ("this|this coming", ""),
+    next: ("next", ""),
+    ago: ("", "ago"),
+    ahead: ("in", "from now|from today"),
+    recent: ("the last|the past|the previous|past|last", ""),
+    counted_units: &[("a fortnight", (2, Unit::Week))],
+    months: "january,february,march,april,may,june,july,august,september,october,november,december",
+    short_months: "jan,feb,mar,apr,,jun,jul,aug,sep|sept,oct,nov,dec",
+    seasons: ["spring", "summer", "autumn|fall", "winter"],
+    thirds: [
+        "early|early in|beginning of|start of|at the beginning of|at the start of",
+        "mid|mid-|middle of",
+        "late|late in|end of|at the end of",
+    ],
+    bounds: [
+        "in|on|during|back in|earlier|earlier in|over|within|around",
+        "from|of|for",
+        "between",
+        "since",
+        "after",
+        "before|prior to",
+        "until|till|up to",
+    ],
+    anchors: "day tomorrow night morning afternoon evening week month year",
+    general: "every|each|always|never|usually|typically|daily|weekly|monthly|whenever|when|if|unless|\
+        default|defaults|means|example|e.g|such as|can|could|would|might|may",
+    not_after: "the|a|an|its|their|our|my|your|his|her|'s|no|like|word|of|for|from|to|than|through|before|\
+        this time|about|around|roughly|almost|nearly|over|least|most|or|and a half",
+    not_before: "'s|of|or",
+    past_words: "was|were|had|did|didn't|wasn't|weren't|since|began|broke|broken|brought|built|came|caught|\
+        chose|cut|done|fell|found|gave|got|hit|kept|left|lost|made|met|paid|put|ran|said|saw|seen|sent|spent|spoke|\
+        threw|told|took|went|wrote|rewrote|written|rewritten",
+    past_endings: "ed",
+};

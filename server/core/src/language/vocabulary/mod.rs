@@ -1,0 +1,70 @@
+//! The words of each language. To add a language, copy one of these files and name it in [`VOCABULARIES`].
+//!
+//! Words are in lower case and without accents. A list of phrases has `|` between them, and an empty one matches nothing.
+
+mod english;
+mod french;
+mod indonesian;
+mod spanish;
+
+pub(super) static VOCABULARIES: &[Vocabulary] = &[english::WORDS, spanish::WORDS, french::WORDS, indonesian::WORDS];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    Minute,
+    Hour,
+    Day,
+    Weekend,
+    Week,
+    Month,
+    Quarter,
+    Year,
+}
+
+/// Phrases that come before a noun, and phrases that come after it.
+pub(super) type Around = (&'static str, &'static str);
+
+pub(super) struct Vocabulary {
+    /// Function words, with spaces between them. Those that are also technical words are left out.
+    pub stop_words: &'static str,
+    pub today: &'static str,
+    /// Other days, and parts of days, by their distance from today.
+    pub days: &'static [(&'static str, i32)],
+    pub units: &'static [(&'static str, Unit)],
+    /// From Monday on.
+    pub weekdays: [&'static str; 7],
+    /// From one on, with a comma between two numbers.
+    pub numbers: &'static str,
+    /// From twenty on, likewise.
+    pub tens: &'static str,
+    pub few: &'static str,
+    pub article: &'static str,
+    pub last: Around,
+    pub this: Around,
+    pub next: Around,
+    pub ago: Around,
+    pub ahead: Around,
+    /// A stretch that ends today: "the past 3 days".
+    pub recent: Around,
+    /// Units that hold their own count.
+    pub counted_units: &'static [(&'static str, (i32, Unit))],
+    /// From January on, with a comma between two months. A name that another language has can be left empty.
+    pub months: &'static str,
+    pub short_months: &'static str,
+    /// From spring on.
+    pub seasons: [&'static str; 4],
+    /// The first, middle and last part of a period.
+    pub thirds: [&'static str; 3],
+    /// Within, from, between, since, after, before and until.
+    pub bounds: [&'static str; 7],
+    /// With spaces between them, and spelled as in a note. Only text that holds one is searched for phrases to date.
+    pub anchors: &'static str,
+    /// A sentence with one of these may be a rule or an example, and gets no date.
+    pub general: &'static str,
+    /// A phrase gets no date after these, or before those.
+    pub not_after: &'static str,
+    pub not_before: &'static str,
+    /// A phrase of the past gets a date only in a sentence with such a word or ending, unless the language lists none.
+    pub past_words: &'static str,
+    pub past_endings: &'static str,
+}
