@@ -161,3 +161,14 @@ fn every_agents_conversations_are_logged() {
         assert_lacks(&text, "heron");
     }
 }
+
+#[test]
+fn a_first_run_with_a_fast_clock_does_not_keep_the_log_empty() {
+    for fast in ["2028-01-15T09:00:00Z", "2027-01-15T15:00:00Z"] {
+        let world = World::new();
+        world.when(fast).succeeds(&["index", "--mode", "keyword"]);
+        world.conversation("talk").user("Why does the invoice total round up?").assistant("Totals round half to even.");
+        index(&world);
+        assert_has(&log(&world), "half to even");
+    }
+}

@@ -63,8 +63,9 @@ fn work(world: &World, day: i64) {
         file.metadata()
             .is_ok_and(|it| it.is_file() && it.modified().unwrap().elapsed().is_ok_and(|age| age.as_secs() < 3600))
     };
-    for file in fs::read_dir(world.memory()).unwrap().flatten().filter(is_new) {
-        files::set_modified(file.path(), &at(day, 9).to_rfc3339());
+    // Notes of the very same moment would look copied.
+    for (file, place) in fs::read_dir(world.memory()).unwrap().flatten().filter(is_new).zip(0..) {
+        files::set_modified(file.path(), &(at(day, 9) - std::time::Duration::from_secs(10 * place)).to_rfc3339());
     }
 }
 

@@ -73,7 +73,7 @@ pub(super) struct FileEdit {
 
 impl Draft {
     pub(super) fn has_expired(&self, now: Time) -> bool {
-        now - self.opened > LIFE
+        (now - self.opened).abs() > LIFE
     }
 
     pub(super) fn take_on(&mut self, items: &[WorkItem]) {

@@ -115,6 +115,13 @@ impl State {
         stored
     }
 
+    /// A forgotten note's name need not stay. Its lines do, for an undo.
+    pub(crate) fn forget_file(&self, path: &str) -> Result<()> {
+        let sql = "DELETE FROM sightings WHERE folder = ? AND path = ? AND line = ?";
+        self.db.execute(sql, params![self.folder, path, WHOLE_FILE])?;
+        Ok(())
+    }
+
     fn replace_sightings(&self, path: &str, rows: &HashMap<i64, String>) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         let sql = "DELETE FROM sightings WHERE folder = ? AND path = ?";

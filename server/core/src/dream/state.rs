@@ -70,7 +70,13 @@ impl State {
             }
         };
         let horizon = (now + chrono::TimeDelta::days(1)).timestamp_millis();
-        let first_use = clock::from_millis(if first_use > horizon { 0 } else { first_use });
+        // A first use that is still to come was recorded by a fast clock, and would keep the log empty until then.
+        let latest = (now + chrono::TimeDelta::minutes(5)).timestamp_millis();
+        let day_before = (now - chrono::TimeDelta::days(1)).timestamp_millis();
+        if first_use > latest && !places.is_read_only {
+            db.execute("UPDATE folders SET first_use = ? WHERE first_use > ?", [day_before, latest])?;
+        }
+        let first_use = clock::from_millis(if first_use > latest { day_before } else { first_use });
         Ok(Self { db, folder: memory_dir.key.clone(), first_use, is_trusted, horizon })
     }
 

@@ -60,11 +60,12 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     anchors: "day tomorrow night morning afternoon evening week month year",
     general: "every|each|always|never|usually|typically|daily|weekly|monthly|whenever|when|if|unless|\
         default|defaults|means|example|e.g|such as|can|could|would|might|may",
-    not_after: "the|a|an|its|their|our|my|your|his|her|'s|no|like|word|of|for|from|to|than|through|before|\
-        this time|about|around|roughly|almost|nearly|over|least|most|or|and a half",
+    not_after: "the|a|an|its|their|our|my|your|his|her|'s|no|like|word|of|from|to|than|through|before|\
+        this time|about|around|roughly|almost|nearly|over|least|most|or|and a half|as",
     not_before: "'s|of|or",
-    past_words: "was|were|had|did|didn't|wasn't|weren't|since|began|broke|broken|brought|built|came|caught|\
+    past_words: "earlier|was|were|had|did|didn't|wasn't|weren't|since|began|broke|broken|brought|built|came|caught|\
         chose|cut|done|fell|found|gave|got|hit|kept|left|lost|made|met|paid|put|ran|said|saw|seen|sent|spent|spoke|\
         threw|told|took|went|wrote|rewrote|written|rewritten",
     past_endings: "ed",
+    present_words: "is|are|does|doesn't|don't",
 };

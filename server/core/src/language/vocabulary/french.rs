@@ -48,4 +48,5 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     // German and Dutch have "hier" too, and none of these.
     past_words: "a|ai|as|avons|avez|ont|est|suis|sommes|sont|etait|etaient|ete|depuis|corrige|livre|vu",
     past_endings: "",
+    present_words: "",
 };

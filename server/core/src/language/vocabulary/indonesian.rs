@@ -64,4 +64,5 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     not_before: "suntuk|atau",
     past_words: "",
     past_endings: "",
+    present_words: "",
 };

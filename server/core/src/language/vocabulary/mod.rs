@@ -67,4 +67,6 @@ pub(super) struct Vocabulary {
     /// A phrase of the past gets a date only in a sentence with such a word or ending, unless the language lists none.
     pub past_words: &'static str,
     pub past_endings: &'static str,
+    /// Nor does it after one of these in its clause.
+    pub present_words: &'static str,
 }

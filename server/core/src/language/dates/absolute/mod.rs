@@ -66,8 +66,8 @@ impl Phrase {
         let is_week_clear = written.weekday() != Weekday::Sun && first.iso_week() != written.iso_week();
         match self.meaning {
             Relative::Day(_) => Some(first.to_string()),
-            // Longer and round counts are mostly limits, as in "files changed 30 days ago".
-            Relative::Counted(Unit::Day, -6..0) => Some(first.to_string()),
+            // Long and round counts are mostly limits, as in "files changed 30 days ago".
+            Relative::Counted(Unit::Day, count @ -29..0) if count % 7 != 0 => Some(first.to_string()),
             Relative::Counted(Unit::Week, count @ -8..0) => Some(format!("~{}", Unit::Week.shift(written, count)?)),
             Relative::Adjacent(_, 0) | Relative::Weekday(_, 0) => None,
             Relative::Weekday(..) | Relative::WeekdayOfWeek(..) => is_week_clear.then(|| first.to_string()),
@@ -141,7 +141,7 @@ fn mentions_in(folded: &Folded) -> Vec<Mention<'_>> {
 }
 
 impl Mention<'_> {
-    /// Every test here is a reason to leave the words alone. "Today" as often means nowadays, and never passes.
+    /// Every test here is a reason to leave the words alone.
     fn tells_of_an_event(&self, folded: &Folded) -> bool {
         let Self { words, start, end, .. } = *self;
         let is_break =
@@ -152,30 +152,39 @@ impl Mention<'_> {
         let sentence = &folded.text[from..to];
         let said = &folded.text[start.at..end.at];
 
-        let is_today = words.today.split('|').any(|today| today == said);
         let stands_alone = sentence.trim_matches(|c: char| !c.is_alphanumeric()) == said;
         let previous = folded.text[from..start.at].split_whitespace().next_back().unwrap_or_default();
         let is_code = start.is_inside_token(end)
             || (previous.starts_with('-') && previous.len() > 1)
             || start.follows("=|–")
             || end.sees("=|+|<|>|(|** (|* (");
-        let shows_past = words.past_words.is_empty()
-            || mentions(sentence, words.past_words)
-            || sentence.split(|c: char| !c.is_alphabetic()).any(|word| {
-                words.past_endings.split_terminator('|').any(|ending| word.len() > 4 && word.ends_with(ending))
-            });
         let is_past = matches!(
             self.meaning,
             Relative::Day(..0) | Relative::Adjacent(_, ..0) | Relative::Counted(_, ..0) | Relative::Weekday(_, ..0)
         );
-        !(is_today
-            || stands_alone
+        let is_today = words.today.split('|').any(|today| today == said);
+        let clause = folded.text[from..start.at].rsplit([',', ';', ':', '(', '—']).next().unwrap_or_default();
+        let clause = clause.rsplit(" - ").next().unwrap_or_default();
+        let is_present = mentions(clause, words.present_words) && !start.follows(words.bounds[3]);
+        // "Today" as often means nowadays, so its own clause has to be in the past.
+        let has_wrong_tense = match (is_today, is_past) {
+            (true, _) => is_present || !shows_past(clause, words),
+            (_, true) => is_present || !(words.past_words.is_empty() || shows_past(sentence, words)),
+            _ => false,
+        };
+        !(stands_alone
             || is_code
+            || has_wrong_tense
             || mentions(sentence, words.general)
             || start.follows(words.not_after)
-            || end.sees(words.not_before)
-            || (is_past && !shows_past))
+            || end.sees(words.not_before))
     }
+}
+
+fn shows_past(text: &str, words: &Vocabulary) -> bool {
+    let has_ending = |word: &str| words.past_endings.split_terminator('|').any(|ending| word.ends_with(ending));
+    let mut long_words = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 4);
+    mentions(text, words.past_words) || long_words.any(has_ending)
 }
 
 /// Phrases with at most a word between them are compared or listed: "today, yesterday and last week".
@@ -189,7 +198,10 @@ fn is_list(neighbours: &[Mention], folded: &Folded) -> bool {
 /// A capital in the middle of a sentence names a button or a column.
 fn is_label(text: &str, phrase: Range<usize>) -> bool {
     let before = text[..phrase.start].trim_end_matches([' ', '*']);
-    text[phrase].starts_with(char::is_uppercase) && before.ends_with(|c: char| c.is_alphanumeric() || c == ',')
+    let said = &text[phrase];
+    said.starts_with(char::is_uppercase)
+        && said.contains(char::is_lowercase)
+        && before.ends_with(|c: char| c.is_alphanumeric() || c == ',')
 }
 
 fn line_around(text: &str, at: usize) -> &str {

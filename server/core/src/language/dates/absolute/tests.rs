@@ -26,6 +26,7 @@ fn adds_the_date_in_each_language() {
         Agreed last week{2025-03-03..2025-03-09}, and is due next month{2025-04}.
         It left last Friday{2025-03-07} and is back next Monday{2025-03-17}.
         # 2025-03-12¶¶Rewritten last year{2024}.
+        We rolled it back today{2025-03-12}. The review is booked for tomorrow{2025-03-13}.
         Ayer{2025-03-11} falló. Se cayó el mes pasado{2025-02}.
         On a livré avant-hier{2025-03-10}.
         Server mati kemarin{2025-03-11}.",
@@ -54,7 +55,7 @@ fn leaves_what_may_be_no_one_date() {
         Orders placed today ship tomorrow. Cancel before tomorrow and the fee is waived.
         The options were today, yesterday and last week.
         The chart shows last week. Yesterday's rows are archived at dawn.
-        We kept the helper (no callers today).
+        We kept the helper (no callers today). Sessions are stored in a cache today.
         It slowed over the last week, and on the last Friday of the month.
         It broke a few days ago, then about 2 weeks ago, and then 2-3 days ago.
         It broke last Monday and then returns next Friday. Links expire in 3 days.

@@ -3,7 +3,6 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
@@ -100,7 +99,7 @@ fn whole<T>(text: &str, read: impl FnOnce(&mut Cursor) -> Option<T>) -> Option<T
     read(&mut cursor).filter(|_| cursor.is_done())
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq)]
 enum Stamp {
     Day(NaiveDate),
     Instant(Time),
@@ -116,14 +115,14 @@ fn stamp(text: &str) -> Result<Option<Stamp>> {
         return Ok(Some(Stamp::Instant(time)));
     }
     let plain = plain(text);
-    let mut readings = BTreeSet::new();
+    let mut readings = Vec::new();
     let mut is_impossible = false;
     for format in DAYS.iter().chain(&NAMED_DAYS).chain(&YEAR_LAST) {
         let is_second_choice = format.starts_with("%m.") && !readings.is_empty();
-        let is_short = format.starts_with("%y") && !plain.get(..2).is_some_and(|year| year.parse::<u8>().is_ok());
+        let is_short = format.starts_with("%y") && plain.get(..2).is_none_or(|year| year.parse::<u8>().is_err());
         if let Some(fields) = fields(&plain, format).filter(|_| !is_second_choice && !is_short) {
             is_impossible |= fields.to_naive_date().is_err();
-            readings.extend(reading(fields));
+            readings.extend(reading(fields).filter(|reading| !readings.contains(reading)));
         }
     }
     if readings.len() > 1 {
@@ -137,7 +136,7 @@ fn stamp(text: &str) -> Result<Option<Stamp>> {
     if readings.is_empty() && is_impossible {
         return Err(Error::invalid(format!("`{text}` names a day that the calendar does not have")));
     }
-    Ok(readings.pop_first())
+    Ok(readings.pop())
 }
 
 fn unix_time(text: &str) -> Option<Time> {
@@ -164,7 +163,7 @@ fn plain(text: &str) -> String {
         let month = whole(bare_word, |cursor| cursor.month().or_else(|| cursor.short_month()));
         let month = month.and_then(|month| NaiveDate::from_ymd_opt(2000, month, 1));
         let day = whole(word, |cursor| cursor.digits(1, 2).filter(|_| cursor.eat("st|nd|rd|th|er|.")));
-        let zone = whole(word, |cursor| cursor.pick(ZONES)).map(|hours| format!("{hours:+03}"));
+        let zone = whole(word, |cursor| cursor.pick(ZONES)).map(|hours| format!("{hours:+03}00"));
         let known = month.map(|month| month.format("%b").to_string()).or(day.map(|day| day.to_string())).or(zone);
         Some(known.unwrap_or_else(|| word.trim_start_matches("gmt").trim_start_matches("utc").replace(".m.", "m")))
     };
