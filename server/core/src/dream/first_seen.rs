@@ -19,6 +19,7 @@ use crate::notes::{Document, Frontmatter, Note};
 use crate::store;
 
 /// The row that says that the file itself was seen, and which date it stated then.
+/// It outlasts the file, and so is stored under a hash of the path, without the name.
 const WHOLE_FILE: i64 = 0;
 
 /// What tells the day on which a line was written.
@@ -115,27 +116,23 @@ impl State {
         stored
     }
 
-    /// A forgotten note's name need not stay. Its lines do, for an undo.
-    pub(crate) fn forget_file(&self, path: &str) -> Result<()> {
-        let sql = "DELETE FROM sightings WHERE folder = ? AND path = ? AND line = ?";
-        self.db.execute(sql, params![self.folder, path, WHOLE_FILE])?;
-        Ok(())
-    }
-
     fn replace_sightings(&self, path: &str, rows: &HashMap<i64, String>) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         let sql = "DELETE FROM sightings WHERE folder = ? AND path = ?";
         transaction.prepare_cached(sql)?.execute([&self.folder, path])?;
-        for (line, clue) in rows {
-            let mut insert = transaction.prepare_cached("INSERT INTO sightings VALUES (?, ?, ?, ?)")?;
+        for (&line, clue) in rows {
+            let (path, line) = if line == WHOLE_FILE { ("", line_key(path)) } else { (path, line) };
+            let mut insert = transaction.prepare_cached("INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?)")?;
             insert.execute(params![self.folder, path, line, clue])?;
         }
         Ok(transaction.commit()?)
     }
 
     pub(super) fn first_seen(&self, path: &str) -> Result<FirstSeen> {
-        let sql = "SELECT line, day FROM sightings WHERE folder = ? AND path = ?";
-        let rows: Vec<(i64, String)> = store::rows(&self.db, sql, [&self.folder, path], |row| row.try_into())?;
+        let sql = "SELECT line, day FROM sightings WHERE folder = ?1 AND path = ?2
+                   UNION ALL SELECT ?4, day FROM sightings WHERE folder = ?1 AND path = '' AND line = ?3";
+        let keys = params![self.folder, path, line_key(path), WHOLE_FILE];
+        let rows: Vec<(i64, String)> = store::rows(&self.db, sql, keys, |row| row.try_into())?;
         Ok(FirstSeen(rows.into_iter().collect()))
     }
 }

@@ -139,7 +139,6 @@ impl Memory {
             catalog.remove(&path);
             catalog.save(changes).map(|()| document)
         })?;
-        visit.notify(visit.dreams.forget_file(&memory_dir.label(&path)).err().map(|error| error.message));
         let marked = marked.and_then(|()| visit.dreams.settle_retraction(&intent.id));
         visit.notify(marked.err().map(|error| format!("its source turns are not marked: {}", error.message)));
         Ok(Saved {
