@@ -67,5 +67,5 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
         chose|cut|done|fell|found|gave|got|hit|kept|left|lost|made|met|paid|put|ran|said|saw|seen|sent|spent|spoke|\
         threw|told|took|went|wrote|rewrote|written|rewritten",
     past_endings: "ed",
-    present_words: "is|are|does|doesn't|don't",
+    present_words: "is|are|does|doesn't|don't|no",
 };

@@ -41,7 +41,7 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     seasons: ["printemps", "ete", "automne", "hiver"],
     thirds: ["debut|debut de|debut du", "mi-", "fin|fin de|fin du"],
     bounds: ["pendant|au", "du|d'", "", "depuis", "apres", "avant", "jusqu'a|jusqu'au|jusqu'en"],
-    anchors: "hier demain matin midi soir jour semaine derni prochain pass",
+    anchors: "hier demain matin midi soir jour semaine derni prochain passé",
     general: "chaque|toujours|jamais|tous les|toutes les|quand|lorsque|si|par defaut|exemple",
     not_after: "de|du|d'|que|qu'|comme|environ|presque",
     not_before: "de|d'|que|qu'|ou|par|et demi|et demie|environ|ouvres|ouvrables",

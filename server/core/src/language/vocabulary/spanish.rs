@@ -54,7 +54,7 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
         "antes de|antes del",
         "hasta",
     ],
-    anchors: "hoy ayer antier noche ñana manana tarde hace pasad ximo xima viene entrante",
+    anchors: "hoy ayer antier noche ñana manana tarde hace pasad próxim proximo proxima viene entrante",
     general: "cada|siempre|nunca|todos los|todas las|cuando|si|por defecto|ejemplo|esta tarde",
     not_after: "la|una|el|esa|aquella|misma|otra|media|de|del|que|como|casi",
     not_before: "en dia|que|o|y medio|y media|y tarde|habiles|laborables",

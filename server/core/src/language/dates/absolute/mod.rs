@@ -20,6 +20,8 @@ use crate::language::vocabulary::{Unit, VOCABULARIES, Vocabulary};
 
 /// A longer paragraph is pasted data, and the bound keeps it cheap.
 const LONGEST_BLOCK: usize = 8 * 1024;
+/// How far before its anchor a phrase can begin.
+const LONGEST_LEAD: usize = 32;
 
 /// `markdown` with a date in brackets after each phrase that names one, and every other byte as it was.
 ///
@@ -96,9 +98,12 @@ fn phrases(markdown: &str) -> Vec<Phrase> {
         }
         let text = block.masked(markdown);
         let folded = Folded::new(&text);
+        let found = mentions_in(&text, &folded);
+        if found.is_empty() {
+            continue;
+        }
         let dates = folded.words().filter(|word| !word.before().ends_with('-'));
         let dates: Vec<Written> = dates.filter_map(|mut word| Written::read(&mut word)).chain(date_above).collect();
-        let found = mentions_in(&folded);
         for (index, mention) in found.iter().enumerate() {
             let range = folded.source(mention.start.at..mention.end.at);
             let neighbours = &found[index.saturating_sub(1)..found.len().min(index + 2)];
@@ -112,11 +117,15 @@ fn phrases(markdown: &str) -> Vec<Phrase> {
 }
 
 fn has_anchor(text: &str) -> bool {
+    anchors(text).next().is_some()
+}
+
+fn anchors(text: &str) -> impl Iterator<Item = usize> {
     static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let anchors = VOCABULARIES.iter().flat_map(|words| words.anchors.split(' '));
         AhoCorasick::builder().ascii_case_insensitive(true).build(anchors).expect("a few short words fit an automaton")
     });
-    ANCHORS.is_match(text)
+    ANCHORS.find_iter(text).map(|found| found.start())
 }
 
 /// Words that can be a relative date.
@@ -127,11 +136,15 @@ struct Mention<'a> {
     end: Cursor<'a>,
 }
 
-fn mentions_in(folded: &Folded) -> Vec<Mention<'_>> {
+fn mentions_in<'a>(text: &str, folded: &'a Folded) -> Vec<Mention<'a>> {
+    let mut anchors = anchors(text).peekable();
     let mut found: Vec<Mention> = Vec::new();
     for start in folded.words() {
+        let at = folded.source(start.at..start.at).start;
+        while anchors.next_if(|anchor| *anchor < at).is_some() {}
         let mut end = start;
-        if found.last().is_none_or(|last| last.end.at <= start.at)
+        if anchors.peek().is_some_and(|anchor| anchor - at <= LONGEST_LEAD)
+            && found.last().is_none_or(|last| last.end.at <= start.at)
             && let Some((meaning, words)) = Relative::read(&mut end)
         {
             found.push(Mention { meaning, words, start, end });
@@ -163,7 +176,7 @@ impl Mention<'_> {
             Relative::Day(..0) | Relative::Adjacent(_, ..0) | Relative::Counted(_, ..0) | Relative::Weekday(_, ..0)
         );
         let is_today = words.today.split('|').any(|today| today == said);
-        let clause = folded.text[from..start.at].rsplit([',', ';', ':', '(', '—']).next().unwrap_or_default();
+        let clause = folded.text[from..start.at].rsplit([',', ';', ':', '(', ')', '—']).next().unwrap_or_default();
         let clause = clause.rsplit(" - ").next().unwrap_or_default();
         let is_present = mentions(clause, words.present_words) && !start.follows(words.bounds[3]);
         // "Today" as often means nowadays, so its own clause has to be in the past.
