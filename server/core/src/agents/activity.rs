@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Turn, TurnKind};
+use super::{Speaker, Turn, TurnKind};
 
 const SHELLS: [&str; 9] = [
     "bash",
@@ -73,6 +73,8 @@ impl Activity {
                     call.has_failed = *has_failed;
                 }
             }
+            // A reason for a refusal stands among the results of parallel calls.
+            TurnKind::Message if turn.speaker == Speaker::User && !turn.is_prompt() => {}
             TurnKind::Message | TurnKind::NoteWrite => self.close_run(),
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::own_tools::{self, Use};
 use super::{Speaker, TurnKind};
@@ -15,6 +15,8 @@ use crate::redact::redact;
 const NAME_BYTES: usize = 200;
 const TITLE_BYTES: usize = 400;
 const UNKNOWN_TYPES_PER_BATCH: usize = 32;
+/// Added to a slot that gives a second turn.
+const SECOND_TURN: usize = 1 << 24;
 
 #[derive(Default)]
 pub(crate) struct Batch {
@@ -57,6 +59,8 @@ pub(crate) struct Record {
     pub copies: Copies,
     /// Slots that this version leaves out keep their turns.
     pub is_partial: bool,
+    /// The agent gave it no id, so it has another whenever its text is read differently.
+    pub is_named_by_text: bool,
     pub entries: Vec<Entry>,
 }
 
@@ -79,6 +83,8 @@ pub(crate) struct Entry {
     pub kind: TurnKind,
     pub tool: Option<String>,
     pub text: String,
+    /// What the record itself says, where the whole text lies in a file that may be gone.
+    pub preview: Option<String>,
 }
 
 /// Input that could not be read.
@@ -106,12 +112,14 @@ impl Batch {
         if record.entries.is_empty() {
             return;
         }
-        if record.id.is_empty() {
-            let texts: Vec<_> = record.entries.iter().flat_map(|e| [e.speaker.as_str(), &e.text]).collect();
-            let hash = digest::hash64(&texts.into_iter().map(str::as_bytes).collect::<Vec<_>>());
-            record.id = format!("{}:{hash}", record.time.unwrap_or_default());
-        }
+        record.ensure_id();
         self.push(header, Event::Record(record));
+    }
+
+    /// Leaves out a record that an earlier reader archived.
+    pub(crate) fn withdraw(&mut self, header: &Header, mut record: Record) {
+        record.ensure_id();
+        self.push(header, Event::Remove(record.id));
     }
 
     pub(crate) fn count_unknown(&mut self, kind: &str) {
@@ -159,6 +167,12 @@ impl Skipped {
     }
 }
 
+impl Entry {
+    pub(crate) fn is_prompt(&self) -> bool {
+        self.speaker == Speaker::User && self.tool.is_none()
+    }
+}
+
 impl Header {
     /// Who writes the prompts. A sub-agent's come from another model, and must not pass for the user's words.
     pub(crate) fn prompter(&self) -> Speaker {
@@ -171,8 +185,54 @@ impl Record {
         Self { id: id.to_owned(), time, ..Self::default() }
     }
 
+    fn ensure_id(&mut self) {
+        if self.id.is_empty() {
+            let texts: Vec<_> = self.entries.iter().flat_map(|e| [e.speaker.as_str(), &e.text]).collect();
+            let hash = digest::hash64(&texts.into_iter().map(str::as_bytes).collect::<Vec<_>>());
+            self.id = format!("{}:{hash}", self.time.unwrap_or_default());
+            self.is_named_by_text = true;
+        }
+    }
+
     pub(crate) fn message(&mut self, slot: usize, speaker: Speaker, text: &str) {
         self.push(slot, speaker, TurnKind::Message, None, text);
+    }
+
+    /// Adds a message that came in the user's name from someone or something else.
+    pub(crate) fn notice(&mut self, slot: usize, text: &str) {
+        self.message(slot, Speaker::Tool, text);
+    }
+
+    /// Adds what the user said `through` a tool or the queue, while the agent was at work.
+    pub(crate) fn reply(&mut self, slot: usize, through: &str, words: &str) {
+        let through = if through.is_empty() { "tool" } else { through };
+        self.push(slot, Speaker::User, TurnKind::Message, Some(through), words);
+    }
+
+    /// Adds a failure and the user's reason for it. The words get the slot, since they are what is cited or purged.
+    pub(crate) fn refusal(&mut self, slot: usize, tool: &str, failure: &str, words: &str) {
+        self.output(slot + SECOND_TURN, Some(tool), failure, true);
+        self.reply(slot, tool, words);
+    }
+
+    /// Adds a command that the user ran, and says whether its output may be archived.
+    #[must_use]
+    pub(crate) fn user_command(&mut self, tool: &str, command: &str) -> bool {
+        let is_archived = self.call(0, tool, &json!({ "command": command }));
+        if is_archived && let Some(entry) = self.entries.last_mut() {
+            entry.speaker = Speaker::User;
+        }
+        is_archived
+    }
+
+    /// Adds output of which the transcript has only a preview.
+    pub(crate) fn saved_output(&mut self, slot: usize, tool: &str, preview: &str, whole: Option<&str>, failed: bool) {
+        let before = self.entries.len();
+        self.output(slot, Some(tool), preview, failed);
+        let Some(preview) = self.entries.get(before).map(|entry| entry.text.clone()) else { return };
+        whole.into_iter().for_each(|whole| self.output(slot, Some(tool), whole, failed));
+        self.entries.drain(before..self.entries.len() - 1);
+        self.entries[before].preview = Some(preview);
     }
 
     /// Adds a tool call, and says whether its result may be archived. What dreamkeep itself returned may not:
@@ -205,7 +265,7 @@ impl Record {
             let limit = if is_output { limits::TOOL_OUTPUT_BYTES } else { limits::TRANSCRIPT_LINE_BYTES };
             let (tool, text) =
                 (tool.filter(|tool| !tool.is_empty()).map(name), head_and_tail(text, limit).into_owned());
-            self.entries.push(Entry { slot: slot as u32, speaker, kind, tool, text });
+            self.entries.push(Entry { slot: slot as u32, speaker, kind, tool, text, preview: None });
         }
     }
 }
@@ -218,6 +278,11 @@ fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}\n[… {} bytes left out of the archive …]\n{}", &text[..head], tail - head, &text[tail..]).into()
 }
 
+/// A message as it would be archived.
+pub(super) fn cleaned(text: &str) -> String {
+    redact(&wrappers::strip(text, true)).trim().to_owned()
+}
+
 /// A tool's or a record type's name, fit to be stored.
 pub(crate) fn name(text: &str) -> String {
     text[..text.floor_char_boundary(NAME_BYTES)].to_owned()
@@ -225,6 +290,6 @@ pub(crate) fn name(text: &str) -> String {
 
 /// A title or a branch, fit to be stored.
 pub(crate) fn label(text: &str) -> Option<String> {
-    let line = redact(&wrappers::strip(text, true)).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = cleaned(text).split_whitespace().collect::<Vec<_>>().join(" ");
     (!line.is_empty()).then(|| line[..line.floor_char_boundary(TITLE_BYTES)].to_owned())
 }

@@ -22,21 +22,31 @@ pub(super) struct Calls {
 
 impl Calls {
     pub(super) fn call(&mut self, record: &mut Record, slot: usize, id: &str, tool: &str, arguments: &Value) {
+        self.expect(id, tool, record.call(slot, tool, arguments));
+    }
+
+    /// Notes a call whose result is to come.
+    pub(super) fn expect(&mut self, id: &str, tool: &str, is_archived: bool) {
         let id = digest::hash64(&[id.as_bytes()]);
         self.open.retain(|call| call.0 != id);
         self.ours.retain(|call| *call != id);
-        if record.call(slot, tool, arguments) {
+        if is_archived {
             remember(&mut self.open, (id, batch::name(tool)));
         } else {
             remember(&mut self.ours, id);
         }
     }
 
-    pub(super) fn result(&mut self, record: &mut Record, slot: usize, id: &str, text: &str, failed: bool) {
+    /// Ends a call, and gives its tool, which is empty where the call is missing. `None` for a call to dreamkeep.
+    pub(super) fn close(&mut self, id: &str) -> Option<String> {
         let id = digest::hash64(&[id.as_bytes()]);
-        if !self.ours.contains(&id) {
-            let call = self.open.iter().rposition(|call| call.0 == id).and_then(|index| self.open.remove(index));
-            record.output(slot, call.as_ref().map(|call| call.1.as_str()), text, failed);
+        let call = self.open.iter().rposition(|call| call.0 == id).and_then(|index| self.open.remove(index));
+        (!self.ours.contains(&id)).then(|| call.map(|call| call.1).unwrap_or_default())
+    }
+
+    pub(super) fn result(&mut self, record: &mut Record, slot: usize, id: &str, text: &str, failed: bool) {
+        if let Some(tool) = self.close(id) {
+            record.output(slot, Some(&tool), text, failed);
         }
     }
 

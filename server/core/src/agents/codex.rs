@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Speaker;
 use super::batch::{self, Batch, Header, Record};
 use super::calls::Calls;
 use super::json::{self, present, string};
 use super::lines::{self, LineFormat};
+use super::{Speaker, replies};
 
 const NOISE: [&str; 5] =
     ["compacted", "inter_agent_communication_metadata", "token_usage_record", "turn_context", "world_state"];
@@ -49,6 +49,16 @@ const NOISE_RESPONSES: [&str; 9] = [
     "tool_search_output",
     "web_search_call",
 ];
+const QUESTION_TOOL: &str = "request_user_input";
+/// How the editor and the app start what they put before a request, and the headings that end it.
+const PREAMBLES: [&str; 5] = [
+    "# Context from my IDE setup",
+    "# Files mentioned by the user",
+    "# In app browser",
+    "# Selected text",
+    "## My request",
+];
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Codex {
@@ -56,6 +66,10 @@ pub(super) struct Codex {
     /// From the header, else from the first message.
     is_paginated: Option<bool>,
     calls: Calls,
+    /// The ids of the questions whose answers are typed as passwords are.
+    secret_questions: Vec<String>,
+    /// A model judges another's actions here, and each prompt repeats that one's conversation.
+    is_review: bool,
     is_fork: bool,
     /// The time of the last line, while a fork in the older format repeats its parent's lines under new times.
     copied_at: Option<i64>,
@@ -73,38 +87,44 @@ impl LineFormat for Codex {
         let is_copy = self.is_copy(&line, time.unwrap_or_default(), &header.native_id);
         match (string(&line, "type"), string(payload, "type")) {
             _ if is_copy => {}
-            ("session_meta", _) if payload["history_mode"] == "paginated" => self.is_paginated = Some(true),
-            ("session_meta", _) => {}
+            ("session_meta", _) => {
+                self.is_paginated = (payload["history_mode"] == "paginated").then_some(true).or(self.is_paginated);
+                self.is_review |= payload["thread_source"] == "guardian_review"
+                    || payload["source"]["subagent"]["other"] == "guardian";
+            }
             ("event_msg", "item_completed") if self.is_paginated != Some(false) => {
                 self.is_paginated = Some(true);
                 read_item(&mut record, &payload["item"], header.prompter(), batch);
             }
             ("event_msg", kind @ ("user_message" | "agent_message")) => {
                 if !*self.is_paginated.get_or_insert(false) {
-                    let speaker = if kind == "user_message" { header.prompter() } else { Speaker::Assistant };
-                    record.message(0, speaker, string(payload, "message"));
+                    match kind {
+                        "user_message" => read_prompt(&mut record, header.prompter(), string(payload, "message")),
+                        _ => record.message(0, Speaker::Assistant, string(payload, "message")),
+                    }
                 }
             }
             ("event_msg", "thread_name_updated") => header.title = batch::label(string(payload, "thread_name")),
             ("event_msg", kind) if NOISE_EVENTS.contains(&kind) => {}
             ("response_item", "function_call" | "custom_tool_call" | "local_shell_call") => {
-                if self.is_paginated != Some(true) {
+                // The paginated format has no item for a question.
+                if self.is_paginated != Some(true) || payload["name"] == QUESTION_TOOL {
                     self.read_call(&mut record, payload);
                 }
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                if self.is_paginated != Some(true) {
-                    let (text, failed) = decode_output(&payload["output"]);
-                    self.calls.result(&mut record, 0, string(payload, "call_id"), &text, failed);
-                    record.id = call_record_id("output", payload, time);
-                }
+                self.read_output(&mut record, payload)
             }
             ("response_item", kind) if NOISE_RESPONSES.contains(&kind) => {}
             (outer @ ("event_msg" | "response_item"), kind) => batch.count_unknown(&format!("{outer}/{kind}")),
             (kind, _) if NOISE.contains(&kind) => {}
             (kind, _) => batch.count_unknown(kind),
         }
-        batch.add(&header, record);
+        if self.is_review && (payload["type"] == "user_message" || payload["item"]["type"] == "UserMessage") {
+            batch.withdraw(&header, record);
+        } else {
+            batch.add(&header, record);
+        }
         self.header = Some(header);
         Some(())
     }
@@ -147,6 +167,46 @@ impl Codex {
         }
         record.id = call_record_id("call", call, record.time);
         self.calls.call(record, 0, string(call, "call_id"), &tool, &arguments);
+        if tool == QUESTION_TOOL {
+            let secret = json::items(&arguments["questions"]).iter().filter(|question| question["isSecret"] == true);
+            self.secret_questions.extend(secret.map(|question| batch::name(string(question, "id"))));
+        }
+    }
+
+    fn read_output(&mut self, record: &mut Record, output: &Value) {
+        let Some(tool) = self.calls.close(string(output, "call_id")) else { return };
+        if self.is_paginated == Some(true) && tool != QUESTION_TOOL {
+            return;
+        }
+        record.id = call_record_id("output", output, record.time);
+        let (text, failed) = decode_output(&output["output"]);
+        let reply = (tool == QUESTION_TOOL).then(|| json::parse::<Value>(text.as_bytes())).flatten();
+        let Some(answers) = reply.as_ref().and_then(|reply| reply["answers"].as_object()) else {
+            return record.output(0, Some(&tool), &text, failed);
+        };
+        let answers = answers.iter().map(|(question, answer)| match self.secret_questions.contains(question) {
+            true => "[a secret answer]".to_owned(),
+            false => replies::lines_of(answer).replace("user_note: ", ""),
+        });
+        record.reply(0, &tool, &replies::joined(answers));
+    }
+}
+
+fn read_prompt(record: &mut Record, prompter: Speaker, text: &str) {
+    let text = text.trim_start();
+    let has_preamble = PREAMBLES.iter().any(|start| text.starts_with(start));
+    let mut end = 0;
+    let heading = text.split_inclusive('\n').take_while(|_| has_preamble).find_map(|line| {
+        end += line.len();
+        REQUEST_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)).map(|rest| end - rest.len())
+    });
+    match heading.map_or(text, |start| &text[start..]) {
+        request if request.trim().is_empty() => record.notice(0, text),
+        plan if plan.trim_start().starts_with("PLEASE IMPLEMENT THIS PLAN:") => {
+            record.message(0, Speaker::Assistant, plan)
+        }
+        timer if timer.starts_with("<heartbeat>") => record.notice(0, timer),
+        request => record.message(0, prompter, request),
     }
 }
 
@@ -188,13 +248,19 @@ fn read_item(record: &mut Record, item: &Value, prompter: Speaker, batch: &mut B
     let failed = matches!(string(item, "status"), "failed" | "declined")
         || item["exit_code"].as_i64().is_some_and(|code| code != 0)
         || item["result"]["isError"] == true;
+    if item["type"] == "CommandExecution" && item["source"] == "user_shell" {
+        if record.user_command("exec_command", &command_line(&item["command"])) {
+            record.output(1, Some("exec_command"), string(item, "aggregated_output"), failed);
+        }
+        return;
+    }
     let mut tool_use = |tool: &str, arguments: &Value, output: &str| {
         if record.call(0, tool, arguments) {
             record.output(1, Some(tool), output, failed);
         }
     };
     match string(item, "type") {
-        "UserMessage" => record.message(0, prompter, &json::text(&item["content"])),
+        "UserMessage" => read_prompt(record, prompter, &json::text(&item["content"])),
         "AgentMessage" => record.message(0, Speaker::Assistant, &json::text(&item["content"])),
         "Plan" => record.message(0, Speaker::Assistant, string(item, "text")),
         "CommandExecution" => {

@@ -27,7 +27,7 @@ pub(crate) fn discover(places: &Places) -> Found {
     for folder in ["sessions", "archived_sessions"] {
         found.walk(Agent::Codex, &places.codex.join(folder), 4);
     }
-    found.database(Agent::OpenCode, places.opencode_database.clone());
+    opencode_databases(&places.opencode_database).into_iter().for_each(|path| found.database(Agent::OpenCode, path));
     for project in found.list(Agent::Gemini, &places.gemini.join("tmp"), false) {
         found.walk(Agent::Gemini, &project.join("chats"), 1);
     }
@@ -36,6 +36,16 @@ pub(crate) fn discover(places: &Places) -> Found {
         found.walk(Agent::OpenClaw, &agent.join("sessions"), 0);
     }
     found
+}
+
+/// Each release channel other than the main one has an `opencode-CHANNEL.db`, unless the user names a database.
+fn opencode_databases(main: &Path) -> Vec<PathBuf> {
+    let folder = main.parent().filter(|_| main.ends_with("opencode.db"));
+    let is_channel = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("opencode-") && name.ends_with(".db")
+    };
+    folder.into_iter().flat_map(disk::children).filter(is_channel).chain([main.to_owned()]).collect()
 }
 
 /// The folders in which a transcript may appear or grow, each with whether its subfolders count.
@@ -95,6 +105,8 @@ fn is_transcript(agent: Agent, path: &Path) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     name.ends_with(b".jsonl")
         || name.ends_with(b".jsonl.zst")
+        || (agent == Agent::OpenClaw
+            && path.file_name().is_some_and(|it| it.to_string_lossy().contains(".jsonl.reset.")))
         || (agent == Agent::Gemini && gemini::is_whole_chat(path))
 }
 

@@ -14,7 +14,7 @@ use super::Speaker;
 use super::batch::{self, Batch, Event, Header, Record};
 use super::json::{self, present, string};
 use super::lines::{self, LineFormat};
-use super::{Reader, Step};
+use super::{Reader, Step, replies};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::{digest, encoding, limits};
@@ -23,6 +23,10 @@ use crate::base::{digest, encoding, limits};
 const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 /// The same, where a reply is missing.
 const FOR_NO_REPLY: &str = "[The previous response was interrupted before it completed.]";
+/// What Gemini says in the user's name to make the model go on.
+const NUDGE: &str = "System: Please continue.";
+/// What follows a prompt that named files with `@`.
+const REFERENCED_FILES: &str = "--- Content from referenced files ---";
 /// A hook comes soon after a compaction, so this need only hold the turns that were kept.
 const TAIL_BYTES: u64 = 4 << 20;
 
@@ -121,7 +125,7 @@ impl Gemini {
                 }
                 // `content` also holds the files that the prompt named.
                 let typed = json::text(&message["displayContent"]);
-                record.message(0, header.prompter(), if typed.is_empty() { &text } else { &typed });
+                read_prompt(&mut record, header.prompter(), if typed.is_empty() { &text } else { &typed });
             }
             "gemini" => {
                 record.message(0, Speaker::Assistant, &text);
@@ -141,8 +145,12 @@ impl Gemini {
         for update in json::items(&patch["updates"]).iter().chain(patch.get("id").map(|_| patch)) {
             let Some(id) = present(update, "id").filter(|id| !self.copies.contains(&hash(id))) else { continue };
             let mut record = Record { is_partial: true, ..Record::new(id, None) };
-            let speaker = if self.prompts.contains(&hash(id)) { header.prompter() } else { Speaker::Assistant };
-            record.message(0, speaker, &json::text(&update["content"]));
+            let text = json::text(&update["content"]);
+            if self.prompts.contains(&hash(id)) {
+                read_prompt(&mut record, header.prompter(), &text);
+            } else {
+                record.message(0, Speaker::Assistant, &text);
+            }
             batch.add(header, record);
         }
         let removed = json::items(&patch["removeIds"]).iter().filter_map(Value::as_str);
@@ -178,13 +186,44 @@ fn hash(id: &str) -> u64 {
     digest::hash64(&[id.as_bytes()])
 }
 
+fn read_prompt(record: &mut Record, prompter: Speaker, text: &str) {
+    let shell = text.strip_prefix("I ran the following shell command:\n```sh\n");
+    if let Some((command, output)) =
+        shell.and_then(|it| it.split_once("\n```\n\nThis produced the following result:\n```\n"))
+    {
+        if record.user_command("run_shell_command", command) {
+            record.output(1, Some("run_shell_command"), output.trim_end().trim_end_matches("```"), false);
+        }
+    } else if text == NUDGE {
+        record.notice(0, text);
+    } else {
+        record.message(0, prompter, text.split_once(REFERENCED_FILES).map_or(text, |(typed, _)| typed));
+    }
+}
+
+/// The user's answers to questions, or their reason for turning a plan down.
+fn reply_in(tool: &str, output: &str) -> Option<String> {
+    let words = match tool {
+        "ask_user" => replies::lines_of(&json::parse::<Value>(output.as_bytes())?["answers"]),
+        "exit_plan_mode" => {
+            let feedback = output.trim_start().strip_prefix("Plan rejected. User feedback: ")?;
+            feedback.rsplit_once("\n\nThe plan is stored at: ").map_or(feedback, |(words, _)| words).to_owned()
+        }
+        _ => return None,
+    };
+    (!words.is_empty()).then_some(words)
+}
+
 fn read_tool_calls(record: &mut Record, calls: &Value) {
     for (index, call) in json::items(calls).iter().enumerate() {
         let tool = string(call, "name");
         if record.call(1 + 2 * index, tool, &call["args"]) {
             let responses = json::items(&call["result"]).iter().map(|part| &part["functionResponse"]["response"]);
-            let texts: Vec<_> = responses.map(response_text).collect();
-            record.output(2 + 2 * index, Some(tool), &texts.join("\n"), call["status"] == "error");
+            let output = responses.map(response_text).collect::<Vec<_>>().join("\n");
+            match reply_in(tool, &output) {
+                Some(words) => record.reply(2 + 2 * index, tool, &words),
+                None => record.output(2 + 2 * index, Some(tool), &output, call["status"] == "error"),
+            }
         }
     }
 }

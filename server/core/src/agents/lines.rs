@@ -139,7 +139,7 @@ fn is_whole_object(record: &[u8]) -> bool {
 /// The file's name without its extensions.
 pub(super) fn stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.trim_end_matches(".zst").trim_end_matches(".jsonl").to_owned()
+    name.rsplit_once(".jsonl").map_or(&*name, |(stem, _)| stem).to_owned()
 }
 
 /// Stands in for a working directory that was not recorded, so that the session can still be linked to a project.

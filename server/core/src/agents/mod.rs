@@ -13,6 +13,7 @@ mod lines;
 mod openclaw;
 pub(crate) mod opencode;
 pub(crate) mod own_tools;
+mod replies;
 mod stream;
 pub(crate) mod turn;
 pub(crate) mod wrappers;
@@ -101,10 +102,10 @@ impl Source {
         }
     }
 
-    /// The part of a file's name that survives a move or compression.
+    /// The part of a file's name that survives a move, compression or a reset.
     pub(crate) fn name(&self) -> Option<&str> {
         let name = self.path.file_name()?.to_str().filter(|_| self.session.is_none())?;
-        Some(name.strip_suffix(".zst").unwrap_or(name))
+        Some(name.rfind(".jsonl").map_or(name, |at| &name[..at + ".jsonl".len()]))
     }
 
     /// The location of the database that holds this session.
@@ -176,9 +177,13 @@ pub(crate) fn header_in(cursor: &Value) -> Option<Header> {
     Header::deserialize(cursor.get("format").unwrap_or(cursor).get("header")?).ok()
 }
 
-/// Removes every title and branch from a reader's cursor.
+/// Removes every title, branch and waiting prompt from a reader's cursor.
 pub(crate) fn blank_names(cursor: &mut Value) {
     for (key, value) in cursor.as_object_mut().into_iter().flatten() {
-        if key == "title" || key == "branch" { *value = Value::Null } else { blank_names(value) }
+        match key.as_str() {
+            "title" | "branch" => *value = Value::Null,
+            "queued" => *value = Value::Array(Vec::new()),
+            _ => blank_names(value),
+        }
     }
 }

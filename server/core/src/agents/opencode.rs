@@ -13,7 +13,7 @@ use super::Speaker;
 use super::batch::{self, Batch, Copies, Event, Header, Record};
 use super::foreign_database::{self, has_table};
 use super::json::{self, present, string};
-use super::{BATCH_BYTES, Reader, Source, Step};
+use super::{BATCH_BYTES, Reader, Source, Step, replies};
 use crate::base::error::Result;
 use crate::base::limits;
 
@@ -22,6 +22,9 @@ pub(crate) const OWN_SESSION_PREFIX: &str = "ses_dreamkeep";
 const NOISE_PARTS: [&str; 10] =
     ["agent", "compaction", "file", "patch", "reasoning", "retry", "snapshot", "step-finish", "step-start", "subtask"];
 const NOISE_MESSAGES: [&str; 6] = ["agent-switched", "compaction", "idle", "model-switched", "synthetic", "system"];
+/// How the error of a call starts that the user refused with a reason.
+const REFUSAL: &str = "The user rejected permission to use this specific tool call";
+const BEFORE_REASON: &str = " with the following feedback: ";
 /// The titles that a session has until a model names it.
 const PLACEHOLDER_TITLES: [&str; 2] = ["New session - ", "Child session - "];
 
@@ -229,6 +232,12 @@ fn read_message(
             let texts: Vec<_> = [&data].into_iter().chain(parts).filter_map(|part| present(part, "text")).collect();
             record.message(0, header.prompter(), &unquoted(&texts.join("\n")));
         }
+        "shell" => {
+            if record.user_command("shell", string(&data, "command")) {
+                let output = data["output"].as_str().unwrap_or(string(&data["output"], "output"));
+                record.output(1, Some("shell"), output, data["exit"].as_i64().is_some_and(|code| code != 0));
+            }
+        }
         // A summary written at compaction repeats the conversation.
         "assistant" if data["summary"] == true => {}
         "assistant" => parts.enumerate().for_each(|(index, part)| read_part(&mut record, 2 * index, part, batch)),
@@ -245,17 +254,31 @@ fn read_part(record: &mut Record, slot: usize, part: &Value, batch: &mut Batch) 
         "text" => record.message(slot, Speaker::Assistant, string(part, "text")),
         // Until its arguments are complete, a call cannot be told from one of ours.
         "tool" if matches!(string(state, "status"), "pending" | "streaming") => {}
-        "tool" => {
-            let tool = present(part, "tool").unwrap_or(string(part, "name"));
-            if record.call(slot, tool, &state["input"]) {
-                let error = state["error"].as_str().unwrap_or(string(&state["error"], "message"));
-                let output = json::text(state.get("output").unwrap_or(&state["content"])) + error;
-                let failed =
-                    state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
-                record.output(slot + 1, Some(tool), &output, failed);
-            }
-        }
+        "tool" => read_tool(record, slot, present(part, "tool").unwrap_or(string(part, "name")), state),
         kind => batch.count_unknown(&format!("part/{kind}")),
+    }
+}
+
+fn read_tool(record: &mut Record, slot: usize, tool: &str, state: &Value) {
+    let is_archived = record.call(slot, tool, &state["input"]);
+    let error = state["error"].as_str().unwrap_or(string(&state["error"], "message"));
+    let output = json::text(state.get("output").unwrap_or(&state["content"])) + error;
+    let refused = error.trim_start_matches("Error: ").strip_prefix(REFUSAL);
+    let reason = refused.and_then(|rest| rest.strip_prefix(BEFORE_REASON));
+    let answers = match state["metadata"].get("answers") {
+        _ if tool != "question" || state["status"] != "completed" => String::new(),
+        Some(answers) => replies::lines_of(answers),
+        None => replies::in_sentence(&output),
+    };
+    match reason {
+        Some(reason) if is_archived => record.refusal(slot + 1, tool, REFUSAL, reason),
+        Some(reason) => record.reply(slot + 1, tool, reason),
+        None if !answers.is_empty() => record.reply(slot + 1, tool, &answers),
+        None if is_archived => {
+            let failed = state["status"] == "error" || state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
+            record.output(slot + 1, Some(tool), &output, failed);
+        }
+        None => {}
     }
 }
 

@@ -38,6 +38,14 @@ impl Agent {
             Self::OpenClaw => "openclaw",
         }
     }
+
+    /// Raise it when the agent's reader makes something else of a transcript: those that still exist are then read
+    /// again. A turn keeps its id for as long as the reader gives it the same record and slot.
+    pub(crate) fn reader_version(self) -> u32 {
+        match self {
+            Self::ClaudeCode | Self::Codex | Self::OpenCode | Self::Gemini | Self::OpenClaw => 1,
+        }
+    }
 }
 
 impl fmt::Display for Agent {
@@ -120,14 +128,28 @@ impl TurnKind {
 /// One message, tool call or tool result.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Turn {
-    /// Counts from 0 within the session. A number is never reused, so a removed turn leaves a gap.
+    /// Counts from 0 within the session. A number is never reused, so a removed turn leaves a gap. A turn that is
+    /// found only when its transcript is read again gets the next free number, wherever it stands.
     pub number: u32,
     pub time: Time,
     pub speaker: Speaker,
     pub kind: TurnKind,
-    /// The tool's name as the agent spells it.
+    /// The tool's name as the agent spells it. On a message of the user, what it came through while the agent was
+    /// at work: the tool that asked or was refused, or `queue`.
     pub tool: Option<String>,
     pub text: String,
+}
+
+impl Turn {
+    /// Whether the user starts an exchange with it, unlike with what they say in the course of one.
+    pub(crate) fn is_prompt(&self) -> bool {
+        self.speaker == Speaker::User && self.tool.is_none()
+    }
+
+    /// Whether it is a message from neither the user nor the agent: from a teammate, a task or a stranger.
+    pub(crate) fn is_notice(&self) -> bool {
+        self.speaker == Speaker::Tool && self.kind == TurnKind::Message
+    }
 }
 
 /// One conversation.

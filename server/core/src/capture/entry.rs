@@ -35,6 +35,7 @@ impl<'a> Entry<'a> {
     pub(crate) fn new(session: &'a Session, exchange: &'a Exchange, checkout: &Path) -> Self {
         // "Yes, do it" names nothing, and the conversation's title does.
         let subject = if exchange.has_subject() || session.title.is_empty() { &exchange.asked } else { &session.title };
+        let subject = if subject.is_empty() { &exchange.outcome } else { subject };
         Self {
             session,
             exchange,

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::text::{clip, head, one_line};
 use crate::language::topic::topic_words;
 use crate::notes::TurnSpan;
-use crate::sessions::{Archive, Session, Speaker, Turn};
+use crate::sessions::{Archive, Session, Speaker, Turn, TurnKind};
 
 /// What is kept of a prompt or a reply. More is a pasted file.
 const MESSAGE_CHARS: usize = 4000;
@@ -20,6 +20,7 @@ const LEAST_CALLS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Exchange {
+    /// By their places in the conversation.
     pub turns: TurnSpan,
     pub started: Time,
     pub ended: Time,
@@ -33,21 +34,21 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
-    pub(crate) fn read(archive: &Archive, session: &Session, numbers: Range<u32>) -> Result<Vec<Self>> {
+    pub(crate) fn read(archive: &Archive, session: &Session, places: Range<u32>) -> Result<Vec<Self>> {
         let mut exchanges: Vec<Self> = Vec::new();
-        archive.read_turns(session, numbers, &mut |turn| {
+        archive.read_in_order(session, places, &mut |place, turn| {
             match exchanges.last_mut() {
-                Some(last) if turn.speaker != Speaker::User || last.is_only_asked() => last.add(&turn),
-                _ => exchanges.push(Self::starting_with(session, &turn)),
+                Some(last) if !last.ends_before(&turn) => last.add(place, &turn),
+                _ => exchanges.push(Self::starting_with(session, place, &turn)),
             }
             ControlFlow::Continue(())
         })?;
         Ok(exchanges)
     }
 
-    fn starting_with(session: &Session, turn: &Turn) -> Self {
+    fn starting_with(session: &Session, place: u32, turn: &Turn) -> Self {
         let mut exchange = Self {
-            turns: TurnSpan { session: session.id.clone(), numbers: turn.number..=turn.number },
+            turns: TurnSpan { session: session.id.clone(), numbers: place..=place },
             started: turn.time,
             ended: turn.time,
             asked: String::new(),
@@ -55,17 +56,17 @@ impl Exchange {
             is_answered: false,
             activity: Activity::default(),
         };
-        exchange.add(turn);
+        exchange.add(place, turn);
         exchange
     }
 
-    fn add(&mut self, turn: &Turn) {
-        self.turns.numbers = *self.turns.numbers.start()..=turn.number;
+    fn add(&mut self, place: u32, turn: &Turn) {
+        self.turns.numbers = *self.turns.numbers.start()..=place;
         (self.ended, self.is_answered) = (turn.time, turn.speaker == Speaker::Assistant);
         self.activity.add(turn);
         let text = || head(&turn.text, MESSAGE_CHARS);
         match turn.speaker {
-            Speaker::User if self.asked.len() < MESSAGE_CHARS => {
+            Speaker::User if turn.kind == TurnKind::Message && self.asked.len() < MESSAGE_CHARS => {
                 self.asked = format!("{}\n{}", self.asked, text()).trim_start().to_owned();
             }
             Speaker::Assistant => text().clone_into(&mut self.outcome),
@@ -73,8 +74,11 @@ impl Exchange {
         }
     }
 
-    fn is_only_asked(&self) -> bool {
-        self.outcome.is_empty() && self.activity.call_count() == 0
+    /// What the user adds while the agent works belongs to the exchange. What the agent does about a later notice
+    /// is no answer to the user.
+    fn ends_before(&self, turn: &Turn) -> bool {
+        let is_only_asked = self.outcome.is_empty() && self.activity.call_count() == 0;
+        (turn.is_prompt() && !is_only_asked) || (turn.is_notice() && self.is_answered)
     }
 
     pub(crate) fn has_subject(&self) -> bool {

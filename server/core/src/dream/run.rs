@@ -231,7 +231,9 @@ impl Dreamer<'_> {
     }
 
     pub(super) fn retracted(&self) -> Result<Retracted> {
-        self.state.retracted(self.history, self.memory_dirs.iter())
+        let mut retracted = self.state.retracted(self.history, self.memory_dirs.iter())?;
+        retracted.turns.extend(self.archive.late_turns_in(&retracted.turns)?);
+        Ok(retracted)
     }
 
     pub(super) fn new_draft(&self) -> Result<Draft> {

@@ -105,7 +105,9 @@ impl Visit<'_> {
         for found in archive.grep(&query, progress).map(|page| page.matches).unwrap_or_default() {
             if let Some((id, Some(number))) = crate::sessions::parse_id(&found.id)
                 && let Some(session) = archive.session(id)?
-                && turns(archive, &session, number..number + 1)?.iter().any(|turn| turn.kind == TurnKind::NoteWrite)
+                && turns(archive, &session, number..number + 1)?
+                    .iter()
+                    .any(|(_, turn)| turn.kind == TurnKind::NoteWrite)
             {
                 return Ok(Some((session, Some(number))));
             }
@@ -135,9 +137,10 @@ pub(super) fn anchored(archive: &Archive, entry: &str) -> Result<Option<(Session
 
 /// The turns from the prompt that led to `target` up to the next prompt.
 pub(super) fn exchange(archive: &Archive, session: &Session, target: u32) -> Result<TurnSpan> {
+    let target = archive.place_of(session, target)?;
     let near = target.saturating_sub(EXCHANGE_TURNS)..target.saturating_add(EXCHANGE_TURNS).min(session.next_number);
     let turns = turns(archive, session, near.clone())?;
-    let prompts = || turns.iter().filter(|turn| turn.speaker == Speaker::User).map(|turn| turn.number);
+    let prompts = || turns.iter().filter(|(_, turn)| turn.is_prompt()).map(|(place, _)| *place);
     let start = prompts().rfind(|&number| number <= target).unwrap_or(target);
     let end = prompts().find(|&number| number > target).unwrap_or(near.end);
     Ok(TurnSpan { session: session.id.clone(), numbers: start..=end.saturating_sub(1) })
@@ -153,14 +156,12 @@ fn first_mention(archive: &Archive, session: &Session, title: &str) -> Result<Op
     Ok(found)
 }
 
-/// The turns in `numbers`, with no more of their text than sizing them up takes.
-fn turns(archive: &Archive, session: &Session, numbers: Range<u32>) -> Result<Vec<Turn>> {
+/// The turns at `places`, each with its place and no more of their text than sizing them up takes.
+fn turns(archive: &Archive, session: &Session, places: Range<u32>) -> Result<Vec<(u32, Turn)>> {
     let mut turns = Vec::new();
-    archive.read_turns(session, numbers, &mut |turn| {
-        turns.push(Turn {
-            text: head(&turn.text, if turn.speaker == Speaker::Tool { TOOL_CHARS } else { 20 * TOOL_CHARS }).to_owned(),
-            ..turn
-        });
+    archive.read_in_order(session, places, &mut |place, turn| {
+        let text = head(&turn.text, if turn.speaker == Speaker::Tool { TOOL_CHARS } else { 20 * TOOL_CHARS });
+        turns.push((place, Turn { text: text.to_owned(), ..turn }));
         ControlFlow::Continue(())
     })?;
     Ok(turns)
@@ -178,18 +179,22 @@ struct Selection<'a> {
 
 impl Selection<'_> {
     fn show(&self) -> Result<Expansion> {
-        let (numbers, chosen) = self.choose()?;
+        let (places, chosen) = self.choose()?;
         let (first, mut skipped) = match &self.request.cursor {
             Some(cursor) => {
                 let (number, offset) = cursor.split_once(':').unwrap_or((cursor, "0"));
                 number.parse().ok().zip(offset.parse::<usize>().ok()).ok_or_else(|| super::bad_cursor(cursor))?
             }
-            None => (numbers.start, 0),
+            None => (places.start, 0),
         };
         let (mut text, mut room, mut cursor, mut shown) = (String::new(), self.request.page_chars(), None, Vec::new());
         let mut time = self.session.updated;
-        self.archive.read_turns(self.session, first..numbers.end.max(first), &mut |turn| {
-            if !chosen(&turn) {
+        let start = if self.request.cursor.is_some() { self.archive.place_of(self.session, first)? } else { first };
+        let target = self.target.map(|target| self.archive.place_of(self.session, target)).transpose()?;
+        let mut has_resumed = self.request.cursor.is_none();
+        self.archive.read_in_order(self.session, start..places.end.max(start), &mut |place, turn| {
+            has_resumed |= turn.number == first || place > start;
+            if !has_resumed || !chosen(&turn) {
                 return ControlFlow::Continue(());
             }
             let whole = self.render(&turn);
@@ -201,8 +206,8 @@ impl Selection<'_> {
             if !kept.is_empty() {
                 text += kept;
                 room -= kept.chars().count();
-                shown.push(turn.number as usize);
-                time = if self.target.is_none_or(|target| turn.number <= target) { turn.time } else { time };
+                shown.push(place as usize);
+                time = if target.is_none_or(|target| place <= target) { turn.time } else { time };
             }
             cursor = is_cut.then(|| format!("{}:{}", turn.number, skipped + kept.len()));
             skipped = 0;
@@ -224,43 +229,45 @@ impl Selection<'_> {
         })
     }
 
-    /// The turns to go through, and which of them to show.
+    /// The places to go through, and which turns to show.
     fn choose(&self) -> Result<(Range<u32>, TurnTest)> {
         let (depth, all) = (self.request.depth.unwrap_or_default(), 0..self.session.next_number);
         let Some(target) = self.target else {
             return Ok((all, Box::new(move |turn| depth == Depth::Transcript || turn.speaker != Speaker::Tool)));
         };
+        let place = self.archive.place_of(self.session, target)?;
         let around =
-            |count: u32| target.saturating_sub(count)..target.saturating_add(count).saturating_add(1).min(all.end);
-        if target >= all.end || turns(self.archive, self.session, around(0))?.is_empty() {
-            return Err(unknown(&self.request.id));
-        }
+            |count: u32| place.saturating_sub(count)..place.saturating_add(count).saturating_add(1).min(all.end);
+        let is_exchange = depth == Depth::Entry && self.request.context.is_none();
+        let near = turns(self.archive, self.session, around(if is_exchange { EXCHANGE_TURNS } else { LEAD_TURNS }))?;
+        let at = near.iter().position(|(_, turn)| turn.number == target).ok_or_else(|| unknown(&self.request.id))?;
         Ok(match (depth, self.request.context) {
             (Depth::File, _) => (all, Box::new(move |turn| turn.number == target || turn.speaker != Speaker::Tool)),
-            (_, Some(context)) => (around(u32::try_from(context).unwrap_or(u32::MAX)), Box::new(|_| true)),
+            (_, Some(context)) => {
+                let places = around(u32::try_from(context).unwrap_or(u32::MAX));
+                // Turns that were found late share a place, and count too.
+                let beyond = near.iter().enumerate().filter(|(index, _)| index.abs_diff(at) > context);
+                let beyond: Vec<u32> = beyond.map(|(_, (_, turn))| turn.number).collect();
+                (places, Box::new(move |turn| !beyond.contains(&turn.number)))
+            }
             (Depth::Transcript, None) => {
                 let mut room = self.request.page_chars() / LEAD_SHARE;
-                let fits = |turn: &Turn| room.checked_sub(turn.text.len() + 80).map(|left| room = left).is_some();
-                let lead = turns(self.archive, self.session, around(LEAD_TURNS).start..target)?
-                    .into_iter()
-                    .rev()
-                    .take_while(fits)
-                    .last();
-                (lead.map_or(target, |turn| turn.number)..all.end, Box::new(|_| true))
+                let mut fits = |turn: &Turn| room.checked_sub(turn.text.len() + 80).map(|left| room = left).is_some();
+                let lead = near[..at].iter().rev().take_while(|(_, turn)| fits(turn)).last();
+                (lead.map_or(place, |(place, _)| *place)..all.end, Box::new(|_| true))
             }
             (Depth::Entry, None) => {
-                let near = turns(self.archive, self.session, around(EXCHANGE_TURNS))?;
-                let prompt = near.iter().rfind(|turn| turn.number <= target && turn.speaker == Speaker::User);
-                let prompt = prompt
-                    .filter(|prompt| {
-                        prompt.number == target || prompt.text.len() < self.request.page_chars() / LEAD_SHARE
-                    })
-                    .map_or(target, |turn| turn.number);
-                let later =
-                    near.iter().filter(|turn| turn.number > target).take_while(|turn| turn.speaker != Speaker::User);
-                let answer =
-                    later.filter(|turn| turn.speaker == Speaker::Assistant).last().map_or(target, |turn| turn.number);
-                (prompt..answer + 1, Box::new(move |turn| [prompt, target, answer].contains(&turn.number)))
+                let is_short = |prompt: &Turn| prompt.text.len() < self.request.page_chars() / LEAD_SHARE;
+                let prompt = near[..=at].iter().rfind(|(_, turn)| turn.is_prompt());
+                let (first, prompt) = prompt.filter(|(_, prompt)| is_short(prompt)).unwrap_or(&near[at]);
+                let later = near[at + 1..].iter().take_while(|(_, turn)| !turn.is_prompt());
+                let answer = later.filter(|(_, turn)| turn.speaker == Speaker::Assistant).last();
+                let (last, answer) = answer.unwrap_or(&near[at]);
+                let shown = [prompt.number, target, answer.number];
+                // What the user added on the way may have changed the request.
+                let is_added =
+                    |turn: &Turn| turn.speaker == Speaker::User && turn.kind == TurnKind::Message && !turn.is_prompt();
+                (*first..last + 1, Box::new(move |turn| shown.contains(&turn.number) || is_added(turn)))
             }
         })
     }
@@ -269,6 +276,7 @@ impl Selection<'_> {
         let tool = turn.tool.as_deref().unwrap_or("tool");
         let who = match turn.kind {
             TurnKind::Message => turn.speaker.to_string(),
+            TurnKind::ToolCall if turn.speaker == Speaker::User => "user runs".to_owned(),
             TurnKind::ToolCall | TurnKind::NoteWrite => format!("calls {tool}"),
             TurnKind::ToolOutput => format!("{tool} gives"),
             TurnKind::ToolFailure => format!("{tool} fails"),

@@ -73,10 +73,11 @@ impl Memory {
             visit.check_other_projects()?;
         }
         let page_from = |start: u32| (start, start.saturating_add(PAGE_TURNS).min(session.next_number).max(start));
-        let (start, most) = page_from(numbers.map_or(target.unwrap_or(0).saturating_sub(LEAD_TURNS), |it| it.0));
+        let place = archive.place_of(&session, target.unwrap_or(0))?;
+        let (start, most) = page_from(numbers.map_or(place.saturating_sub(LEAD_TURNS), |it| it.0));
         let end = numbers.map_or(most, |(_, end)| end.clamp(start, most));
         let mut turns = Vec::new();
-        archive.read_turns(&session, start..end, &mut |turn| {
+        archive.read_in_order(&session, start..end, &mut |_, turn| {
             let sessions::Turn { number, time, speaker: role, kind, tool, text } = turn;
             turns.push(TranscriptTurn { number, time, role, kind, tool, text });
             ControlFlow::Continue(())

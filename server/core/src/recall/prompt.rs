@@ -192,9 +192,10 @@ impl Finder<'_> {
     /// The turn with its prompt or its outcome. An earlier prompt that led to nothing tells the agent nothing.
     fn hint_of_turn(&self, session: &Session, passage: &Passage, query: &Query) -> Result<Option<Hint>> {
         let Some((_, Some(number))) = sessions::parse_id(&passage.entry) else { return Ok(None) };
-        let near = number.saturating_sub(TURNS_AROUND)..number.saturating_add(TURNS_AROUND);
+        let place = self.archive.place_of(session, number)?;
+        let near = place.saturating_sub(TURNS_AROUND)..place.saturating_add(TURNS_AROUND);
         let exchanges = Exchange::read(self.archive, session, near)?;
-        let turn = TurnSpan { session: session.id.clone(), numbers: number..=number };
+        let turn = TurnSpan::single(&session.id, place);
         let exchange = exchanges.iter().find(|exchange| exchange.turns.overlaps(&turn));
         let Some(exchange) = exchange.filter(|it| !it.outcome.is_empty() && !self.retracted.touches(&it.turns)) else {
             return Ok(None);

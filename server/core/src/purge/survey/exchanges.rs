@@ -16,6 +16,8 @@ use crate::sessions::{Session, Speaker, TurnKind};
 struct Exchange {
     /// Empty in a sub-agent's session, which has no prompts.
     messages: Vec<u32>,
+    /// The places of its first and its last turn.
+    first: u32,
     last: u32,
     /// The start of its prompt.
     opening: String,
@@ -45,13 +47,13 @@ impl Survey<'_> {
                 continue;
             }
             let (mut exchanges, mut taken, mut kept) = (vec![Exchange::default()], BTreeSet::new(), BTreeMap::new());
-            self.archive.read_turns(session, 0..session.next_number, &mut |turn| {
-                exchanges.extend((turn.speaker == Speaker::User).then(Exchange::default));
+            self.archive.read_in_order(session, 0..session.next_number, &mut |place, turn| {
+                exchanges.extend(turn.is_prompt().then(|| Exchange { first: place, ..Exchange::default() }));
                 let Some(exchange) = exchanges.last_mut() else { return ControlFlow::Break(()) };
                 let is_prompted = turn.speaker == Speaker::User || !exchange.messages.is_empty();
                 exchange.messages.extend((is_prompted && turn.kind == TurnKind::Message).then_some(turn.number));
-                exchange.last = turn.number;
-                if turn.speaker == Speaker::User {
+                exchange.last = place;
+                if turn.is_prompt() {
                     exchange.opening = head(&turn.text, 2 * EXCERPT_CHARS).to_owned();
                 }
                 let found = traces.in_turn(&turn, |note| exchange.opened.contains(&note));
@@ -63,7 +65,7 @@ impl Survey<'_> {
                         exchange.has_saved |= trace == Trace::Save;
                         taken.insert(turn.number);
                     }
-                    Some(trace @ (Trace::Quote | Trace::Name)) => drop(kept.insert(turn.number, trace)),
+                    Some(trace @ (Trace::Quote | Trace::Name)) => drop(kept.insert(turn.number, (place, trace))),
                     Some(Trace::Hint) | None => {}
                 }
                 ControlFlow::Continue(())
@@ -74,7 +76,7 @@ impl Survey<'_> {
                 taken.extend(exchange.messages.iter().filter(|_| exchange.has_saved));
                 let prompt = exchange.messages.first().filter(|_| exchange.has_saved);
                 self.plan.summary.excerpts.extend(prompt.map(|it| excerpt(&session.turn_id(*it), &exchange.opening)));
-                spans.extend(exchange.messages.first().map(|first| *first..=exchange.last));
+                spans.extend(exchange.messages.first().map(|_| exchange.first..=exchange.last));
             }
             // An agent titles a session after its first prompt.
             let is_nameless = exchanges.get(1).is_some_and(|first| first.has_saved);
@@ -84,7 +86,7 @@ impl Survey<'_> {
             if !kept.is_empty() || (erased.is_none() && origins.contains(&*session.native_id)) {
                 self.plan.summary.unreached.mentions.insert(session.id.clone());
             }
-            spans.extend(kept.iter().filter(|(_, it)| **it == Trace::Quote).map(|(number, _)| *number..=*number));
+            spans.extend(kept.values().filter(|(_, it)| *it == Trace::Quote).map(|(place, _)| *place..=*place));
             let span = |numbers| TurnSpan { session: session.id.clone(), numbers }.to_string();
             self.plan.retracted.extend(spans.into_iter().map(span));
         }

@@ -3,6 +3,7 @@
 pub(super) mod block;
 mod expiry;
 pub(super) mod filter;
+mod order;
 mod purge;
 mod redaction;
 mod repair;
@@ -24,7 +25,7 @@ pub(super) use purge::clean_cursor;
 pub(crate) use redaction::{Sweep, redact_copy};
 pub(crate) use repair::{inspect, mend};
 pub(crate) use transfer::{Addition, Transcript};
-pub(super) use writer::apply;
+pub(super) use writer::{Rereading, apply};
 
 use super::{Agent, Session, Turn};
 use crate::base::clock::{self, Time};

@@ -147,6 +147,7 @@ impl Archive {
             blocks?.into_iter().try_for_each(|block| block::delete(&transaction, block))?;
             transaction.execute("DELETE FROM origins WHERE session = ?", [key])?;
             transaction.execute("DELETE FROM sessions WHERE key = ?", [key])?;
+            super::order::forget(&transaction, id)?;
         } else {
             remove_turns(&transaction, key, &erasure.turns)?;
         }

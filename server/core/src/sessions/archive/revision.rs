@@ -6,9 +6,10 @@ use std::time::SystemTime;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::block;
+use super::{block, order};
 use crate::base::error::Result;
 use crate::sessions::{Speaker, Turn, TurnKind};
+use crate::store;
 
 const OPENING_CHARS: usize = 80;
 
@@ -17,6 +18,8 @@ pub(super) struct Revision {
     /// Turns below this number were committed before, and others may have seen them.
     first_new: u32,
     pub(super) next_number: u32,
+    /// A turn was given a place before others.
+    pub(super) is_reordered: bool,
     /// `None` removes the turn.
     turns: BTreeMap<u32, Option<Turn>>,
 }
@@ -25,7 +28,7 @@ impl Revision {
     pub(super) fn begin(connection: &Connection, session: i64) -> Result<Self> {
         let mut select = connection.prepare_cached("SELECT next_number FROM sessions WHERE key = ?")?;
         let next_number = select.query_row([session], |row| row.get(0))?;
-        Ok(Self { session, first_new: next_number, next_number, turns: BTreeMap::new() })
+        Ok(Self { session, first_new: next_number, next_number, is_reordered: false, turns: BTreeMap::new() })
     }
 
     pub(super) fn take_number(&mut self) -> u32 {
@@ -43,7 +46,7 @@ impl Revision {
 
     pub(super) fn write(mut self, connection: &Connection) -> Result<()> {
         let appended: Vec<Turn> = self.turns.split_off(&self.first_new).into_values().flatten().collect();
-        let edited = !self.turns.is_empty();
+        let edited = !self.turns.is_empty() || self.is_reordered;
         let appended_message = appended.iter().any(|turn| turn.kind == TurnKind::Message);
         self.rewrite_blocks(connection)?;
         self.append(connection, appended)?;
@@ -99,19 +102,32 @@ impl Revision {
         block::insert(connection, self.session, &turns)
     }
 
+    fn first_prompt(&self, connection: &Connection) -> Result<Option<Turn>> {
+        let (id, is_subagent): (String, bool) = connection
+            .prepare_cached("SELECT id, parent IS NOT NULL FROM sessions WHERE key = ?")?
+            .query_row([self.session], |row| row.try_into())?;
+        let prompter = if is_subagent { Speaker::Assistant } else { Speaker::User };
+        let find = |number: u32, is_wanted: &dyn Fn(&Turn) -> bool| -> Result<Option<Turn>> {
+            let turns = block::reaching(connection, self.session, number)?.and_then(|stored| stored.turns());
+            Ok(turns
+                .into_iter()
+                .flatten()
+                .find(|turn| turn.speaker == prompter && turn.tool.is_none() && is_wanted(turn)))
+        };
+        let sql = "SELECT last_number FROM blocks WHERE session = ? AND speakers & ? ORDER BY last_number";
+        let blocks: Vec<u32> = store::rows(connection, sql, params![self.session, prompter.bit()], |row| row.get(0))?;
+        let lowest = blocks.into_iter().find_map(|number| find(number, &|_| true).transpose()).transpose()?;
+        let Some(lowest) = lowest else { return Ok(None) };
+        let late = order::late_turns(connection, &id)?;
+        let mut earlier = late.into_iter().take_while(|(_, place)| *place <= lowest.number);
+        let earlier = earlier.find_map(|(number, _)| find(number, &|turn| turn.number == number).transpose());
+        Ok(earlier.transpose()?.or(Some(lowest)))
+    }
+
     /// The start of the first prompt, on one line.
     fn opening(&self, connection: &Connection) -> Result<String> {
-        let is_subagent: bool = connection
-            .prepare_cached("SELECT parent IS NOT NULL FROM sessions WHERE key = ?")?
-            .query_row([self.session], |row| row.get(0))?;
-        let prompter = if is_subagent { Speaker::Assistant } else { Speaker::User };
-        let number: Option<u32> = connection
-            .prepare_cached("SELECT min(last_number) FROM blocks WHERE session = ? AND speakers & ?")?
-            .query_row(params![self.session, prompter.bit()], |row| row.get(0))?;
-        let Some(number) = number else { return Ok(String::new()) };
-        let turns = block::reaching(connection, self.session, number)?.and_then(|stored| stored.turns());
-        let prompt = turns.iter().flatten().find(|turn| turn.speaker == prompter);
-        let words = prompt.into_iter().flat_map(|turn| turn.text.split_whitespace());
+        let prompt = self.first_prompt(connection)?;
+        let words = prompt.iter().flat_map(|turn| turn.text.split_whitespace());
         let mut characters = words.flat_map(|word| " ".chars().chain(word.chars())).skip(1);
         let mut opening: String = characters.by_ref().take(OPENING_CHARS).collect();
         opening.extend(characters.next().map(|_| '…'));

@@ -57,6 +57,9 @@ struct Line {
     text: String,
     /// The record, slot, digest and lineage of the table `origins`.
     origin: (i64, u32, i64, Option<i64>),
+    /// Of a turn that was found late, the number that it stands before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    place: Option<u32>,
 }
 
 /// A session that was read from an export.
@@ -118,10 +121,12 @@ impl Archive {
             Ok((row.get::<_, u32>(0)?, (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?)))
         })?;
         let origins: HashMap<_, _> = origins.into_iter().collect();
+        let places: HashMap<u32, u32> = super::order::late_turns(&snapshot, &session.id)?.into_iter().collect();
         self.read_turns(session, 0..session.next_number, &mut |Turn { number, time, speaker, kind, tool, text }| {
             if outcome.is_ok() && !purged.contains(&number) {
                 let origin = origins.get(&number).copied().unwrap_or((super::writer::LOST_RECORD, number, 0, None));
-                outcome = write_line(output, &Line { number, time, role: speaker, kind, tool, text, origin });
+                let place = places.get(&number).copied();
+                outcome = write_line(output, &Line { number, time, role: speaker, kind, tool, text, origin, place });
             }
             ControlFlow::Continue(())
         })?;
@@ -193,7 +198,7 @@ impl Archive {
         )?;
         let key: i64 = transaction.query_row("SELECT key FROM sessions WHERE id = ?", [&id], |row| row.get(0))?;
         let (mut revision, mut numbers) = (Revision::begin(&transaction, key)?, Vec::new());
-        for Line { number, time, role, kind, tool, text, origin: (record, slot, digest, lineage) } in lines {
+        for Line { number, time, role, kind, tool, text, origin: (record, slot, digest, lineage), place } in lines {
             if is_purged(&tombstones, &id, (record, slot), time.timestamp_millis(), lineage)? {
                 continue;
             }
@@ -204,6 +209,9 @@ impl Archive {
                 revision.next_number = number + 1;
                 revision.put(Turn { number, time, speaker: role, kind, tool, text: redact(&text).into_owned() });
                 numbers.push(number);
+                if place.is_some() {
+                    super::order::add(&transaction, &id, number, time.timestamp_millis(), place)?;
+                }
             }
         }
         let added = numbers.len();

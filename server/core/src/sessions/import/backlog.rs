@@ -25,11 +25,13 @@ pub(super) struct Backlog {
 
 pub(super) fn find(found: Found, mut ledger: HashMap<String, Summary>, options: &ImportOptions<'_>) -> Backlog {
     let is_excluded = |known: &Summary| known.directory.as_deref().is_some_and(|it| (options.excluded)(it, None));
-    let is_read = |source: &Source, known: &Summary| known.stamp.as_ref() == Some(&source.stamp);
+    let is_same = |source: &Source, known: &Summary| known.stamp.as_ref() == Some(&source.stamp);
+    let is_read = |source: &Source, known: &Summary| is_same(source, known) && !known.is_outdated;
     let mut backlog = Backlog::default();
     let mut transcripts = found.files;
 
-    let unfinished = ledger.values().filter(|known| known.stamp.is_none() && known.container.is_some());
+    let unfinished =
+        ledger.values().filter(|known| (known.stamp.is_none() || known.is_outdated) && known.container.is_some());
     let unfinished: HashSet<_> = unfinished.filter(|known| !is_excluded(known)).map(|k| k.container.clone()).collect();
     let mut listed = HashSet::new();
     for database in found.databases {
@@ -55,13 +57,16 @@ pub(super) fn find(found: Found, mut ledger: HashMap<String, Summary>, options: 
         if known.as_ref().is_some_and(|known| is_read(&source, known) || is_excluded(known)) {
             continue;
         }
+        // What only a better reader makes due waits for all that is news.
+        let has_no_news = known.as_ref().is_some_and(|known| is_same(&source, known));
         let is_small_append =
             known.as_ref().is_some_and(|k| k.stamp.is_some() && source.size.abs_diff(k.size) <= SMALL_APPEND_BYTES);
         let is_preferred = match known.and_then(|known| known.directory) {
             Some(directory) => Path::new(&directory).starts_with(options.prefer),
             None => source.seems_to_be_under(options.prefer),
         };
-        ranked.push(((!is_small_append, !is_preferred, source.size > LARGE_BYTES, Reverse(source.modified)), source));
+        let rank = (has_no_news, !is_small_append, !is_preferred, source.size > LARGE_BYTES, Reverse(source.modified));
+        ranked.push((rank, source));
     }
     ranked.sort_by(|a, b| (a.0, &a.1.location).cmp(&(b.0, &b.1.location)));
     backlog.transcripts = ranked.into_iter().map(|(_, source)| source).collect();

@@ -143,8 +143,9 @@ impl<'a> Import<'a> {
             if before.stamp.as_ref() == Some(&source.stamp) {
                 return Ok(Outcome::Done);
             }
-            let moved = if before.cursor.is_empty() { ledger::namesake(connection, source)? } else { None };
-            let (cursor, turns) = moved.as_ref().map_or((&before.cursor, before.turns), |moved| (&moved.0, moved.1));
+            let is_unread = before.cursor.is_empty() && before.rereading.is_none();
+            let moved = if is_unread { ledger::namesake(connection, source)? } else { None };
+            let Bookmark { cursor, turns, rereading, .. } = moved.as_ref().unwrap_or(&before);
             let mut batch = Batch::default();
             let step = match reader.read(cursor, &mut batch) {
                 Ok(step) => step,
@@ -171,6 +172,7 @@ impl<'a> Import<'a> {
                 problem: None,
                 turns: turns + batch.turn_count() as i64,
                 cursor: step.cursor,
+                rereading: None,
             };
             let Some(transaction) = self.begin_write()? else { return Ok(Outcome::OutOfTime) };
             if ledger::load(&transaction, source)? != before {
@@ -180,7 +182,12 @@ impl<'a> Import<'a> {
             skipped.add(std::mem::take(&mut batch.skipped));
             let tombstones = Tombstones::open(self.places)?;
             after.cursor = archive::clean_cursor(&tombstones, source.agent, after.cursor)?;
-            self.report.turns += archive::apply(&transaction, &tombstones, source.agent, source.modified, batch)?;
+            let written;
+            (written, after.rereading) = match rereading.clone() {
+                Some(state) => state.apply(&transaction, self.places, &tombstones, source, batch, step.is_at_end)?,
+                None => (archive::apply(&transaction, &tombstones, source.agent, source.modified, batch)?, None),
+            };
+            self.report.turns += written;
             ledger::save(&transaction, source, &after)?;
             transaction.commit()?;
             self.has_committed = true;

@@ -1,5 +1,7 @@
 //! OpenClaw: events in each agent's SQLite file, or in JSON Lines files from older releases.
 
+mod envelope;
+
 use std::io::Read;
 use std::path::Path;
 
@@ -76,7 +78,18 @@ impl OpenClaw {
     fn read_message(&mut self, record: &mut Record, message: &Value, prompter: Speaker, batch: &mut Batch) {
         let text = json::text(&message["content"]);
         match string(message, "role") {
-            "user" => record.message(0, prompter, &text),
+            "user" => {
+                let words = envelope::words_in(&text);
+                let is_from_owner = message["__openclaw"]["senderIsOwner"] != false
+                    && message["provenance"]["kind"].as_str().is_none_or(|kind| kind == "external_user");
+                if words.is_empty() {
+                    record.notice(0, &text);
+                } else if prompter == Speaker::User && (!is_from_owner || envelope::is_automatic(words)) {
+                    record.notice(0, words);
+                } else {
+                    record.message(0, prompter, words);
+                }
+            }
             "assistant" => {
                 record.message(0, Speaker::Assistant, &text);
                 for (index, part) in json::items(&message["content"]).iter().enumerate() {

@@ -1,5 +1,8 @@
 //! Following transcripts as agents write, move and delete them, and grepping them.
 
+mod rereading;
+mod voices;
+
 use crate::prelude::*;
 
 fn prompts(world: &World) -> Vec<String> {

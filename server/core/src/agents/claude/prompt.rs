@@ -1,0 +1,77 @@
+//! Tells whose words a `user` record holds. The client files much under that name that the user never typed.
+
+use crate::agents::wrappers;
+
+/// How a message from another agent, a background task or a hook starts.
+const NOTICES: [&str; 9] = [
+    "<teammate-message",
+    "<task-notification",
+    "<agent-notification",
+    "<bash-notification",
+    "<cross-session-message",
+    "Another Claude session sent a message",
+    "Stop hook feedback:",
+    "SubagentStop hook feedback:",
+    "This session is being continued from a previous conversation that ran out of context.",
+];
+const INTERRUPTIONS: [&str; 2] = ["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
+const PLAN_START: &str = "Implement the following plan:\n\n";
+const PLAN_END: &str = "\nIf you need specific details from before exiting plan mode";
+const PLAN_FEEDBACK: &str = "\n\nUser feedback on this plan: ";
+
+pub(super) enum Prompt<'a> {
+    Typed(String),
+    Notice,
+    /// The agent's own plan, with which the client starts a fresh conversation.
+    Plan {
+        plan: &'a str,
+        feedback: &'a str,
+    },
+    /// A command that the user ran with `!`.
+    Shell(&'a str),
+    ShellOutput(String),
+    Nothing,
+}
+
+impl<'a> Prompt<'a> {
+    /// `has_plan` says that the record is marked as holding one, which older versions do not do.
+    pub(super) fn of(text: &'a str, has_plan: bool) -> Self {
+        let text = text.trim_start();
+        let text = INTERRUPTIONS.iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text).trim_start();
+        let stripped = wrappers::strip(text, true);
+        let bare = stripped.trim();
+        if NOTICES.iter().any(|start| text.starts_with(start) || bare.starts_with(start)) {
+            Self::Notice
+        } else if let Some(command) = text.strip_prefix("<bash-input>") {
+            Self::Shell(command.trim_end().trim_end_matches("</bash-input>"))
+        } else if text.starts_with("<bash-stdout>") || text.starts_with("<bash-stderr>") {
+            let tags = ["<bash-stdout>", "</bash-stdout>", "<bash-stderr>", "</bash-stderr>"];
+            Self::ShellOutput(tags.into_iter().fold(text.to_owned(), |text, tag| text.replace(tag, "\n")))
+        } else if bare.starts_with("<command-name>") || bare.starts_with("<command-message>") {
+            slash_command(bare).map_or(Self::Nothing, Self::Typed)
+        } else if has_plan || (text.starts_with(PLAN_START) && text.contains(PLAN_END)) {
+            let (plan, feedback) = text.rsplit_once(PLAN_FEEDBACK).unwrap_or((text, ""));
+            Self::Plan { plan, feedback }
+        } else if bare.is_empty() || bare.starts_with("<local-command-") {
+            Self::Nothing
+        } else {
+            Self::Typed(text.to_owned())
+        }
+    }
+}
+
+/// The command as it was typed. `None` for one that only works the client, such as `/exit`.
+fn slash_command(text: &str) -> Option<String> {
+    let (name, _) = text.split_once("<command-name>")?.1.split_once("</command-name>")?;
+    let arguments = text.split_once("<command-args>").map_or("", |(_, rest)| rest);
+    let arguments = arguments.rsplit_once("</command-args>").map_or(arguments, |(inner, _)| inner).trim();
+    // The client puts the message first where the command goes to the model.
+    let is_request = text.starts_with("<command-message>") || !arguments.is_empty();
+    is_request.then(|| format!("/{} {arguments}", name.trim().trim_start_matches('/')))
+}
+
+/// The first line of a plan, as a title.
+pub(super) fn heading(plan: &str) -> Option<String> {
+    let plan = wrappers::strip(plan.strip_prefix(PLAN_START)?, true);
+    Some(plan.trim_start().lines().next()?.trim_start_matches('#').to_owned())
+}

@@ -1,0 +1,31 @@
+//! What the user said through a tool: the answer to a question, or the reason for a refusal.
+//!
+//! A reader goes by the tool's name or the client's own mark of a failure, never by the output's text alone.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+/// The strings in `answers`, however they are nested, a line each.
+pub(super) fn lines_of(answers: &Value) -> String {
+    let lines: Vec<String> = match answers {
+        Value::String(answer) => return answer.clone(),
+        Value::Array(answers) => answers.iter().map(lines_of).collect(),
+        Value::Object(answers) => answers.values().map(lines_of).collect(),
+        _ => Vec::new(),
+    };
+    joined(lines)
+}
+
+/// The answers in `User has answered your questions: "question"="answer", …`, where the client kept no more.
+pub(super) fn in_sentence(sentence: &str) -> String {
+    static ANSWER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?s)"="(.*?)"(?:, "|\. You can now |\.?\s*$)"#).expect("a valid pattern"));
+    let answers = ANSWER.captures_iter(sentence).map(|groups| groups[1].to_owned());
+    joined(answers.filter(|answer| answer != "Unanswered"))
+}
+
+pub(super) fn joined(answers: impl IntoIterator<Item = String>) -> String {
+    answers.into_iter().filter(|answer| !answer.trim().is_empty()).collect::<Vec<_>>().join("\n")
+}
