@@ -110,3 +110,59 @@ fn our_folders_are_private_to_the_user() {
         assert_eq!(folder.metadata().unwrap().mode() & 0o077, 0, "{}", folder.display());
     }
 }
+
+/// The password in the store `missed-secrets`, whose transcript is gone.
+const MISSED: &str = "hq4zt8wm2xk7";
+
+#[test]
+fn what_the_first_release_missed_leaves_every_file_and_the_turns_keep_their_ids() {
+    let world = crate::formats::restored("missed-secrets");
+    let holders = world.files_with(MISSED);
+    for holder in ["archive.db", "history.db", "dreams.db", "cache/index", "2027-01-15.md"] {
+        assert_has(&holders.join(" "), holder);
+    }
+    files::write(world.data().join("backups/format-1/archive.db"), fs::read(world.data().join("archive.db")).unwrap());
+    let answers = world.home.join("dreamkeep/answers.json");
+    let before: Value = serde_json::from_str(&files::read(&answers)).unwrap();
+    fs::remove_file(answers).unwrap();
+    let log = world.home.join("dreamkeep").join(holders.iter().find(|path| path.ends_with("-15.md")).unwrap());
+    let own_entry = format!("\n## 12:00 Mine\n\nredis-cli -a {PASSWORD} ping\n");
+    files::append(&log, &own_entry);
+
+    let _server = world.hold_databases_open();
+    let after = world.grep("e", &[]);
+    assert_eq!(after.each("id"), before["matches"].each("id"));
+    assert_has(&after.to_string(), "docker login -u me -p [REDACTED] registry.example");
+    assert_has(&after.to_string(), "DB_PASSWORD=[REDACTED] from now on");
+    world.assert_nothing_holds(MISSED);
+    assert!(files::read(&log).ends_with(&own_entry));
+    let entry = &world.search("registry image", &["--source", "log"])[0]["id"];
+    assert_has(&world.succeeds(&["expand", entry.text(), "--depth", "transcript"]), "The image is pushed");
+    assert_has(&crate::doctor::findings(&world, "data"), "ok: ");
+}
+
+#[test]
+fn no_reply_shows_a_missed_secret_while_the_archive_still_holds_it() {
+    let world = crate::formats::restored("missed-secrets");
+    // Whoever holds this lock is the archive's next writer.
+    let queue = world.data().join("locks/archive-queue");
+    files::write(&queue, "");
+    let next_writer = fs::File::open(queue).unwrap();
+    next_writer.lock().unwrap();
+
+    assert_eq!(world.json(&["grep", MISSED])["matches"], json!([]));
+    let found = world.json(&["grep", "docker login"]);
+    assert_has(&found.to_string(), "-p [REDACTED] registry");
+    let id = found["matches"][0]["id"].text();
+    for command in [&["expand", id][..], &["search", "image login", "--mode", "keyword"], &["dream", "show"]] {
+        assert_lacks(&world.succeeds(command).to_lowercase(), MISSED);
+    }
+    assert!(String::from_utf8_lossy(&unpacked_archive(&world)).to_lowercase().contains(MISSED));
+}
+
+#[test]
+fn a_note_whose_key_has_punctuation_is_not_shared() {
+    let world = crate::team::member("Dev");
+    world.put("django.md", "---\ntype: project\n---\n\nSECRET_KEY = 'r5(v!n2^k8b$t3&w6)j1*c9#x4+m7@d0'\n");
+    assert_has(&world.fails(&["share", "django.md"]), "a secret");
+}

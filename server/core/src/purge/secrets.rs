@@ -106,7 +106,8 @@ fn clean_columns(db: &Connection, columns: &[(&str, &str)]) -> Result<()> {
 }
 
 fn clean_logs(changes: &mut Changeset) -> Result<()> {
-    for path in changes.paths().iter().filter(|path| FileKind::of(path) == FileKind::Log) {
+    let files = changes.memory_dir.list(&mut Vec::new());
+    for path in files.iter().filter(|file| file.kind == FileKind::Log).map(|file| &file.path) {
         // A log that cannot be read is named elsewhere, and never rewritten.
         let Ok(text) = changes.text(path) else { continue };
         if let Some(clean) = OwnEntries.sift(path, &text).filter(|clean| *clean != text) {

@@ -1,46 +1,14 @@
-//! Secrets that are known by their name: assignments, headers, flags, query parameters and plain statements.
+//! Secrets that are known by their name: assignments, headers, flags, pairs of name and value, and plain statements.
 
 use std::ops::Range;
 
+use super::label::{self, Label, Promise};
+use super::span::{Slot, following, is_name_byte, preceding, run};
 use super::value;
 
-pub(super) const KEYWORDS: &[&str] = &[
-    "key",
-    "token",
-    "secret",
-    "pass",
-    "password",
-    "passwd",
-    "passphrase",
-    "passcode",
-    "pwd",
-    "credential",
-    "auth",
-    "authorization",
-    "bearer",
-    "cookie",
-    "sig",
-    "signature",
-    "contraseña",
-    "mot de passe",
-    "kata sandi",
-    "passwort",
-];
-
-const LONGEST_NAME: usize = 64;
-/// A value is judged by this much of its beginning, which keeps the scan linear.
-const JUDGED_LENGTH: usize = 200;
-
-/// What a name promises about its value.
-#[derive(Clone, Copy, PartialEq)]
-enum Promise {
-    /// A person chose it, so it may be short and wordlike.
-    Password,
-    /// A machine drew it.
-    Credential,
-    /// The name also serves maps, caches and parsers, where hashes and UUIDs are harmless.
-    Unsure,
-}
+/// How far behind its name a value may stand, in a record and in a sentence.
+const RECORD_REACH: usize = 240;
+const SENTENCE_REACH: usize = 70;
 
 /// What joins a name to its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,104 +16,82 @@ enum Joint {
     /// `=` with no space around it, as in a shell or a URL.
     Tight,
     Operator,
-    /// "is" and the like.
-    Verb,
+    /// "is" and the like, a table's rule, or the brackets and commas of a call. What follows may be anything.
+    Loose,
     Space,
 }
 
-pub(super) fn find(text: &str, keyword: Range<usize>) -> Option<Range<usize>> {
-    let bytes = text.as_bytes();
-    let name_end = keyword.end + run(&bytes[keyword.end..], LONGEST_NAME, is_name_byte);
-    let (joint, mut at) = joint(bytes, name_end)?;
-    let word = &text[keyword.clone()];
-    let is_header = ["authorization", "bearer", "cookie"].iter().any(|name| word.eq_ignore_ascii_case(name));
-    // Most keywords are prose or code, and end here: no secret is this short.
-    if !is_header && run(&bytes[at..], 4, |byte| !byte.is_ascii_whitespace()) < 4 {
-        return None;
-    }
-    let lead = bytes[..keyword.start].iter().rev().take(LONGEST_NAME).take_while(|&&byte| is_name_byte(byte)).count();
-    let name_start = keyword.start - lead;
-    let (prefix, suffix) = (&text[name_start..keyword.start], &text[keyword.end..name_end]);
-    let is_flag = prefix.starts_with("--");
-    if joint == Joint::Space && !is_flag && run(&bytes[at..], 12, |byte| !byte.is_ascii_whitespace()) < 12 {
-        return None;
-    }
-    if !keeps_meaning(suffix) {
-        return None;
-    }
-    let before = &text[text.floor_char_boundary(name_start.saturating_sub(16))..name_start];
-    let in_query = joint == Joint::Tight && before.ends_with(['?', '&']);
-    let promise = promise(&word.to_ascii_lowercase(), prefix, before, in_query)?;
+pub(super) fn find(text: &str, keyword: Range<usize>, translated: Option<Promise>) -> Option<Range<usize>> {
+    let label = Label::around(text, keyword, translated)?;
+    let direct = || joint(text, label.span.end).and_then(|(joint, at)| value_at(text, &label, joint, at));
+    direct().or_else(|| in_record(text, &label)).or_else(|| in_sentence(text, &label))
+}
 
-    let quote = opening_quote(bytes, &mut at);
-    if word.eq_ignore_ascii_case("cookie") {
-        return cookies(text, at).filter(|_| joint == Joint::Operator);
-    }
-    let has_scheme = skip_scheme(bytes, &mut at);
-    let ends_value = |byte: u8| match quote {
-        Some(quote) if !has_scheme => matches!(byte, b'\n' | b'\r' | b'\\') || byte == quote,
-        _ => ends_bare_value(byte) || (byte == b'&' && (in_query || promise != Promise::Password)),
-    };
-    let judged_end = text.floor_char_boundary(at + run(&bytes[at..], JUDGED_LENGTH, |byte| !ends_value(byte)));
-    let trim =
-        |value: &'_ str| if quote.is_some() { value.len() } else { value.trim_end_matches(['.', ':', '?']).len() };
-    let whole = text.get(at..judged_end)?;
-    let candidate = &whole[..trim(whole)];
-    let is_expression = quote.is_none() && matches!(bytes.get(judged_end), Some(b'(' | b'[' | b'{'));
-    if is_expression || value::is_number_literal(candidate) {
+fn value_at(text: &str, label: &Label, joint: Joint, at: usize) -> Option<Range<usize>> {
+    let is_header = label.is_one_of(&["authorization", "bearer", "cookie"]);
+    // Most keywords are prose or code, and end here: no secret is this short.
+    let shortest = if joint == Joint::Space && label.promise != Promise::Password { 10 } else { 4 };
+    if !is_header && run(&text.as_bytes()[at..], shortest, |byte| !byte.is_ascii_whitespace()) < shortest {
         return None;
     }
-    let is_secret = match promise {
+    let mut slot = Slot::at(text, at);
+    if label.is_one_of(&["cookie"]) {
+        return cookies(text, slot.start()).filter(|_| joint == Joint::Operator);
+    }
+    let has_scheme = slot.skip_scheme();
+    let is_quoted = slot.is_quoted();
+    let found = slot.secret(|candidate| match label.promise {
+        _ if value::is_number_literal(candidate) => false,
         Promise::Password => {
-            let is_variable = joint == Joint::Tight && word.bytes().all(|byte| byte.is_ascii_uppercase());
-            let is_literal = (quote.is_some() && (joint != Joint::Space || is_flag)) || is_variable || in_query;
-            is_password(candidate, is_literal || (is_flag && joint == Joint::Tight))
+            // Nothing but a value can stand there.
+            let is_literal = match joint {
+                Joint::Tight => is_quoted || label.is_variable || label.is_flag || label.in_query,
+                Joint::Operator => is_quoted,
+                Joint::Loose => {
+                    is_quoted
+                        && (label.is_variable
+                            || !preceding(text, at, 48).trim_end().ends_with([',', '(', '-', '|', '=']))
+                }
+                Joint::Space => (is_quoted && (label.is_flag || label.is_variable)) || is_in_netrc(text, label),
+            };
+            let is_phrase = joint == Joint::Tight && (label.is_variable || label.is_flag) && is_passphrase(candidate);
+            let is_prose =
+                joint == Joint::Space && !is_quoted && !label.is_variable && label.span.len() == label.word.len();
+            let is_likely = !is_prose || candidate.len() >= 12;
+            is_phrase || ((is_literal || is_likely) && is_password(candidate, is_literal))
         }
         Promise::Credential if has_scheme => {
             value::is_random(candidate, 8) || candidate.ends_with('=') || value::is_chosen(candidate)
         }
-        Promise::Credential if joint != Joint::Space || is_flag || is_header => {
-            let is_literal = quote.is_some() || joint == Joint::Tight;
-            value::is_random(candidate, 10) || (is_literal && is_numbered_phrase(candidate))
+        Promise::Credential if joint != Joint::Space || label.is_flag || is_header => {
+            value::is_random(candidate, 10)
+                || value::is_generated(candidate)
+                || ((is_quoted || joint == Joint::Tight) && is_numbered_phrase(candidate))
         }
         Promise::Credential => value::is_random(candidate, 20) && !value::is_digest(candidate),
-        Promise::Unsure => joint != Joint::Space && is_dense(candidate) && !value::is_digest(candidate),
-    };
-    if !is_secret || value::is_placeholder(whole) || value::is_placeholder(candidate) {
-        return None;
-    }
-    let end = at + run(&bytes[at..], usize::MAX, |byte| !ends_value(byte));
-    Some(at..at + trim(&text[at..end]))
+        Promise::Unsure => joint != Joint::Space && is_dense(candidate),
+    })?;
+    // In a URL, these characters would have been escaped.
+    let parameter = text[found.clone()].split(['&', '#']).next().filter(|it| label.in_query && it.len() >= 6);
+    Some(parameter.map_or(found.clone(), |it| found.start..found.start + it.len()))
 }
 
-fn run(bytes: &[u8], limit: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    bytes.iter().take(limit).take_while(|&&byte| belongs(byte)).count()
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
-}
-
-fn ends_bare_value(byte: u8) -> bool {
-    byte <= b' '
-        || !byte.is_ascii()
-        || matches!(
-            byte,
-            b'"' | b'\'' | b'`' | b',' | b';' | b'\\' | b'<' | b'>' | b'(' | b')' | b'[' | b']' | b'{' | b'}'
-        )
-}
-
-/// What follows the name that ends at `at`, and where the value begins.
-fn joint(bytes: &[u8], name_end: usize) -> Option<(Joint, usize)> {
+/// What follows the name that ends at `name_end`, and where the value begins.
+fn joint(text: &str, name_end: usize) -> Option<(Joint, usize)> {
+    let bytes = text.as_bytes();
     let blanks = |at: usize| at + run(&bytes[at..], 40, |byte| matches!(byte, b' ' | b'\t'));
+    let is_quote = |at: usize| matches!(bytes[at..], [b'"' | b'\'', ..] | [b'\\', b'"', ..]);
     let closed =
         name_end + run(&bytes[name_end..], 4, |byte| matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b']' | b'*'));
     let at = blanks(closed);
     match &bytes[at..] {
         [b':', b':', ..] | [b'=', b'=', ..] => None,
-        [b':', b'=', ..] | [b'=', b'>', ..] => Some((Joint::Operator, blanks(at + 2))),
+        [b':' | b'?', b'=', ..] | [b'=', b'>', b' ' | b'"' | b'\'', ..] => Some((Joint::Operator, blanks(at + 2))),
         [b':', b'*', b'*', b' ', ..] => Some((Joint::Operator, blanks(at + 3))),
         [b'=', next, ..] if at == name_end && *next != b' ' => Some((Joint::Tight, at + 1)),
+        [b'=', b' ', b'(', b'\r' | b'\n', ..] => {
+            Some((Joint::Operator, at + 3 + run(&bytes[at + 3..], 40, |byte| byte.is_ascii_whitespace())))
+        }
         [b'=', ..] => Some((Joint::Operator, blanks(at + 1))),
         [b':', ..] => {
             // A type may stand between the name and the value.
@@ -153,75 +99,124 @@ fn joint(bytes: &[u8], name_end: usize) -> Option<(Joint, usize)> {
             let typed = start + run(&bytes[start..], 32, |byte| is_name_byte(byte) || byte == b'&');
             Some((Joint::Operator, if bytes[typed..].starts_with(b" = ") { typed + 3 } else { start }))
         }
-        [b'>', ..] if at == name_end => Some((Joint::Operator, at + 1)),
-        rest if at > closed => {
-            const VERBS: [&str; 8] = ["is now ", "is: ", "is ", "was ", "to ", "es ", "est ", "adalah "];
-            let verb = VERBS.iter().find(|verb| rest.starts_with(verb.as_bytes()));
-            Some(verb.map_or((Joint::Space, at), |verb| (Joint::Verb, blanks(at + verb.len()))))
+        [b'>', ..] if at == closed => Some((Joint::Operator, at + 1)),
+        [b'(', ..] if at == name_end && is_quote(at + 1) => Some((Joint::Loose, at + 1)),
+        [b',', ..] if closed > name_end && is_first_argument(text, name_end) => {
+            let start = blanks(at + 1);
+            let start = start + if text[start..].starts_with("default=") { "default=".len() } else { 0 };
+            is_quote(start).then_some((Joint::Loose, start))
         }
-        _ => None,
+        _ => match verb(&text[at..], at > closed) {
+            Some(length) => Some((Joint::Loose, blanks(at + length))),
+            None => (at > closed).then_some((Joint::Space, at)),
+        },
     }
 }
 
-/// `TOKEN_PROD` is still a token; `token_count` and `keyboard` are not.
-fn keeps_meaning(suffix: &str) -> bool {
-    const QUALIFIERS: [&str; 14] =
-        ["", "s", "v", "base", "value", "data", "prod", "production", "dev", "staging", "live", "test", "old", "new"];
-    let qualifier = suffix.trim_matches(|c: char| !c.is_ascii_alphabetic());
-    QUALIFIERS.iter().any(|known| qualifier.eq_ignore_ascii_case(known))
+/// The length of the "is" that `rest` begins with, and of a colon after it.
+fn verb(rest: &str, follows_space: bool) -> Option<usize> {
+    const APART: [&str; 21] = [
+        "is now", "is", "was", "to", "ist", "lautet", "est", "es", "é", "è", "это", "jest", "je", "är", "adalah", "là",
+        "-", "–", "—", "→", "|",
+    ];
+    const ATTACHED: [&str; 14] =
+        ["：", "＝", "是", "为", "為", "改为", "改成", "设为", "设置为", "は", "が", "는", "은", "คือ"];
+    let is_apart = |word: &&str| rest.strip_prefix(word).is_some_and(|after| after.starts_with([' ', ':']));
+    let apart = APART.into_iter().take_while(|_| follows_space).find(is_apart);
+    let word = apart.or_else(|| ATTACHED.into_iter().find(|word| rest.starts_with(word)))?;
+    let colon = [":", " :", "：", "、"].into_iter().find(|colon| rest[word.len()..].starts_with(colon));
+    Some(word.len() + colon.map_or(0, str::len))
 }
 
-fn promise(word: &str, prefix: &str, before: &str, in_query: bool) -> Option<Promise> {
-    let lead = if prefix.is_empty() { before } else { prefix };
-    let lead = lead.trim_end_matches(['_', '-', ' ', '.']).to_ascii_lowercase();
-    let follows = |words: &str| words.split(' ').any(|word| lead.ends_with(word));
-    match word {
-        "key" if follows("public pub publishable cache idempotency primary foreign partition sort host") => None,
-        "key"
-            if in_query
-                || follows(
-                    "api secret access private auth signing encryption master license account app client admin \
-                        service role subscription session",
-                ) =>
+/// Whether the quoted name that ends at `name_end` opens a call's brackets.
+fn is_first_argument(text: &str, name_end: usize) -> bool {
+    let before = preceding(text, name_end, 80).trim_end_matches(|c: char| c.is_alphanumeric() || "_-.:".contains(c));
+    before.trim_end_matches(['"', '\'', '\\', ' ']).ends_with('(')
+}
+
+/// Whether `machine HOST login USER` comes first.
+fn is_in_netrc(text: &str, label: &Label) -> bool {
+    let mut words = preceding(text, label.span.start, 160).split_whitespace().rev();
+    words.nth(1) == Some("login") && words.take(2).any(|word| word.ends_with("machine") || word == "default")
+}
+
+/// The value of a record whose field `name` has the label, as in Kubernetes, XML and Terraform.
+fn in_record(text: &str, label: &Label) -> Option<Range<usize>> {
+    const NAMING: [&str; 4] = ["name", "key", "variable", "parameterkey"];
+    const HOLDING: [&str; 4] = ["value", "default", "parametervalue", "string"];
+    let is_among = |word: &str, words: &[&str]| words.iter().any(|it| word.eq_ignore_ascii_case(it));
+    let before =
+        preceding(text, label.span.start, 80).trim_end_matches(|c: char| c.is_alphanumeric() || "_./".contains(c));
+    let field = before.trim_end_matches(['"', '\'', '\\', ' ', ':', '=', '>']);
+    let is_assigned = before[field.len()..].contains(['"', ':', '=', '>']) || field.ends_with("--name");
+    if !is_assigned || !is_among(field.rsplit(|c: char| !c.is_ascii_alphabetic()).next()?, &NAMING) {
+        return None;
+    }
+    let mut at = label.span.end;
+    let record = following(text, at, RECORD_REACH).split('}').next()?.split("/>").next()?;
+    for piece in record.split_inclusive(|c: char| !c.is_ascii_alphabetic()) {
+        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+        let is_closing_tag = text[..at].ends_with("</");
+        let joint = joint(text, at + word.len()).filter(|_| !is_closing_tag && !word.is_empty());
+        match joint {
+            Some((joint, start))
+                if is_among(word, &HOLDING) && (joint != Joint::Space || text[..at].ends_with("--")) =>
+            {
+                return value_at(text, label, if label.is_variable { Joint::Tight } else { Joint::Operator }, start);
+            }
+            Some((Joint::Operator | Joint::Tight, _)) if is_among(word, &NAMING) => return None,
+            _ => at += piece.len(),
+        }
+    }
+    None
+}
+
+/// A word soon after the label that could be little else than a secret, whatever the language between them.
+fn in_sentence(text: &str, label: &Label) -> Option<Range<usize>> {
+    let is_password = label.promise == Promise::Password;
+    if label.promise == Promise::Unsure || label.is_one_of(&["auth", "authorization", "cookie", "pass", "pwd"]) {
+        return None;
+    }
+    let mut at = label.span.end;
+    let mut is_announced = false;
+    let mut is_on_next_line = false;
+    while at < label.span.end + SENTENCE_REACH {
+        let rest = following(text, at, SENTENCE_REACH);
+        let first = rest.chars().next()?;
+        if first == '\n' && (!is_announced || std::mem::replace(&mut is_on_next_line, true)) {
+            return None;
+        }
+        if first.is_whitespace() {
+            at += first.len_utf8();
+            continue;
+        }
+        let follows_space = text[..at].ends_with(' ');
+        if let Some(length) = verb(rest, follows_space).or_else(|| rest.starts_with(':').then_some(1)) {
+            is_announced = true;
+            at += length;
+            continue;
+        }
+        let is_unmistakable = |word: &str| match is_password {
+            true => value::is_unmistakable(word) || (is_announced && value::is_drawn(word)),
+            false => is_announced && is_dense(word) && value::is_drawn(word),
+        };
+        let length = run(&text.as_bytes()[at..], RECORD_REACH, |byte| byte.is_ascii_graphic());
+        if (at > label.span.end || !label.word.is_ascii())
+            && (8..RECORD_REACH).contains(&length)
+            && let Some(found) = Slot::at(text, at).secret(is_unmistakable)
         {
-            Some(Promise::Credential)
+            return Some(found);
         }
-        "key" if prefix.ends_with('_') && !prefix.bytes().any(|byte| byte.is_ascii_lowercase()) => {
-            Some(Promise::Credential)
+        // Only words may stand between: other punctuation ends the sentence, or shows it to be code.
+        let is_in_word = |c: char| label::is_european(c) || c.is_ascii_digit() || "-_'’@".contains(c);
+        let word = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
+        if is_on_next_line || (word == 0 && !first.is_alphabetic()) {
+            return None;
         }
-        "key" => Some(Promise::Unsure),
-        "token" if follows("page next continuation cancellation sync") => None,
-        "sig" | "signature" => in_query.then_some(Promise::Credential),
-        "pass" | "pwd" if prefix.ends_with('_') && follows("db smtp mail admin user root mysql pg redis ftp auth") => {
-            Some(Promise::Password)
-        }
-        "pwd" if before.ends_with(';') => Some(Promise::Password),
-        "secret" if prefix.ends_with('_') && !prefix.bytes().any(|byte| byte.is_ascii_lowercase()) => {
-            Some(Promise::Password)
-        }
-        "token" | "secret" | "credential" | "auth" | "authorization" | "bearer" | "cookie" | "pass" | "pwd" => {
-            Some(Promise::Credential)
-        }
-        _ => Some(Promise::Password),
+        is_announced = false;
+        at += word.max(first.len_utf8());
     }
-}
-
-fn opening_quote(bytes: &[u8], at: &mut usize) -> Option<u8> {
-    let (length, quote) = match bytes[*at..] {
-        [quote @ (b'"' | b'\'' | b'`'), ..] => (1, quote),
-        [b'\\' | b'b', quote @ (b'"' | b'\''), ..] => (2, quote),
-        _ => return None,
-    };
-    *at += length;
-    Some(quote)
-}
-
-fn skip_scheme(bytes: &[u8], at: &mut usize) -> bool {
-    let scheme = ["bearer ", "basic ", "token ", "bot ", "apikey "].into_iter().find(|scheme| {
-        bytes.get(*at..*at + scheme.len()).is_some_and(|word| word.eq_ignore_ascii_case(scheme.as_bytes()))
-    });
-    *at += scheme.map_or(0, str::len);
-    scheme.is_some()
+    None
 }
 
 /// All the pairs of a `Cookie` header, if one of the first looks like a session.
@@ -229,21 +224,34 @@ fn cookies(text: &str, at: usize) -> Option<Range<usize>> {
     let end = |limit| {
         at + run(&text.as_bytes()[at..], limit, |byte| (b' '..=b'~').contains(&byte) && !b"\"'`\\".contains(&byte))
     };
-    let mut values = text.get(at..end(JUDGED_LENGTH))?.split("; ").map_while(|pair| pair.split_once('='));
+    let mut values = text.get(at..end(RECORD_REACH))?.split("; ").map_while(|pair| pair.split_once('='));
     values.any(|(name, value)| !name.contains(' ') && value::is_random(value, 16)).then(|| at..end(usize::MAX))
 }
 
-fn is_password(candidate: &str, is_literal: bool) -> bool {
+pub(super) fn is_password(candidate: &str, is_literal: bool) -> bool {
     // Labels, messages and field names sit in quotes too.
-    let lower = candidate.to_ascii_lowercase();
-    let is_label = candidate.contains(' ')
-        || !candidate.is_ascii()
-        || (!candidate.bytes().any(|byte| byte.is_ascii_digit())
-            && !candidate.bytes().all(|byte| byte.is_ascii_lowercase())
-            && value::is_words(candidate)
-            && ["passw", "passe"].iter().any(|word| lower.contains(word)));
-    let is_literal = is_literal && candidate.len() >= 6 && !is_label && !candidate.starts_with(['-', '^']);
-    !value::is_location(candidate) && (is_literal || (!candidate.contains(' ') && value::is_chosen(candidate)))
+    let is_label = || {
+        let lower = candidate.to_ascii_lowercase();
+        !candidate.is_ascii()
+            || label::is_word_for_password(candidate)
+            || (!candidate.bytes().any(|byte| byte.is_ascii_digit())
+                && !candidate.bytes().all(|byte| byte.is_ascii_lowercase())
+                && value::is_words(candidate)
+                && ["passw", "passe"].iter().any(|word| lower.contains(word)))
+    };
+    if value::is_location(candidate) || candidate.contains(' ') {
+        return value::is_generated(candidate);
+    }
+    value::is_chosen(candidate)
+        || value::is_generated(candidate)
+        || (is_literal && candidate.len() >= 6 && !candidate.starts_with(['-', '^']) && !is_label())
+}
+
+/// Several words, and no hint at what to put there.
+fn is_passphrase(candidate: &str) -> bool {
+    candidate.split(' ').count() >= 3
+        && candidate.split(' ').all(|word| word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        && !["pass", "secret"].iter().any(|word| candidate.to_ascii_lowercase().contains(word))
 }
 
 /// Words made up for a secret, such as `super-secret-2026`.
@@ -256,11 +264,9 @@ fn is_numbered_phrase(candidate: &str) -> bool {
 
 /// Long, with digits and both cases: more than any map key needs.
 fn is_dense(candidate: &str) -> bool {
-    let has = |test: fn(&u8) -> bool| candidate.as_bytes().iter().any(test);
     candidate.len() >= 24
-        && has(u8::is_ascii_digit)
-        && has(u8::is_ascii_uppercase)
-        && has(u8::is_ascii_lowercase)
+        && value::has_cases_and_digit(candidate)
         && !candidate.contains([':', '.'])
         && value::is_random(candidate, 24)
+        && !value::is_digest(candidate)
 }

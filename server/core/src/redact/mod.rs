@@ -3,9 +3,11 @@
 //! One pass looks for keywords, and each keyword wakes the one detector that reads around it.
 
 mod assignment;
-mod keywords;
+mod command;
+mod label;
 mod private_key;
 mod shapes;
+mod span;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -13,8 +15,10 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use keywords::Keywords;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use serde_json::Value;
 
 /// What stands in place of a secret.
@@ -65,14 +69,18 @@ pub(crate) fn redact_json(json: &str, spared: &[&str]) -> Option<String> {
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut at = 0;
-    while let Some((keyword, detector)) = KEYWORDS.find(text, at) {
+    let (keywords, detectors) = keywords_for(text);
+    while let Some(hit) = keywords.find(Input::new(text).range(at..)) {
+        let keyword = hit.range();
+        let detector = detectors[hit.pattern()];
         at = keyword.end;
         let secret = match detector {
             Detector::Shape(shape) => shape.find(text, keyword),
-            Detector::Name => assignment::find(text, keyword),
+            Detector::Label(promise) => assignment::find(text, keyword, promise),
+            Detector::Command(form) => command::find(text, keyword, form),
             Detector::PrivateKey => private_key::find(text, keyword),
         };
-        if let Some(secret) = secret {
+        if let Some(secret) = secret.filter(|secret| &text[secret.clone()] != MARKER) {
             at = at.max(secret.end);
             found.push(secret);
         }
@@ -104,15 +112,35 @@ fn replace(text: &str, secrets: &[Range<usize>]) -> String {
 #[derive(Clone, Copy)]
 enum Detector {
     Shape(&'static shapes::Shape),
-    Name,
+    Label(Option<label::Promise>),
+    Command(command::Form),
     PrivateKey,
 }
 
-static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
+/// The keywords, and in the same order their detectors.
+type Keywords = (AhoCorasick, Vec<Detector>);
+
+/// The faster automaton takes milliseconds to build, which a hook does not have and an import soon wins back.
+fn keywords_for(text: &str) -> &'static Keywords {
+    const WORTH_BUILDING: usize = 1 << 20;
+    static SCANNED: AtomicUsize = AtomicUsize::new(0);
+    static QUICKLY_BUILT: LazyLock<Keywords> = LazyLock::new(|| keywords(AhoCorasickKind::NoncontiguousNFA));
+    static FAST: LazyLock<Keywords> = LazyLock::new(|| keywords(AhoCorasickKind::DFA));
+    if SCANNED.fetch_add(text.len(), Relaxed) < WORTH_BUILDING { &QUICKLY_BUILT } else { &FAST }
+}
+
+fn keywords(kind: AhoCorasickKind) -> Keywords {
     let shapes = shapes::SHAPES.iter().flat_map(|shape| shape.keywords().map(|word| (word, Detector::Shape(shape))));
-    let names = assignment::KEYWORDS.iter().map(|word| (*word, Detector::Name));
-    Keywords::new(shapes.chain(names).chain([(private_key::KEYWORD, Detector::PrivateKey)]))
-});
+    let programs = command::PROGRAMS
+        .iter()
+        .flat_map(|(names, form)| names.split(',').map(|name| (name, Detector::Command(*form))));
+    let fixed = shapes.chain(programs).chain([(private_key::KEYWORD, Detector::PrivateKey)]);
+    let labels = label::keywords().map(|(word, promise)| (word, Detector::Label(promise)));
+    let (words, detectors): (Vec<_>, _) = fixed.map(|(word, it)| (word.to_owned(), it)).chain(labels).unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).prefilter(false).kind(Some(kind));
+    (builder.build(words).expect("the keywords are few"), detectors)
+}
 
 impl crate::Error {
     /// The same error without any secret that it quotes from its input, and without the bulk of a huge input.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::span::is_name_byte;
 use super::value;
 
 /// A pattern that is tried where one of its keywords stands, and compiled on first need.
@@ -38,7 +39,7 @@ const fn key(keywords: &'static str, pattern: &'static str) -> Shape {
 const REACH: usize = 400;
 const SHORTEST_KEY: usize = 16;
 
-pub(super) static SHAPES: [Shape; 29] = [
+pub(super) static SHAPES: [Shape; 27] = [
     // Our own server's tokens
     key("dk_", r"dk_[a-f0-9]{48,}"),
     // Anthropic, OpenAI, OpenRouter, DeepSeek and the many that copy them
@@ -70,6 +71,7 @@ pub(super) static SHAPES: [Shape; 29] = [
     // Atlassian
     key("ATATT", r"ATATT[\w=-]{40,}"),
     key("AGE-SECRET-", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    shape(Gate::Open, "django-insecure-", r"django-insecure-[a-z0-9!@#$%^&*()_=+-]{50}"),
     // JSON Web Tokens
     key("eyJ", r"eyJ[\w-]{8,}=*\.[\w-]{8,}=*(?:\.[\w-]+){0,3}"),
     // Telegram: the keyword follows the bot's number
@@ -83,9 +85,6 @@ pub(super) static SHAPES: [Shape; 29] = [
     shape(Gate::Login, "://", r#"://[^\s:/"'<>]*:([^\s/"'<>]+)@[\w\[$<{]"#),
     // A token in place of the user
     shape(Gate::Login, "https://", r#"https://(?:[^\s:/"'<>]*:([^\s/"'<>]+)|([\w-]{30,}))@[\w\[$<{]"#),
-    shape(Gate::Open, "curl", r#"curl (?:[^\n|;]* )?(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"'`]+)"#),
-    shape(Gate::Open, "mysql", r#"mysql[a-z]* (?:[^\n|;]* )?-p["']?([^\s"'`-][^\s"'`]+)"#),
-    shape(Gate::Open, "sshpass", r#"sshpass -p ?["']?([^\s"'`]+)"#),
 ];
 
 impl Shape {
@@ -98,7 +97,7 @@ impl Shape {
         let nearby = &from_keyword[..from_keyword.len().min(REACH)];
         let haystack = match self.gate {
             Gate::Key => (begins_word(before) && may_be_key(nearby)).then_some(from_keyword)?,
-            Gate::Open => may_hold_argument(before, nearby).then_some(nearby)?,
+            Gate::Open => (!nearby.starts_with(b":") || ends_in_bot_number(before)).then_some(nearby)?,
             Gate::Login => has_login(&nearby[keyword.len()..]).then_some(nearby)?,
         };
         let groups = self.regex().captures(haystack)?;
@@ -119,34 +118,24 @@ impl Shape {
     }
 }
 
-fn is_key_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
-}
-
 fn begins_word(before: &[u8]) -> bool {
     match before {
         // Escapes in JSON and URLs, a shell default, and a line that a diff removes.
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b':' | b'\n', b'-'] | [] => true,
-        [.., last] => !is_key_byte(*last),
+        [.., last] => !is_name_byte(*last),
     }
 }
 
 fn may_be_key(text: &[u8]) -> bool {
-    let length = text.iter().take_while(|&&byte| is_key_byte(byte) || b".+/".contains(&byte)).count();
+    let length = text.iter().take_while(|&&byte| is_name_byte(byte) || b".+/".contains(&byte)).count();
     // Past the prefix, whose own digits and capitals prove nothing.
     length >= SHORTEST_KEY
         && !value::is_masked(&String::from_utf8_lossy(&text[..length.min(48)]))
         && text[4..length].iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
 }
 
-fn may_hold_argument(before: &[u8], text: &[u8]) -> bool {
-    let has = |flag: &[u8]| memchr::memmem::find(text, flag).is_some();
-    match text {
-        [b':', ..] => before.len() >= 8 && before[before.len() - 8..].iter().all(u8::is_ascii_digit),
-        [b'c', ..] => text.starts_with(b"curl ") && (has(b" -u") || has(b" --user")),
-        [b'm', ..] => has(b" -p"),
-        _ => true,
-    }
+fn ends_in_bot_number(before: &[u8]) -> bool {
+    before.last_chunk::<8>().is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
 }
 
 fn has_login(authority: &[u8]) -> bool {

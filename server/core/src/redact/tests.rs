@@ -148,6 +148,164 @@ fn named_values() {
 }
 
 #[test]
+fn values_with_punctuation() {
+    assert_redacts(&[
+        "SECRET_KEY = '«r5(v!n2^k8b$t3&w6)j1*c9#x4+m7@d0-§»'",
+        "SECRET_KEY = (\n    \"«r5(v!n2^k8b$t3&w6)j1*c9#x4+m7@d0»\"\n)",
+        r#"env("SECRET_KEY", default="«r5(v!n2^k8b$t3&w6)j1*c9#x4+m7@d0»")"#,
+        "define('NONCE_SALT', '«r5(v!N2^k8b$t3& w6)J1*c9#x4+m7@d0|<>Zq»');",
+        "DB_PASSWORD=«bT4[nW8,q2Zr<7»\n",
+        "DB_PASSWORD=«Summer;2024!» make",
+        "DB_PASSWORD=«hunter22»;make",
+        "DB_PASSWORD=«[REDACTED];q2Zr7LmX»",
+        r#"PASSWORD="«correct horse battery staple»""#,
+        r#"{"password": "«bT4\"n${W8\\q2»", "port": 1}"#,
+        r#""{\"password\": \"«bT4\\\"nW8q2»\"}""#,
+        "Server=db;Pwd=«Hunter22»;User Id=sa;",
+        "https://example.com/?password=«Hunter22»&b=2",
+        "connect(password=«Hunter22»,user=me)",
+        r#"## 09:00 my password = "«q7Zr2LmX9v»…"#,
+    ]);
+}
+
+#[test]
+fn command_lines() {
+    assert_redacts(&[
+        "docker login -p «swordfish» -u me",
+        "helm registry login r.example \\\n  -u me \\\n  -p '«a(b;c d1X!$%^&Zq93»'",
+        "`mysql -uroot -p«swordfish»`",
+        "redis-cli -h cache -a «swordfish» ping",
+        "sqlcmd.exe -Usa -P«swordfish»",
+        "sshpass -p «swordfish» ssh -p 22 host",
+        "curl --user=me:«swordfish» example.com",
+        "ldapsearch -x -w «swordfish»",
+        "sqlplus scott/«tiger123»@orcl",
+        "htpasswd -bc users me «swordfish»",
+        "rabbitmqctl add_user me «swordfish»",
+        "echo '«swordfish»' | docker login --password-stdin",
+        "unheard-of -u me -p «q7Zr2LmX9vBt»",
+    ]);
+}
+
+#[test]
+fn pairs_of_name_and_value() {
+    assert_redacts(&[
+        "- name: DB_PASSWORD\n  value: «swordfish»\n",
+        "12→- name: DB_PASSWORD\n13→  value: \"«swordfish»\"",
+        r#"{"name": "API_TOKEN", "value": "«§»"}"#,
+        r#"<property name="password">«hunter22»</property>"#,
+        "<key>Password</key><string>«hunter22»</string>",
+        "variable \"db_password\" {\n  type = string\n  default = \"«swordfish»\"\n}",
+        "put-parameter --name /app/DB_PASSWORD --value «hunter22»",
+        "machine example.com\n  login me\n  password «swordfish»\n",
+        "CREATE ROLE app PASSWORD '«swordfish»';",
+        r#"setenv("SHOP_TOKEN", "«§»", 1)"#,
+        r#"user.setPassword("«hunter22»")"#,
+        "| password | «hunter22» |",
+    ]);
+}
+
+#[test]
+fn labels_in_other_languages() {
+    assert_redacts(&[
+        "密码是«abc123456»。",
+        "密码«q7Zr2LmX9vBt»",
+        "API密钥：\n«§»",
+        "パスワードは「«hunter22»」です",
+        "비밀번호는 «hunter22» 입니다",
+        "пароль — «Привет123»",
+        "ПАРОЛЬ от базы: «q7Zr2LmX9vBt»",
+        "Das Datenbankpasswort lautet «hunter22».",
+        "mot de passe : «hunter22»",
+        "a senha do servidor é «Lisboa2024!»",
+        "Şifrem: «hunter22»",
+        "kata sandinya adalah «hunter22»",
+    ]);
+}
+
+#[test]
+fn commands_code_and_prose_that_hold_no_secret() {
+    assert_keeps(&[
+        "mkdir -p a/B3x9Qz1LmW && docker run -u 1000 -p 8080:80 --name mongo -p 27017:27017 mongo",
+        "ssh -p 2222 me@host; docker run --name mysql -p3306:3306 mysql:8",
+        "cargo test login -p shop-core",
+        "aws sso login -p staging",
+        "mysql -u root -p shop",
+        "cat /etc/passwd report_2031-05-17=9f8e7d6c",
+        r#"docker login -u $USER -p "$PASSWORD" ghcr.io"#,
+        "docker login -u me -p ${{ secrets.PW }}",
+        "docker login -u me -p $(cat ~/.pw)",
+        "docker login -u <user> -p <password>",
+        "redis-cli -a flag takes the password",
+        "use mongosh -p option to give it",
+        "echo $TOKEN | docker login --password-stdin",
+        "unzip -P $PW a.zip",
+        "docker run -d --name mongo -p $PORT:27017 mongo",
+        "mongod --dbpath x && mkdir -p backups/today",
+        "the mysql -password option and mysql -print-defaults",
+        r#"password = request.form.get("password")"#,
+        r#"password=os.getenv("DB_PW"),user=u"#,
+        "DB_PASSWORD=$(openssl rand -base64 32)",
+        "DB_PASSWORD=${DB_PW:-x}",
+        r#"PASSWORD="$(pass show db)""#,
+        "password: z.string().min(8),",
+        "password: yup.string().min(8).max(64).required(),",
+        "password: v[0].pw2;",
+        r#"token: r.Header.Get("X-Tok")[7:],"#,
+        "token := parts[1][2:]",
+        "token = m.group(1)",
+        "apiKey: process.env.API_KEY!,",
+        r#"password_re = r"^(?=.*[A-Z])(?=.*\d).{8,}$""#,
+        r#"password = "^(?=.*[A-Z])(?=.*\d).{8,}$""#,
+        r#""password": "Contraseña", "senha": "Senha", "Passwort": "Password""#,
+        r#""password": "パスワード""#,
+        "密码是必填项，密码使用AES256加密",
+        "密码：至少8位",
+        "パスワードは8文字以上です",
+        "пароль: обязателен",
+        "Пароль не подходит к PostgreSQL16",
+        "Passwort ist ungültig",
+        r#"the password is "required" here"#,
+        "password reset fixed in 3fa9c2d41b7e",
+        "the password fix is 3fa9c2d41b7e55aa01",
+        "password reset for Alice2@example.com",
+        "password: see docs/Setup2FA.md",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password\n- name: HOST\n  value: database01",
+        r#"<input name="password" type="password" value={password} />"#,
+        r#"<input name="password" value="" placeholder="Secret123">"#,
+        "{ name: 'password', value: form.password }",
+        r#"form.append("password", "confirmation")"#,
+        r#"t.Setenv("GITHUB_TOKEN", "test-token")"#,
+        r#"["DB_PASSWORD", "DB_HOSTNAME"]"#,
+        r#"get("DB_PASSWORD", "DB_PASS")"#,
+        "| password | string | The user's password |",
+        "| `password` | `varchar(255)` |",
+        "password varchar(255) NOT NULL, PASSWORD VARCHAR2(100)",
+        r#"password - "something" that they know"#,
+        r#"fmt.Sprintf("password=%s&user=%s", a, b)"#,
+        r#""password=" + pw + "&x=1""#,
+        r#"log("token: "+tok[:8]+"...")"#,
+        "PASSWORD=[REDACTED], then 2 more",
+        "**Password:** `[REDACTED]`.",
+        "password: Optional[str] = None",
+        "password: Vec<u8>,",
+        "token: Arc<Mutex<T0>>,",
+        "secret: k8s/db-creds-v2",
+        "TOKEN=%(tok)s PASSWORD=%DB_PW% password=#{pw}",
+        "Enter password:\nWelcome2 to the server",
+        "password: !vault |",
+        "password: *db_pw",
+        "password: !Ref DbPassword",
+        "login with password authentication",
+        r#"change the password to "something stronger""#,
+        r#"users are identified by "email" and identified by UUIDv4"#,
+        "secret: &Aligned64<[u8; 192]>",
+        "let tokens = quote!(..100u32);",
+        "--- PASS: TestGetDirInPath_NotARepo",
+    ]);
+}
+
+#[test]
 fn repeated_keywords_and_odd_characters_are_harmless() {
     for unit in
         ["key=", "sk-", "eyJ.", "://a:", "password: é", "token\u{301}='", "-----BEGIN PRIVATE KEY-----", "curl -u é"]
