@@ -2,8 +2,8 @@
 
 use super::draft::Draft;
 use super::marks::{Marks, operations_of};
-use super::plan::{self, Outcome};
-use super::{DreamReport, Dreamer, Status, report};
+use super::plan::{Outcome, Plan};
+use super::{DreamReport, Dreamer, Status, WorkKind, report, rules};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::history::{Intent, OperationKind};
@@ -124,8 +124,11 @@ impl Dreamer<'_> {
             draft.work.values().flatten().any(|seen| seen == id) || draft.steps.iter().any(|it| it.change.path == *id)
         };
         let settled = report.worklist.extract_if(.., |item| {
+            // The items of one index share its id, so seeing one says nothing of the others.
             draft.work.contains_key(&item.key)
-                || (item.ids.iter().all(was_seen) && item.ids.iter().any(|id| changed.contains(id)))
+                || (item.kind != WorkKind::Index
+                    && item.ids.iter().all(was_seen)
+                    && item.ids.iter().any(|id| changed.contains(id)))
         });
         let keys: Vec<String> = settled.map(|item| item.key).collect();
         self.state.judge(keys.iter().chain(draft.work.keys()), self.clock.now())
@@ -135,7 +138,9 @@ impl Dreamer<'_> {
     fn plan(&self, files: &mut Changeset, draft: &Draft) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         draft.replay(files, &self.retracted()?, &mut outcome)?;
-        outcome.include(plan::rules(files, self.state, &self.past()?, self.clock.today())?);
+        let past = self.past()?;
+        let plan = Plan::orient(files, self.state, &past, self.clock.today())?;
+        outcome.include(rules::apply(plan, &self.project.checkout)?);
         Ok(outcome)
     }
 }

@@ -44,6 +44,7 @@ pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
         }
     }
 
+    linked.extend(plan.catalog.firmly_linked().map(str::to_owned));
     let listed: HashSet<String> = plan.catalog.pointers().map(|(path, _)| path.to_owned()).collect();
     let mut merged_into = HashMap::new();
     for mut paths in twins.into_values().filter(|paths| paths.len() > 1) {
@@ -113,11 +114,4 @@ fn with_dated_description(block: &str, description: &str, days: &HashMap<String,
         None => line.to_owned(),
     };
     block.split_inclusive('\n').map(dated).collect()
-}
-
-/// The description and the body of a note.
-pub(super) fn dated_prose(plan: &mut Plan, path: &str) -> Result<[String; 2]> {
-    let text = plan.files.text(path)?;
-    let block = Frontmatter::parse(&text);
-    Ok([block.get("description").unwrap_or_default(), text[block.body_start..].to_owned()])
 }

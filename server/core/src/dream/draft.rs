@@ -50,6 +50,8 @@ pub(super) struct Step {
     #[serde(rename = "shelf")]
     pub memory_dir: String,
     pub files: Vec<FileEdit>,
+    #[serde(default)]
+    pub index_edit: Option<IndexEdit>,
     /// The ids of the turns and log entries that it quotes.
     pub origins: Vec<String>,
     /// The dropped sentences that the evidence speaks of.
@@ -69,6 +71,42 @@ pub(super) struct FileEdit {
     pub revision: Option<String>,
     /// Redacted. `None` removes the note.
     pub text: Option<String>,
+}
+
+/// Every save changes an index, so an edit of one rests on the text that it replaces, and not on a revision.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct IndexEdit {
+    pub path: String,
+    pub old: String,
+    pub new: String,
+    /// The revisions of the notes that say what it drops.
+    pub notes: BTreeMap<String, String>,
+}
+
+impl IndexEdit {
+    pub(super) fn applied_to(&self, index: &str) -> Result<String> {
+        if notes::has_conflict_markers(index) {
+            return Err(Error::refused("the index has the markers of a merge conflict").hint("leave it to the user"));
+        }
+        let end = encoding::line_end(index);
+        let old = self.old.replace('\n', end);
+        let count = index.matches(&old).count();
+        if count != 1 {
+            return Err(Error::invalid(format!("`old` stands {count} times in the index, and must stand once"))
+                .hint("copy it exactly from the index"));
+        }
+        let (before, after) = index.split_once(&old).unwrap_or_default();
+        let is_line_gone = self.new.is_empty() && !old.ends_with('\n') && (before.is_empty() || before.ends_with('\n'));
+        let after = after.strip_prefix(end).filter(|_| is_line_gone).unwrap_or(after);
+        Ok([before, &self.new.replace('\n', end), after].concat())
+    }
+
+    fn fits(&self, files: &mut Changeset) -> bool {
+        let mut is_as_read = |(path, read): (&String, &String)| {
+            files.read(path).is_ok_and(|now| now.is_some_and(|now| now.revision() == *read))
+        };
+        self.notes.iter().all(&mut is_as_read) && files.text(&self.path).is_ok_and(|it| self.applied_to(&it).is_ok())
+    }
 }
 
 impl Draft {
@@ -99,7 +137,8 @@ impl Draft {
                 outcome.is_overtaken = true;
                 continue;
             }
-            step.make(files)?;
+            let index = files.memory_dir.label(notes::INDEX);
+            step.make(files)?.iter().for_each(|left| outcome.reject(&index, left));
             outcome.changes.push(step.change.clone());
             outcome.marks.include(&step.marks);
             made.push(step);
@@ -113,6 +152,9 @@ impl Step {
         if self.origins.iter().any(|id| retracted.has(id)) {
             return Some("its evidence belongs to a note that has been forgotten since".into());
         }
+        if self.index_edit.as_ref().is_some_and(|edit| !edit.fits(files)) {
+            return Some("that part of the index, or a note that it rests on, has changed since it was read".into());
+        }
         let memory_dir = files.memory_dir;
         let mut fits =
             |edit: &&FileEdit| files.read(&edit.path).is_ok_and(|now| now.map(Document::revision) == edit.revision);
@@ -120,21 +162,28 @@ impl Step {
         Some(format!("{} has changed since it was read, and is left alone", memory_dir.label(&changed.path)))
     }
 
-    pub(super) fn make(&self, files: &mut Changeset) -> Result<()> {
-        let mut catalog = Catalog::load(files)?;
+    /// Gives what it had to leave undone in the index.
+    pub(super) fn make(&self, files: &mut Changeset) -> Result<Vec<String>> {
+        let mut left = Vec::new();
+        if let Some(edit) = &self.index_edit {
+            let text = edit.applied_to(&files.text(&edit.path)?)?;
+            files.write(&edit.path, &text)?;
+        }
         for FileEdit { path, text, .. } in &self.files {
             let Some(text) = text else {
-                files.remove(path)?;
-                catalog.remove(path);
+                left.extend(Catalog::remove_note(files, path)?);
                 continue;
             };
+            let mut catalog = Catalog::load_all(files)?;
             let old = files.read(path)?.cloned();
             let written = old.as_ref().map_or("", |old| &old.text);
             files.write(path, &notes::restore_secrets(written, &text.replace('\n', encoding::line_end(written)))?)?;
             let new = Document::new(text.clone().into_bytes(), std::time::UNIX_EPOCH);
             point_at(&mut catalog, path, old.map(|old| Shown::of(path, &old)), &new);
+            catalog.save(files)?;
+            left.extend(catalog.notices);
         }
-        catalog.save(files)
+        Ok(left)
     }
 }
 

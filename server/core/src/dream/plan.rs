@@ -6,10 +6,9 @@ use chrono::NaiveDate;
 
 use super::first_seen::FirstSeen;
 use super::marks::{Marks, Past, mark};
-use super::{Change, Op, Rejection, State, consolidate, dumped, prune, snapshot};
-use crate::base::encoding;
+use super::{Change, Op, Rejection, State, snapshot};
 use crate::base::error::Result;
-use crate::notes::{Catalog, Changeset, Note};
+use crate::notes::{self, Catalog, Changeset, Note};
 
 /// What planning gives, beside the edits in the changeset.
 #[derive(Debug, Default)]
@@ -38,49 +37,30 @@ pub(super) struct Plan<'a, 's> {
     pub files: &'a mut Changeset<'s>,
     state: &'a State,
     pub today: NaiveDate,
-    /// The topic files that could be read.
+    /// The topic files that could be read, but for sub-indexes and files in conflict.
     pub notes: BTreeMap<String, Note>,
     pub catalog: Catalog,
     pub outcome: Outcome,
     past: &'a Past,
 }
 
-/// Plans the rules tier into `files`.
-pub(super) fn rules(files: &mut Changeset, state: &State, past: &Past, today: NaiveDate) -> Result<Outcome> {
-    let mut plan = Plan::orient(files, state, past, today)?;
-    consolidate::merge_duplicates(&mut plan)?;
-    consolidate::resolve_dates(&mut plan)?;
-    let broken_index = plan
-        .catalog
-        .pages
-        .iter()
-        .map(|page| page.path.clone())
-        .find(|path| plan.files.read(path).is_ok_and(|index| index.is_some_and(|index| !index.is_editable())));
-    match broken_index {
-        Some(path) => plan.reject(&path, "it holds bytes that are not text; save it as UTF-8"),
-        None => {
-            prune::repair_pointers(&mut plan)?;
-            dumped::move_out_content(&mut plan)?;
-            prune::shorten_lines(&mut plan)?;
-            prune::list_orphans(&mut plan)?;
-            prune::meet_caps(&mut plan)?;
-            plan.catalog.save(plan.files)?;
-        }
-    }
-    Ok(plan.outcome)
-}
-
-/// Whether `whole` holds `part`, give or take case, spacing and a last full stop.
-pub(super) fn says(whole: &str, part: &str) -> bool {
-    let plain = |text: &str| crate::base::text::one_line(text).to_lowercase();
-    plain(whole).contains(plain(part).trim_end_matches(['.', '…']))
-}
-
 impl<'a, 's> Plan<'a, 's> {
-    fn orient(files: &'a mut Changeset<'s>, state: &'a State, past: &'a Past, today: NaiveDate) -> Result<Self> {
-        let catalog = Catalog::load(files)?;
+    pub(super) fn orient(
+        files: &'a mut Changeset<'s>,
+        state: &'a State,
+        past: &'a Past,
+        today: NaiveDate,
+    ) -> Result<Self> {
+        let catalog = Catalog::load_all(files)?;
         let mut plan = Self { files, state, today, notes: BTreeMap::new(), catalog, outcome: Outcome::default(), past };
         for path in snapshot::note_paths(plan.files) {
+            if plan.catalog.is_page(&path) {
+                continue;
+            }
+            if let Some(why) = notes::conflict(plan.files, &path) {
+                plan.reject(&path, &why);
+                continue;
+            }
             match plan.files.read(&path) {
                 Ok(Some(document)) => drop(plan.notes.insert(path.clone(), Note::parse(&path, document))),
                 Ok(None) => {}
@@ -116,19 +96,5 @@ impl<'a, 's> Plan<'a, 's> {
     pub(super) fn may_edit(&mut self, path: &str) -> bool {
         self.notes.get(path).is_some_and(|note| !note.pinned)
             && self.files.read(path).is_ok_and(|note| note.is_some_and(|note| note.is_editable()))
-    }
-
-    pub(super) fn note_says(&mut self, path: &str, text: &str) -> Result<bool> {
-        Ok(self.notes.contains_key(path) && says(&self.files.text(path)?, text))
-    }
-
-    /// Adds a paragraph to a note, which does not look newer for it.
-    pub(super) fn append(&mut self, path: &str, paragraph: &str, reason: &str) -> Result<()> {
-        let text = self.files.text(path)?;
-        let end = encoding::line_end(&text);
-        let gap = if text.ends_with('\n') { end.to_owned() } else { end.repeat(2) };
-        self.files.tidy(path, &format!("{text}{gap}{}{end}", paragraph.replace('\n', end)))?;
-        self.explain(Op::Edit, path, reason);
-        Ok(())
     }
 }

@@ -19,7 +19,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{clip, one_line};
 use crate::history::OperationKind;
 use crate::language::dates;
-use crate::notes::{Changeset, FileKind, Frontmatter, MemoryDir, NoteType};
+use crate::notes::{self, Catalog, Changeset, FileKind, Frontmatter, INDEX, MemoryDir, NoteType};
 use crate::redact::redact;
 use crate::store::tombstones::{Mark, Tombstones};
 
@@ -58,6 +58,15 @@ impl Dreamer<'_> {
 
     /// Gives the diff, and what the model should know of it.
     fn admit(&self, draft: &mut Draft, proposal: &Proposal) -> Result<(String, Vec<String>)> {
+        let (memory_dir, path) = self.memory_dirs.locate(proposal.path.trim())?;
+        if path == INDEX && self.memory_dirs().iter().any(|own| own.key == memory_dir.key) {
+            if proposal.op == ProposalOp::Withdraw {
+                return self.withdraw(draft, memory_dir, &path).map(|()| Default::default());
+            } else if proposal.op == ProposalOp::Edit {
+                check_form(proposal, draft)?;
+                return Ok((self.admit_index_edit(draft, proposal, memory_dir, &path)?, Vec::new()));
+            }
+        }
         let (memory_dir, path) = self.note_at(&proposal.path)?;
         let op = match proposal.op {
             ProposalOp::Create => Op::Create,
@@ -72,6 +81,12 @@ impl Dreamer<'_> {
         let mut drafted = Outcome::default();
         draft.replay(&mut files, &self.retracted()?, &mut drafted)?;
         let notes = snapshot::take(&mut files);
+        if let Some(why) = notes::conflict(&mut files, &path) {
+            return Err(Error::refused(format!("`{path}` waits for the user: {why}")).hint("leave it"));
+        }
+        if Catalog::is_own_sub_index(&mut files, &path) {
+            return Err(Error::refused(format!("`{path}` is the user's own index, and not a note")).hint("leave it"));
+        }
         if files.exists(&path) && (op == Op::Create || !notes.contains_key(&path)) {
             return Err(
                 Error::invalid(format!("`{}` exists", memory_dir.label(&path))).hint("edit it, or choose another path")
@@ -165,6 +180,7 @@ impl Dreamer<'_> {
             concern: claim.concern(proposal, &label),
             memory_dir: memory_dir.prefix.clone(),
             files: edits,
+            index_edit: None,
             change,
             marks,
         };
@@ -177,7 +193,9 @@ impl Dreamer<'_> {
     fn withdraw(&self, draft: &mut Draft, memory_dir: &MemoryDir, path: &str) -> Result<()> {
         let (mut paths, count) = (vec![path.to_owned()], draft.steps.len());
         draft.steps.retain(|step| {
-            let goes = step.memory_dir == memory_dir.prefix && step.files.iter().any(|edit| paths.contains(&edit.path));
+            let of_index = step.index_edit.iter().flat_map(|edit| edit.notes.keys().chain([&edit.path]));
+            let mut own = step.files.iter().map(|edit| &edit.path).chain(of_index);
+            let goes = step.memory_dir == memory_dir.prefix && own.any(|path| paths.contains(path));
             paths.extend(step.files.iter().filter(|_| goes).map(|edit| edit.path.clone()));
             !goes
         });
@@ -245,7 +263,7 @@ impl Dreamer<'_> {
         }
     }
 
-    fn prove(&self, quote: &Quote) -> Result<Proof> {
+    pub(super) fn prove(&self, quote: &Quote) -> Result<Proof> {
         let (proof, retracted) = (Proof::find(quote, self.lookup)?, self.retracted()?);
         let turns = proof.record.turns.as_ref().filter(|_| proof.record.voice != Voice::Note);
         if retracted.has(&proof.record.name) || turns.is_some_and(|turns| retracted.touches(turns)) {

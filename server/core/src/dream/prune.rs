@@ -1,6 +1,7 @@
-//! The pruning phase of the rules tier: one working, short pointer for each note, within the caps.
+//! The pruning phase of the rules tier: a working pointer for each note, within the caps. No living line is reworded.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -9,66 +10,96 @@ use super::plan::Plan;
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::language::content_words;
-use crate::notes::{self, LINE_CHARS, Line, Page, Pointer};
+use crate::notes::{LINE_CHARS, Line, LinkKind, Note, Page, Pointer, file_name_of};
 use crate::redact::redact;
 
-/// Mends pointers to files that were renamed or moved, and drops dead and repeated ones.
-pub(super) fn repair_pointers(plan: &mut Plan) -> Result<()> {
+/// Mends pointers to files that were renamed or moved, and drops those that are surely dead or say nothing new.
+/// The owner's own sub-indexes are left as they are.
+pub(super) fn repair_pointers(plan: &mut Plan, checkout: &Path) -> Result<()> {
     let lookalikes = Lookalikes::new(plan);
-    let mut first_lines: HashMap<String, (usize, usize)> = HashMap::new();
-    for page in 0..plan.catalog.pages.len() {
-        let index = plan.catalog.pages[page].path.clone();
-        for mut line in std::mem::take(&mut plan.catalog.pages[page].lines) {
-            if let Some(pointer) = line.pointer.clone()
-                && let Some(path) = &pointer.path
-                && !plan.notes.contains_key(path)
-            {
-                if let Some(actual) = lookalikes.find(path, plan.files.exists(path)) {
-                    if plan.decide(actual, &["redirect", line.text()]) {
-                        line.set(&pointer.redirect(line.text(), actual));
-                        plan.explain(Op::Edit, &index, &format!("pointed {path} at {actual}, where the note is"));
-                    }
-                } else if !plan.files.exists(path)
-                    && !links_elsewhere(plan, &pointer)
-                    && plan.decide(&index, &["dead", line.text()])
-                {
-                    plan.explain(Op::Edit, &index, &format!("dropped the pointer to {path}, which does not exist"));
-                    continue;
-                }
+    for number in 0..plan.catalog.pages.len() {
+        let mut page = plan.catalog.pages[number].clone();
+        if !page.is_overflow() {
+            continue;
+        }
+        let mut dropped = HashSet::new();
+        for at in 0..page.lines.len() {
+            let line = &page.lines[at];
+            let Some(pointer) = line.pointer.clone().filter(|it| it.link.kind == LinkKind::Inline) else { continue };
+            let Some(path) = pointer.link.path.as_deref().filter(|path| !plan.notes.contains_key(*path)) else {
+                continue;
+            };
+            let exists = plan.files.exists(path);
+            if !exists && checkout.join(path).exists() {
+                continue;
             }
-            if let Some(pointer) = &line.pointer
-                && let Some(path) = &pointer.path
-            {
-                // Pointers to two sections of one note are two pointers.
-                let target = format!("{path}#{}", pointer.target.split_once('#').map_or("", |(_, anchor)| anchor));
-                let here = (page, plan.catalog.pages[page].lines.len());
-                let first = *first_lines.entry(target).or_insert(here);
-                if first != here && !links_elsewhere(plan, pointer) && plan.decide(path, &["repeat", line.text()]) {
-                    keep_hook(plan, first, path, &pointer.hook)?;
-                    plan.explain(Op::Edit, &index, &format!("dropped a second pointer to {path}"));
-                    continue;
+            if let Some(actual) = lookalikes.find(path, exists) {
+                if plan.decide(actual, &["redirect", line.text()]) {
+                    let text = pointer.redirect(line.text(), actual);
+                    page.lines[at].set(&text);
+                    plan.explain(Op::Edit, &page.path, &format!("pointed {path} at {actual}, where the note is"));
                 }
+            } else if !exists
+                && is_surely_dead(plan, &page, at, path, checkout)
+                && plan.decide(&page.path, &["dead", line.text()])
+            {
+                let reason =
+                    format!("dropped the pointer to {path}, which does not exist: {}", redact(line.text()).trim());
+                plan.explain(Op::Edit, &page.path, &reason);
+                dropped.insert(at);
             }
-            plan.catalog.pages[page].lines.push(line);
+        }
+        dropped.extend(repeats(plan, &page)?);
+        let lines = page.lines.into_iter().enumerate().filter(|(at, _)| !dropped.contains(at));
+        plan.catalog.pages[number].lines = lines.map(|(_, line)| line).collect();
+    }
+    Ok(())
+}
+
+/// Whether the line did no more than point at a note. A long line may be the only place that says what it says,
+/// and a path through a folder of the checkout may lead to a file of another branch.
+fn is_surely_dead(plan: &Plan, page: &Page, at: usize, path: &str, checkout: &Path) -> bool {
+    let name = file_name_of(path);
+    let folder = &path[..path.len() - name.len()];
+    page.is_plain_pointer(at)
+        && page.lines[at].text().chars().count() <= LINE_CHARS
+        && (folder.is_empty() || !checkout.join(folder).is_dir())
+        // What iCloud leaves in the place of a file that it has not downloaded.
+        && !plan.files.exists(&format!("{folder}.{name}.icloud"))
+}
+
+/// The places of the pointers that add nothing to another: the same words in the same section, or a line whose own
+/// note is gone, and whose words the note that it was led to has.
+fn repeats(plan: &mut Plan, page: &Page) -> Result<Vec<usize>> {
+    let written = plan.files.text(&page.path)?;
+    let written: HashSet<&str> = written.lines().collect();
+    let is_written = |line: &Line| written.contains(line.text());
+    let mut kept: HashMap<&str, &Line> =
+        page.lines.iter().filter(|line| is_written(line)).filter_map(|line| Some((line.path()?, line))).collect();
+    let mut in_section = HashSet::new();
+    let mut repeats = Vec::new();
+    for (at, line) in page.lines.iter().enumerate() {
+        if line.pointer.is_none() && !line.is_blank() {
+            in_section.clear();
+        }
+        let Some((path, pointer)) = line.path().zip(line.pointer.as_ref()) else { continue };
+        // Pointers to two sections of one note are two pointers.
+        let anchor = pointer.link.target.split_once('#').map(|(_, anchor)| anchor);
+        let mut is_repeat =
+            !in_section.insert((path, anchor, &pointer.title, &pointer.hook)) && !line.text().starts_with([' ', '\t']);
+        if !is_written(line) && plan.notes.contains_key(path) {
+            let first = *kept.entry(path).or_insert(line);
+            let words = content_words(
+                [&pointer.hook, &format!("{}\n{}", first.text(), plan.files.text(path)?)].map(|it| &**it),
+            );
+            is_repeat |= !std::ptr::eq(first, line) && words[0].is_subset(&words[1]);
+        }
+        if is_repeat && page.is_plain_pointer(at) && plan.decide(path, &["repeat", line.text()]) {
+            plan.explain(Op::Edit, &page.path, &format!("dropped a second pointer to {path}"));
+            repeats.push(at);
         }
     }
-    Ok(())
-}
-
-fn links_elsewhere(plan: &Plan, pointer: &Pointer) -> bool {
-    notes::linked_paths(&pointer.hook).iter().any(|path| plan.files.exists(path))
-}
-
-/// Adds a dropped pointer's hook to the one that stays, where it says something of its own.
-fn keep_hook(plan: &mut Plan, (page, at): (usize, usize), path: &str, hook: &str) -> Result<()> {
-    let note = if plan.notes.contains_key(path) { plan.files.text(path)? } else { String::new() };
-    let kept = &mut plan.catalog.pages[page].lines[at];
-    let words = content_words([hook, &format!("{}\n{note}", kept.text())]);
-    if !words[0].is_subset(&words[1]) {
-        let joint = if kept.pointer.as_ref().is_some_and(|pointer| pointer.hook.is_empty()) { " — " } else { "; " };
-        kept.set(&format!("{}{joint}{hook}", kept.text().trim_end()));
-    }
-    Ok(())
+    Ok(repeats)
 }
 
 /// Finds the note that a broken pointer means.
@@ -80,19 +111,19 @@ struct Lookalikes {
 
 impl Lookalikes {
     fn new(plan: &Plan) -> Self {
-        let listed: HashSet<&str> = plan.catalog.pointers().map(|(path, _)| path).collect();
+        let listed = plan.catalog.linked();
         let mut all = Self { by_spelling: HashMap::new(), by_name: HashMap::new() };
         for path in plan.notes.keys() {
             all.by_spelling.entry(spelling(path)).or_default().push(path.clone());
             if !listed.contains(path.as_str()) {
-                all.by_name.entry(name(path)).or_default().push(path.clone());
+                all.by_name.entry(spelling(file_name_of(path))).or_default().push(path.clone());
             }
         }
         all
     }
 
     fn find(&self, path: &str, exists: bool) -> Option<&str> {
-        let moved = || self.by_name.get(&name(path)).filter(|_| !exists);
+        let moved = || self.by_name.get(&spelling(file_name_of(path))).filter(|_| !exists);
         match self.by_spelling.get(&spelling(path)).or_else(moved)?.as_slice() {
             [only] => Some(only),
             _ => None,
@@ -104,116 +135,67 @@ fn spelling(path: &str) -> String {
     path.nfc().flat_map(char::to_lowercase).collect()
 }
 
-fn name(path: &str) -> String {
-    spelling(path.rsplit('/').next().unwrap_or(path))
-}
-
-/// Shortens over-long pointers. What only the long line said goes into its note first.
-pub(super) fn shorten_lines(plan: &mut Plan) -> Result<()> {
-    for page in 0..plan.catalog.pages.len() {
-        for at in 0..plan.catalog.pages[page].lines.len() {
-            let line = &plan.catalog.pages[page].lines[at];
-            let Some(pointer) = line.pointer.clone().filter(|_| line.text().chars().count() > LINE_CHARS) else {
-                continue;
-            };
-            let Some(path) = pointer.path.as_deref().filter(|path| plan.notes.contains_key(*path)) else { continue };
-            let (long, short) = (line.text().to_owned(), pointer.shortened());
-            let mut unsaid = Vec::new();
-            for part in [&pointer.title, &pointer.hook] {
-                if !short.contains(part.as_str()) && !plan.note_says(path, part)? {
-                    unsaid.push(part.as_str());
-                }
-            }
-            if short == long || (!unsaid.is_empty() && !plan.may_edit(path)) || !plan.decide(path, &["shorten", &long])
-            {
-                continue;
-            }
-            if !unsaid.is_empty() {
-                plan.append(path, &unsaid.join(": "), "took in what only its over-long index line said")?;
-            }
-            plan.catalog.pages[page].lines[at].set(&short);
-            let index = plan.catalog.pages[page].path.clone();
-            plan.explain(Op::Edit, &index, &format!("shortened the pointer to {path}"));
-        }
-    }
-    Ok(())
-}
-
 /// Gives each note that the index does not reach a pointer.
 pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
-    let mut reached: HashSet<String> = plan.catalog.pointers().map(|(path, _)| spelling(path)).collect();
-    reached.extend(
-        plan.catalog.pages.iter().flat_map(|page| notes::linked_paths(&page.text())).map(|path| spelling(&path)),
-    );
-    let mut unvisited: Vec<String> =
-        plan.notes.keys().filter(|path| reached.contains(&spelling(path))).cloned().collect();
-    while let Some(path) = unvisited.pop() {
-        // People write sub-indexes of their own: notes that are mostly pointers.
-        let text = plan.files.text(&path)?;
-        let page = Page::parse(&path, &text[plan.notes[&path].body_start..]);
-        let targets: Vec<&str> = page.lines.iter().filter_map(Line::path).collect();
-        if targets.len() * 2 > page.lines.iter().filter(|line| !line.is_blank() && line.heading().is_none()).count() {
-            let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-            let targets = targets.into_iter().map(|target| format!("{folder}{target}"));
-            unvisited
-                .extend(targets.filter(|target| plan.notes.contains_key(target) && reached.insert(spelling(target))));
-        }
-    }
-
+    let linked = plan.catalog.linked();
     // Two files whose names differ only in case are two notes, where the file system allows it.
-    let exact: HashSet<String> = plan.catalog.pointers().map(|(path, _)| path.to_owned()).collect();
-    let taken: HashSet<String> =
-        exact.iter().filter(|path| plan.notes.contains_key(*path)).map(|path| spelling(path)).collect();
-    let is_orphan = |path: &&String| {
-        !exact.contains(*path) && (!reached.contains(&spelling(path)) || taken.contains(&spelling(path)))
-    };
+    let misspelt: HashSet<String> =
+        linked.iter().filter(|it| !plan.notes.contains_key(**it)).map(|it| spelling(it)).collect();
+    let is_orphan = |path: &&String| !linked.contains(path.as_str()) && !misspelt.contains(&spelling(path));
     let orphans: Vec<String> = plan.notes.keys().filter(is_orphan).cloned().collect();
-    let index = plan.catalog.pages[0].path.clone();
-    let op = if plan.files.exists(&index) { Op::Edit } else { Op::Create };
-    let mut lines = Vec::new();
+    let mut pointers = Vec::new();
     for path in orphans {
         let Some(document) = plan.files.read(&path)?.filter(|document| !document.text.trim().is_empty()) else {
             continue;
         };
-        let title = notes::Note::parse(&path, document).title;
-        let [description, body] = super::consolidate::dated_prose(plan, &path)?;
-        let hook = if description.is_empty() { notes::summary_line(&body, LINE_CHARS) } else { description };
-        let line = Pointer::line(&redact(&title), &path, &redact(&hook));
-        if plan.decide(&path, &["list"]) {
-            lines.push(line);
-            plan.explain(op, &index, &format!("added a pointer to {path}, which had none"));
-        }
+        let note = Note::parse(&path, document);
+        let line = Pointer::line(&redact(&note.title), &path, &redact(&note.hook(document)));
+        pointers.extend(plan.decide(&path, &["list"]).then_some((path, line, note.pinned)));
     }
-    plan.catalog.add(&Vec::from_iter(lines.iter().map(String::as_str)));
+
+    // A heap of old notes must not take the last room in an index that somebody keeps.
+    let all: Vec<&str> = pointers.iter().map(|(_, line, _)| line.as_str()).collect();
+    let is_heap = !plan.catalog.has_room_for(&all) && plan.catalog.pointers().next().is_some();
+    let lines = |in_main: bool| {
+        let chosen = pointers.iter().filter(|(.., is_pinned)| (*is_pinned || !is_heap) == in_main);
+        chosen.map(|(_, line, _)| line.as_str()).collect::<Vec<_>>()
+    };
+    plan.catalog.add(&lines(true));
+    plan.catalog.add_to_overflow(&lines(false));
+    let pages: HashMap<&str, &str> = (plan.catalog.pages.iter())
+        .flat_map(|page| page.lines.iter().filter_map(|line| Some((line.path()?, page.path.as_str()))))
+        .collect();
+    let added: Vec<_> =
+        pointers.iter().filter_map(|(path, ..)| Some((path, (*pages.get(&**path)?).to_owned()))).collect();
+    for (path, index) in added {
+        plan.explain(op_on(plan, &index), &index, &format!("added a pointer to {path}, which had none"));
+    }
     Ok(())
 }
 
-/// Links the sub-indexes, and moves pointers to them until `MEMORY.md` is within the caps.
-pub(super) fn meet_caps(plan: &mut Plan) -> Result<()> {
+/// Links the sub-indexes, and moves lines to them until `MEMORY.md` is within the caps.
+pub(super) fn meet_caps(plan: &mut Plan) {
     let index = plan.catalog.pages[0].path.clone();
     let mut catalog = plan.catalog.clone();
-    let linked = catalog.link_sub_indexes();
+    let linked = catalog.link_sub_indexes(plan.files);
     let moved = catalog.meet_caps(plan.files);
     let unmoved = plan.catalog.pages[0].text();
-    if (moved > 0 || !linked.is_empty()) && plan.decide(&index, &["caps", &unmoved]) {
-        for page in &catalog.pages[1..] {
-            if page.text() != plan.files.text(&page.path)? && moved > 0 {
-                plan.explain(
-                    if plan.files.exists(&page.path) { Op::Edit } else { Op::Create },
-                    &page.path,
-                    "took pointers that did not fit in the index",
-                );
-            }
-        }
-        plan.catalog = catalog;
-        linked.iter().for_each(|path| plan.explain(Op::Edit, &index, &format!("linked the sub-index {path}")));
-        if moved > 0 {
-            plan.explain(
-                Op::Edit,
-                &index,
-                &format!("moved {} to sub-indexes, to meet the caps", counted(moved, "pointer")),
-            );
-        }
+    if (moved == 0 && linked.is_empty()) || !plan.decide(&index, &["caps", &unmoved]) {
+        return;
     }
-    Ok(())
+    let before = std::mem::replace(&mut plan.catalog, catalog);
+    let is_as_before =
+        |page: &Page| before.pages.iter().any(|it| it.path == page.path && it.lines.len() == page.lines.len());
+    let grown = plan.catalog.pages[1..].iter().filter(|page| !is_as_before(page));
+    for path in grown.map(|page| page.path.clone()).collect::<Vec<_>>() {
+        plan.explain(op_on(plan, &path), &path, "took lines that did not fit in the index");
+    }
+    linked.iter().for_each(|path| plan.explain(Op::Edit, &index, &format!("linked the sub-index {path}")));
+    if moved > 0 {
+        plan.explain(Op::Edit, &index, &format!("moved {} to sub-indexes, to meet the caps", counted(moved, "item")));
+    }
+}
+
+fn op_on(plan: &Plan, index: &str) -> Op {
+    if plan.files.exists(index) { Op::Edit } else { Op::Create }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::notes::{Changeset, Document, FileKind, Note};
+use crate::notes::{self, Catalog, Changeset, Document, FileKind, Note};
 use crate::redact::redact;
 
 #[derive(Debug, Clone)]
@@ -36,10 +36,11 @@ impl Shown {
 /// By path.
 pub(super) type Snapshot = BTreeMap<String, Shown>;
 
-/// A note that cannot be read is left out: the rules tier reports it.
+/// A note that cannot be read, or is in conflict, is left out: the rules tier reports it.
 pub(super) fn take(files: &mut Changeset) -> Snapshot {
-    let paths = note_paths(files).into_iter();
-    paths.filter_map(|path| Some((path.clone(), Shown::of(&path, files.read(&path).ok()??)))).collect()
+    let mut paths = note_paths(files);
+    paths.retain(|path| !Catalog::is_own_sub_index(files, path) && notes::conflict(files, path).is_none());
+    paths.into_iter().filter_map(|path| Some((path.clone(), Shown::of(&path, files.read(&path).ok()??)))).collect()
 }
 
 /// The notes on disk, and those that `files` adds.

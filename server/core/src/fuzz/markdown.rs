@@ -1,5 +1,6 @@
 //! Notes and indexes: reading one and writing it back changes no byte, and an edit changes only its own part.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -29,6 +30,7 @@ pub(super) fn indexes() -> Vec<Vec<u8>> {
     in_every_encoding(&[
         "# Memory\n\n## Build\n- [Café](café.md) — hook\n* **[B](<b c.md> \"t\")**: more\nprose\n",
         "1. [x] [A \\[1\\]](./a%20b.md#top) - hook\r- [More](MEMORY-2.md)\r\n<!--\n- [C](c.md)\n-->\n```\n- [D](d.md)",
+        "- Group\n  - [[a#top|A]] — one\n    wrapped `b.md`\n- [B](b.md), [C][c] and [A](a.md)\n\n| N | S |\n|-|-|\n| [[d\\|D]] | e.md |\n\n[c]: c.md\n",
     ])
 }
 
@@ -73,26 +75,28 @@ pub(super) fn check_index(bytes: &[u8]) {
     let page = Page::parse("MEMORY.md", &document.text);
     assert_eq!(page.text(), document.text);
     notes::linked_paths(&document.text);
+    check_unlinking(&page);
     for (line, pointer) in page.lines.iter().filter_map(|line| Some((line, line.pointer.as_ref()?))) {
-        let path_of = |line: &str| Pointer::parse(line).and_then(|pointer| pointer.path);
+        let path_of = |line: &str| Pointer::parse(line).and_then(|pointer| pointer.link.path);
         assert_eq!(path_of(&Pointer::line(&pointer.title, "é (1).md", &pointer.hook)).as_deref(), Some("é (1).md"));
-        if pointer.path.is_some() {
-            assert_eq!(path_of(&pointer.redirect(line.text(), "new.md")).as_deref(), Some("new.md"));
-            assert_eq!(path_of(&pointer.shortened()), pointer.path);
+        if pointer.link.path.is_some() {
+            let redirected = Page::parse("", &pointer.redirect(line.text(), "new.md"));
+            assert!(redirected.lines[0].paths().any(|path| path == "new.md"), "{line:?}");
         }
     }
 
     // No pointer is lost to a new one, however full the index is. That is slow to check, so one input in eight is.
-    if !bytes.len().is_multiple_of(8) {
+    if !bytes.len().is_multiple_of(8) || page.has_conflict {
         return;
     }
     let paths = |catalog: &Catalog| {
         let pages = catalog.pages.iter().map(|page| Page::parse(&page.path, &page.text())).collect();
-        let mut paths = Vec::from_iter(Catalog { pages }.pointers().map(|(path, _)| path.to_owned()));
+        let mut paths =
+            Vec::from_iter(Catalog { pages, notices: Vec::new() }.pointers().map(|(path, _)| path.to_owned()));
         paths.sort();
         paths
     };
-    let mut catalog = Catalog { pages: vec![page] };
+    let mut catalog = Catalog { pages: vec![page], notices: Vec::new() };
     let mut expected = paths(&catalog);
     let added = Vec::from_iter((0..notes::INDEX_LINES - 1).map(|number| format!("~{number}.md")));
     expected.extend(added.iter().cloned());
@@ -102,4 +106,15 @@ pub(super) fn check_index(bytes: &[u8]) {
     let nowhere = Path::new("/no such folder");
     catalog.meet_caps(&mut Changeset::new(&MemoryDir::new(&Places::under(nowhere), nowhere, "")));
     assert_eq!(paths(&catalog), expected);
+}
+
+/// Taking one note out leaves a link to each of the others.
+fn check_unlinking(page: &Page) {
+    let mut page = page.clone();
+    page.resolve_by_spelling(|_| None);
+    let paths = |page: &Page| BTreeSet::from_iter(page.links().filter_map(|link| link.path.clone()));
+    let mut others = paths(&page);
+    let Some(gone) = others.pop_first() else { return };
+    page.unlink(&|path| path == gone, &|_| true);
+    assert!(others.is_subset(&paths(&page)), "{:?}", page.text());
 }

@@ -152,8 +152,8 @@ fn undoing_an_undo_makes_the_operation_live_again() {
 fn undo_finds_a_pointer_that_has_moved_to_a_sub_index() {
     let folder = folder();
     let id = folder.add("a.md");
-    let filler = (0..199).map(|n| format!("- [n](n{n}.md)\n")).collect::<String>();
-    (0..199).for_each(|n| folder.save(&format!("n{n}.md"), "---\ntype: feedback\n---\n"));
+    let filler = (0..200).map(|n| format!("- [n](n{n}.md)\n")).collect::<String>();
+    (0..200).for_each(|n| folder.save(&format!("n{n}.md"), "---\ntype: feedback\n---\n"));
     folder.save("MEMORY.md", &(folder.read("MEMORY.md").unwrap() + &filler));
     folder.add("b.md");
     assert!(folder.read("MEMORY-2.md").unwrap().contains("(a.md)"));

@@ -37,9 +37,12 @@ impl History {
             return Err(Error::conflict(format!("operation {id} is already undone"))
                 .hint("to bring it back, undo the undo that `dreamkeep log` lists"));
         }
+        // Where the operation changed one note, all that it did to the index was for that note.
+        let is_sole_note = |only: &str| changes.iter().all(|it| is_list(it) != (it.path == only));
+        let only = only.filter(|only| !is_sole_note(only));
         let only_note = only.filter(|only| !is_index(only));
         let chosen = changes.iter().filter(|change| {
-            wanted.contains(&change.path.as_str()) || (only.is_none() || only_note.is_some()) && is_index(&change.path)
+            wanted.contains(&change.path.as_str()) || (only.is_none() || only_note.is_some()) && is_list(change)
         });
         reverse(changeset, id, &chosen.collect::<Vec<_>>(), only_note)
     }
@@ -58,7 +61,7 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
     for change in changes {
         let now = changeset.read(&change.path)?.map(|document| document.bytes.clone());
         let before = change.before.as_ref();
-        if is_index(&change.path) && (only_note.is_some() || now != change.after) {
+        if is_list(change) && (only_note.is_some_and(|note| note != change.path) || now != change.after) {
             is_exact = false;
             reverse_lines(changeset, change, only_note)?;
         } else if now == change.after {
@@ -78,11 +81,11 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
             .filter_map(|change| change.before.as_ref())
             .any(|before| before.text.contains(&created.path));
         if !was_listed && !changeset.exists(&created.path) {
-            catalog.remove(&created.path);
+            catalog.remove(&created.path, changeset);
         }
     }
     if !is_exact {
-        catalog.link_sub_indexes();
+        catalog.link_sub_indexes(changeset);
         if !changes
             .iter()
             .filter_map(|change| change.before.as_ref().filter(|_| is_index(&change.path)))
@@ -102,8 +105,18 @@ fn reverse_append(changeset: &mut Changeset, change: &FileChange) -> Result<bool
 
 /// Takes back the lines that `change` added and removed, and leaves every other line as it is now.
 fn reverse_lines(changeset: &mut Changeset, change: &FileChange, only_note: Option<&str>) -> Result<()> {
-    let (before, after) = (Page::parse("", change.text_before()), Page::parse("", &change.text_after()));
-    let mut now = Page::parse("", &changeset.text(&change.path)?);
+    let [before, after, mut now] =
+        [change.text_before(), &change.text_after(), &changeset.text(&change.path)?].map(|text| {
+            let mut page = Page::parse(&change.path, text);
+            page.resolve_by_spelling(|_| None);
+            page
+        });
+    if now.has_conflict {
+        let label = changeset.memory_dir.label(&change.path);
+        return Err(
+            Error::conflict(format!("`{label}` has the markers of a merge conflict")).hint("resolve it, then undo")
+        );
+    }
     let (old, new): (Vec<&str>, Vec<&str>) =
         (before.lines.iter().map(Line::text).collect(), after.lines.iter().map(Line::text).collect());
     let is_wanted = |line: &Line| only_note.is_none_or(|note| line.points_at(note));
@@ -147,6 +160,16 @@ fn reverse_lines(changeset: &mut Changeset, change: &FileChange, only_note: Opti
         text if text.trim().is_empty() && change.before.is_none() => changeset.remove(&change.path),
         text => changeset.write(&change.path, &text),
     }
+}
+
+/// Whether `change` edits an index, or one of the owner's own sub-indexes, whose lines can be taken back one by one.
+fn is_list(change: &FileChange) -> bool {
+    let is_mostly_pointers = |text: &str| {
+        let mut page = Page::parse(&change.path, text);
+        page.resolve_by_spelling(|_| None);
+        page.is_mostly_pointers(|_| true)
+    };
+    is_index(&change.path) || (change.after.is_some() && is_mostly_pointers(change.text_before()))
 }
 
 fn is_index(path: &str) -> bool {

@@ -107,6 +107,10 @@ pub(super) fn add_file(
     let document = document.redacted();
     let (text, note) = (document.text.as_str(), Note::parse(&file.label, &document));
     let day = notes::day_in_name(&file.label);
+    // An archive of pointers would match most queries.
+    let is_sub_index = file.source == Source::Note
+        && notes::is_named_like_index(file.label.rsplit(':').next().unwrap_or_default())
+        && Page::parse("", text).is_mostly_pointers(|_| true);
     let (mut line, mut counted_to) = (1, 0);
     for (place, entry) in notes::entries(text, note.body_start).iter().enumerate() {
         let stated = entry.time(day).filter(|_| file.source != Source::Note).or(note.stated_date);
@@ -120,7 +124,7 @@ pub(super) fn add_file(
         let about = [title.as_str(), &description, &hook, name, &entry.parents.join("\n")].join("\n");
 
         let body = &text[entry.span.clone()];
-        let is_list = file.is_index() || notes::log::is_digest(&file.label);
+        let is_list = file.is_index() || is_sub_index || notes::log::is_digest(&file.label);
         let spans = if is_list { prose_spans(body) } else { chunk::split(body, SIZES) };
         for (part, span) in spans.iter().enumerate() {
             let previous = part.checked_sub(1).map(|previous| &spans[previous]);
@@ -167,7 +171,7 @@ fn prose_spans(text: &str) -> Vec<std::ops::Range<usize>> {
     let (mut spans, mut start) = (Vec::new(), 0);
     for run in Page::parse("", text).lines.chunk_by(|a, b| a.path().is_some() == b.path().is_some()) {
         let length: usize = run.iter().map(notes::Line::bytes).sum();
-        if run.iter().any(|line| line.path().is_none() && !line.is_blank() && line.heading().is_none()) {
+        if run.iter().any(|line| line.path().is_none() && line.is_content()) {
             spans.extend(
                 chunk::split(&text[start..start + length], SIZES)
                     .into_iter()

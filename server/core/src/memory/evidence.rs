@@ -48,6 +48,13 @@ impl Visit<'_> {
         let shown = document.redacted();
         let (text, note) = (shown.text.as_str(), Note::parse(label, &shown));
         let is_index = self.memory_dirs.locate(label).is_ok_and(|(_, path)| FileKind::of(&path) == FileKind::Index);
+        // Content that was written into an index may stand nowhere else.
+        let content = is_index.then(|| notes::Page::parse(label, text)).map(|page| {
+            page.wordy_parts().into_iter().map(|part| notes::text_of(&page.lines[part])).collect::<String>()
+        });
+        if let Some(text) = content.filter(|content| !content.is_empty()) {
+            return Ok(vec![Record { name: label.to_owned(), text, time: note.date, voice: Voice::Note, turns: None }]);
+        }
         if is_index || notes::log::is_digest(label) {
             return Err(
                 Error::refused(format!("`{label}` only repeats other files")).hint("quote the note or the entry")

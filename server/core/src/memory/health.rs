@@ -8,7 +8,7 @@ use crate::base::config::Settings;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::dream::DreamState;
-use crate::notes::{INDEX_BYTES, INDEX_LINES, ListedFile, MemoryDir, Note, resolve_links};
+use crate::notes::{self, Changeset, INDEX_BYTES, INDEX_LINES, ListedFile, MemoryDir, Note, resolve_links};
 use crate::repair::{self, Damage};
 use crate::sessions::{Agent, Archive, Coverage};
 
@@ -79,5 +79,6 @@ fn flaws_in(memory_dir: &MemoryDir) -> Vec<String> {
         Ok(document) => Note::flaw(&memory_dir.label(&file.path), &document?),
         Err(error) => Some(error.message),
     };
-    memory_dir.list(&mut Vec::new()).into_iter().filter_map(flaw).collect()
+    let conflicts = notes::conflicts_in(&mut Changeset::new(memory_dir));
+    memory_dir.list(&mut Vec::new()).into_iter().filter_map(flaw).chain(conflicts).collect()
 }

@@ -10,8 +10,7 @@ use crate::base::progress::Progress;
 use crate::base::text::{clip, counted};
 use crate::dream::Status;
 use crate::notes::{
-    Catalog, Changeset, Document, FileKind, GLOBAL_PREFIX, INDEX_BYTES, INDEX_LINES, Line, MemoryDir, Note, Page,
-    TEAM_PREFIX,
+    Catalog, Changeset, Document, FileKind, GLOBAL_PREFIX, INDEX_BYTES, INDEX_LINES, Line, MemoryDir, Note, TEAM_PREFIX,
 };
 use crate::redact::redact;
 use crate::sessions::Agent;
@@ -128,7 +127,7 @@ impl Memory {
                 .collect();
             page.pending = pending;
             if self.guest().is_none() && !self.places.is_read_only {
-                visit.note_attention(&[first, rest].concat())?;
+                visit.note_attention()?;
             }
         }
         Ok(IndexPage { notices: visit.take_notices(), ..page })
@@ -231,7 +230,7 @@ impl Visit<'_> {
         for memory_dir in self.memory_dirs.iter() {
             let catalog = Catalog::load(&mut Changeset::new(memory_dir)).map_err(|error| self.notify([error.message]));
             for (place, page) in catalog.iter().flat_map(|catalog| &catalog.pages).enumerate() {
-                let page = Page::parse(&page.path, &redact(&personal.strip_index(&page.text())));
+                let page = page.with_text(&redact(&personal.strip_index(&page.text())));
                 let lines: Vec<Shown> = page.lines.iter().map(|line| Shown::new(memory_dir, line)).collect();
                 pages.push((place == 0, memory_dir, page, lines));
             }
@@ -260,21 +259,17 @@ impl Visit<'_> {
         (first, rest)
     }
 
-    fn note_attention(&self, lines: &[Shown]) -> Result<()> {
+    fn note_attention(&self) -> Result<()> {
         let is_told = self.memory.access.writes;
         for memory_dir in self.memory_dirs.iter() {
             self.notify(self.history.notices(memory_dir, is_told)?);
         }
-        let listed: std::collections::HashSet<&str> =
-            lines.iter().filter_map(|line| Some(line.entry.as_ref()?.path.as_str())).collect();
-        let notes = self.memory_dirs.iter().flat_map(|memory_dir| {
-            memory_dir
-                .list(&mut Vec::new())
-                .into_iter()
-                .filter(|file| file.kind == FileKind::Note)
-                .map(|file| memory_dir.label(&file.path))
-        });
-        let unlisted: Vec<String> = notes.filter(|path| !listed.contains(path.as_str())).collect();
+        let unlisted_in = |memory_dir: &MemoryDir| {
+            let paths =
+                Catalog::unlisted(&mut Changeset::new(memory_dir)).map_err(|error| self.notify([error.message]));
+            paths.unwrap_or_default().iter().map(|path| memory_dir.label(path)).collect::<Vec<_>>()
+        };
+        let unlisted: Vec<String> = self.memory_dirs.iter().flat_map(unlisted_in).collect();
         if !unlisted.is_empty() {
             self.notify([format!(
                 "Searchable, but not in the index: {} ({}).",

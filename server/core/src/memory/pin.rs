@@ -30,10 +30,12 @@ impl Memory {
                 }
                 changes.write(&path, &text)?;
                 let mut catalog = Catalog::load(changes)?;
-                if is_pinned && !catalog.pages[0].lines.iter().any(|line| line.path() == Some(&path)) {
-                    catalog.set(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&old))));
+                if is_pinned {
+                    catalog
+                        .bring_to_main(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&old))));
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
+                    visit.notify(catalog.notices);
                 }
                 changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))
             })?;

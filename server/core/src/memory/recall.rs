@@ -64,6 +64,7 @@ impl Visit<'_> {
         let loaded = loaded.map(|folder| MemoryDir::new(places, &folder, "").dir);
         let mut sections = recall::index_sections(
             self.memory_dirs.iter().filter(|memory_dir| Some(&memory_dir.dir) != loaded.as_ref()).collect(),
+            &self.project.checkout,
         );
         sections.push(self.team_section(recall::room_left_by(&sections)));
         self.take_notices();

@@ -84,7 +84,7 @@ impl Memory {
 
         let ((path, text, similar), operation) =
             visit.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
-                let mut catalog = Catalog::load(changes)?;
+                let mut catalog = if existing.is_some() { Catalog::load_all(changes) } else { Catalog::load(changes) }?;
                 let old = existing.as_deref().map(|path| changes.read(path).map(|old| old.cloned())).transpose()?;
                 let (path, similar) = match &existing {
                     Some(path) => {
@@ -101,6 +101,7 @@ impl Memory {
                     }));
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
+                    visit.notify(catalog.notices);
                 }
                 Ok((path, document, similar))
             })?;
@@ -131,14 +132,12 @@ impl Memory {
         let seen = seen.ok_or_else(|| missing(memory_dir, &path))?;
         check_pin(memory_dir, &path, &seen, force)?;
         let marked = visit.retract(memory_dir, &intent.id, &Note::parse(&path, &seen), &seen.text);
-        let (document, operation) = visit.history.transact(memory_dir, &intent, |changes| {
+        let ((document, left), operation) = visit.history.transact(memory_dir, &intent, |changes| {
             let document = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
             check_pin(memory_dir, &path, &document, force)?;
-            changes.remove(&path)?;
-            let mut catalog = Catalog::load(changes)?;
-            catalog.remove(&path);
-            catalog.save(changes).map(|()| document)
+            Ok((document, Catalog::remove_note(changes, &path)?))
         })?;
+        visit.notify(left);
         let marked = marked.and_then(|()| visit.dreams.settle_retraction(&intent.id));
         visit.notify(marked.err().map(|error| format!("its source turns are not marked: {}", error.message)));
         Ok(Saved {

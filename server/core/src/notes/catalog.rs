@@ -1,160 +1,74 @@
 //! `MEMORY.md` and its sub-indexes, edited line by line so that every other line keeps its bytes.
 
-use super::{Changeset, Fences, FileKind, INDEX, MemoryDir, Pointer};
-use crate::base::encoding;
+use std::collections::HashSet;
+
+use super::conflicts::is_conflict_copy;
+use super::link_targets::LinkTargets;
+use super::page::Shape;
+use super::pointer::after_marker;
+use super::{Changeset, FileKind, INDEX, Line, LinkKind, Note, NoteType, Page, Pointer, is_markdown};
 use crate::base::error::Result;
-use crate::base::text::composed;
+use crate::base::text::{clip, composed};
+use crate::redact::redact;
 
-/// One line of an index file.
-#[derive(Debug, Clone)]
-pub(crate) struct Line {
-    /// With its line end.
-    raw: String,
-    pub pointer: Option<Pointer>,
-    pub is_code: bool,
-}
-
-impl Line {
-    pub(crate) fn text(&self) -> &str {
-        self.raw.trim_end_matches(['\r', '\n'])
-    }
-
-    /// Its text with the path that replies give to a file of `memory_dir`.
-    pub(crate) fn text_on(&self, memory_dir: &MemoryDir) -> String {
-        match self.pointer.as_ref().filter(|pointer| pointer.path.is_some() && !memory_dir.prefix.is_empty()) {
-            Some(Pointer { target, .. }) => {
-                let label = memory_dir.label(target.trim_start_matches("./"));
-                self.text().replacen(&format!("]({target}"), &format!("]({label}"), 1)
-            }
-            None => self.text().to_owned(),
-        }
-    }
-
-    /// Its length, line end included.
-    pub(crate) fn bytes(&self) -> usize {
-        self.raw.len()
-    }
-
-    /// The file that it points at.
-    pub(crate) fn path(&self) -> Option<&str> {
-        self.pointer.as_ref()?.path.as_deref()
-    }
-
-    pub(crate) fn points_at(&self, path: &str) -> bool {
-        self.path().is_some_and(|own| composed(own) == composed(path))
-    }
-
-    pub(crate) fn is_blank(&self) -> bool {
-        self.raw.trim().is_empty()
-    }
-
-    pub(crate) fn heading(&self) -> Option<(usize, &str)> {
-        super::heading(&self.raw).filter(|_| !self.is_code)
-    }
-
-    pub(crate) fn set(&mut self, text: &str) {
-        self.raw = format!("{text}{}", &self.raw[self.text().len()..]);
-        self.pointer = Pointer::parse(text);
-    }
-}
-
-/// One index file.
-#[derive(Debug, Clone)]
-pub(crate) struct Page {
-    pub path: String,
-    pub lines: Vec<Line>,
-    pub(super) line_end: &'static str,
-}
-
-impl Page {
-    pub(crate) fn parse(path: &str, text: &str) -> Self {
-        let (mut fences, mut in_comment) = (Fences::default(), false);
-        let line = |raw: &str| {
-            let is_code = fences.is_code(raw);
-            let pointer = if is_code || in_comment { None } else { Pointer::parse(raw) };
-            in_comment = (in_comment || raw.trim_start().starts_with("<!--")) && !raw.contains("-->");
-            Line { raw: raw.to_owned(), pointer, is_code }
-        };
-        Self { path: path.to_owned(), lines: lines_of(text).map(line).collect(), line_end: encoding::line_end(text) }
-    }
-
-    pub(crate) fn text(&self) -> String {
-        self.lines.iter().map(|line| line.raw.as_str()).collect()
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.lines.iter().map(Line::bytes).sum()
-    }
-
-    pub(crate) fn push(&mut self, text: &str) {
-        self.insert(self.lines.len(), text);
-    }
-
-    pub(crate) fn insert(&mut self, at: usize, text: &str) {
-        if let Some(above) = self.lines[..at].last_mut().filter(|above| !above.raw.ends_with(['\r', '\n'])) {
-            above.raw.push_str(self.line_end);
-        }
-        self.lines.insert(
-            at,
-            Line { raw: format!("{text}{}", self.line_end), pointer: Pointer::parse(text), is_code: false },
-        );
-    }
-
-    /// Adds pointers at the end, or at the top where a fence or comment left open would swallow them.
-    fn add_pointers(&mut self, texts: &[&str]) {
-        let is_swallowed = |page: &Self| {
-            let probed = Self::parse("", &format!("{}\n- [a](a.md)", page.text()));
-            probed.lines.last().is_some_and(|last| last.pointer.is_none())
-        };
-        let has_open_block =
-            self.lines.iter().any(|line| line.is_code || line.raw.contains("<!--")) && is_swallowed(self);
-        let below = self.lines.split_off(if has_open_block { 0 } else { self.lines.len() });
-        texts.iter().for_each(|text| self.push(text));
-        self.lines.extend(below);
-    }
-}
-
-/// The lines with their ends. As in Markdown, a lone CR ends one too.
-fn lines_of(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let end = text.find(['\r', '\n']).map_or(text.len(), |at| at + 1 + usize::from(text[at..].starts_with("\r\n")));
-        let line;
-        (line, text) = text.split_at(end);
-        Some(line).filter(|line| !line.is_empty())
-    })
-}
-
-/// The index of one folder: `MEMORY.md` first, then its sub-indexes.
+/// The index of one folder: `MEMORY.md` first, then `MEMORY-2.md` and so on, then the owner's own sub-indexes.
 #[derive(Debug, Clone)]
 pub(crate) struct Catalog {
     pub pages: Vec<Page>,
+    /// What the edits so far had to leave undone, for the user.
+    pub notices: Vec<String>,
 }
 
 impl Catalog {
+    /// Reads no notes, so of the owner's sub-indexes it finds only those with a name like `MEMORY-archive.md`.
     pub(crate) fn load(changes: &mut Changeset) -> Result<Self> {
-        let names = changes
-            .memory_dir
-            .dir
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
-        let mut names: Vec<String> =
-            names.chain(changes.paths()).filter(|name| FileKind::of(name) == FileKind::Index).collect();
-        names.sort_by(|a, b| (a.len(), b).cmp(&(b.len(), a)));
-        names.dedup();
-        let (mains, mut subs): (Vec<String>, Vec<String>) =
-            names.into_iter().partition(|name| name.eq_ignore_ascii_case(INDEX));
-        let main = mains
-            .iter()
-            .find(|name| *name == INDEX)
-            .or(mains.iter().find(|name| name.starts_with("MEMORY")))
-            .map_or(INDEX, String::as_str);
-        subs.retain(|name| changes.exists(name));
-        subs.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-        let paths = [main].into_iter().chain(subs.iter().map(String::as_str));
-        Ok(Self { pages: paths.map(|path| Ok(Page::parse(path, &changes.text(path)?))).collect::<Result<_>>()? })
+        let entries = changes.memory_dir.dir.read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let names = names.chain(changes.paths()).filter(|name| is_named_like_index(name)).collect();
+        Self::load_among(changes, names)
+    }
+
+    /// Reads every note, to find the owner's sub-indexes whatever their names are.
+    pub(crate) fn load_all(changes: &mut Changeset) -> Result<Self> {
+        let listed = changes.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path);
+        let mut paths: Vec<String> = listed.chain(changes.paths()).collect();
+        // An index that is a symbolic link is not listed.
+        paths.extend(Self::load(changes)?.pages.into_iter().map(|page| page.path));
+        Self::load_among(changes, paths)
+    }
+
+    fn load_among(changes: &mut Changeset, mut paths: Vec<String>) -> Result<Self> {
+        paths.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        paths.dedup();
+        let (mains, mut others): (Vec<String>, Vec<String>) =
+            paths.into_iter().partition(|path| path.eq_ignore_ascii_case(INDEX));
+        others.retain(|path| changes.exists(path));
+        let mains = mains.iter().rev().filter(|name| name.starts_with("MEMORY") && changes.exists(name));
+        let main = mains.min_by_key(|name| *name != INDEX).map_or(INDEX, String::as_str);
+        let numbered = others.iter().map(String::as_str).filter(|path| FileKind::of(path) == FileKind::Index);
+        let mut targets = LinkTargets::default();
+        let mut pages = Vec::new();
+        for path in [main].into_iter().chain(numbered) {
+            let text = changes.text(path)?;
+            pages.push(read_page(changes, &mut targets, path, &text));
+        }
+        let notes = others.iter().filter(|path| FileKind::of(path) == FileKind::Note);
+        pages.extend(notes.filter_map(|path| own_sub_index(changes, &mut targets, path)));
+        Ok(Self { pages, notices: Vec::new() })
+    }
+
+    /// Whether the note at `path` is one of the owner's sub-indexes.
+    pub(crate) fn is_own_sub_index(changes: &mut Changeset, path: &str) -> bool {
+        own_sub_index(changes, &mut LinkTargets::default(), path).is_some()
+    }
+
+    /// `text` as the index at `path`, with its links followed in the folder.
+    pub(crate) fn page_of(changes: &mut Changeset, path: &str, text: &str) -> Page {
+        read_page(changes, &mut LinkTargets::default(), path, text)
+    }
+
+    pub(crate) fn is_page(&self, path: &str) -> bool {
+        self.pages.iter().any(|page| page.path == path)
     }
 
     /// Every pointer to a file that is not itself an index.
@@ -165,30 +79,133 @@ impl Catalog {
             .filter(|(path, _)| FileKind::of(path) != FileKind::Index)
     }
 
-    /// Makes `line` the pointer to `path`, in `MEMORY.md` itself and in the place that it had there.
+    /// Every file that the index links to, in whatever way.
+    pub(crate) fn linked(&self) -> HashSet<&str> {
+        self.pages.iter().flat_map(|page| &page.lines).flat_map(Line::paths).collect()
+    }
+
+    /// The notes that no index links to.
+    pub(crate) fn unlisted(changes: &mut Changeset) -> Result<Vec<String>> {
+        let files = changes.memory_dir.list(&mut Vec::new());
+        let unlisted_in = |catalog: Self| {
+            let linked: HashSet<_> = catalog.linked().into_iter().map(composed).collect();
+            let notes = files.iter().filter(|file| file.kind == FileKind::Note && !catalog.is_page(&file.path));
+            notes.map(|file| file.path.clone()).filter(|path| !linked.contains(&composed(path))).collect::<Vec<_>>()
+        };
+        let unlisted = unlisted_in(Self::load(changes)?);
+        if unlisted.is_empty() { Ok(unlisted) } else { Self::load_all(changes).map(unlisted_in) }
+    }
+
+    /// The files that a link leads to which a dream does not rewrite: any but a numbered page's inline pointer.
+    pub(crate) fn firmly_linked(&self) -> impl Iterator<Item = &str> {
+        self.pages.iter().flat_map(|page| {
+            page.lines.iter().flat_map(|line| {
+                let movable = line.pointer.as_ref().filter(|it| page.is_overflow() && it.link.kind == LinkKind::Inline);
+                line.links().skip(usize::from(movable.is_some())).filter_map(|link| link.path.as_deref())
+            })
+        })
+    }
+
+    /// Makes `line` the pointer to `path`. It keeps its place, unless that is in a sub-index that dreamkeep keeps.
     pub(crate) fn set(&mut self, path: &str, line: &str) {
-        for sub_index in &mut self.pages[1..] {
-            sub_index.lines.retain(|old| !old.points_at(path));
+        let Some((page, at)) = self.place_of(path) else {
+            if !self.linked().iter().any(|linked| composed(linked) == composed(path)) {
+                self.add(&[line]);
+            }
+            return;
+        };
+        if self.take_from_overflow(page, at).is_some() {
+            return self.add(&[line]);
         }
-        match self.pages[0].lines.iter_mut().find(|old| old.points_at(path)) {
-            Some(old) => old.set(line),
-            None => self.add(&[line]),
+        let page = &mut self.pages[page];
+        let wrapped = at + 1..page.paragraph_end(at);
+        let old = &page.lines[at];
+        let links = page.lines[at..wrapped.end].iter().flat_map(Line::paths);
+        let is_shared = links.into_iter().any(|other| composed(other) != composed(path));
+        let is_sure = page.lines[wrapped.clone()].iter().all(|line| line.indent() > old.indent());
+        let is_generated =
+            old.pointer.as_ref().is_some_and(|it| old.text() == Pointer::line(&it.title, path, &it.hook));
+        if page.has_conflict {
+            self.notices.push(conflict_notice(page));
+        } else if !is_sure || (is_shared && !is_generated) || old.shape == Shape::TableRow || page.path.contains('/') {
+            self.notices.push(format!(
+                "{} still says \"{}\"; edit that if it no longer fits.",
+                page.path,
+                excerpt(old.text())
+            ));
+        } else {
+            let marker = &old.text()[..old.text().len() - after_marker(old.text()).len()];
+            // A link of another kind is the owner's habit, and only what follows it changes.
+            let own = old.pointer.as_ref().filter(|own| own.link.kind != LinkKind::Inline && !own.hook.is_empty());
+            let text = match own.zip(Pointer::parse(line)) {
+                Some((own, new)) => format!("{}{}", &old.text()[..own.hook_start], new.hook),
+                None => format!("{marker}{}", after_marker(line)),
+            };
+            page.lines[at].set(&text);
+            page.lines.drain(wrapped);
         }
     }
 
+    /// Gives `path` a pointer in `MEMORY.md` itself: the one that it has, where that can move, or else `line`.
+    pub(crate) fn bring_to_main(&mut self, path: &str, line: &str) {
+        if !self.pages[0].lines.iter().flat_map(Line::paths).any(|linked| composed(linked) == composed(path)) {
+            let own = self.place_of(path).and_then(|(page, at)| self.take_from_overflow(page, at));
+            self.add(&[own.as_ref().map_or(line, |own| own.text().trim_start())]);
+        }
+    }
+
+    fn place_of(&self, path: &str) -> Option<(usize, usize)> {
+        let place = |page: &Page| page.lines.iter().position(|line| line.points_at(path));
+        self.pages.iter().enumerate().find_map(|(number, page)| Some((number, place(page)?)))
+    }
+
+    fn take_from_overflow(&mut self, page: usize, at: usize) -> Option<Line> {
+        let may_move = page > 0 && !self.pages[0].has_conflict;
+        let page = &mut self.pages[page];
+        (may_move && page.is_overflow() && page.is_plain_pointer(at)).then(|| page.lines.remove(at))
+    }
+
+    /// Adds pointers at the end of `MEMORY.md`, or at the top where a fence or comment left open would swallow them.
     pub(crate) fn add(&mut self, lines: &[&str]) {
-        self.pages[0].add_pointers(lines);
+        let main = &mut self.pages[0];
+        if main.has_conflict {
+            return self.notices.push(conflict_notice(main));
+        }
+        let start = if main.has_open_end() { 0 } else { main.lines.len() };
+        (start..).zip(lines).for_each(|(at, text)| main.insert(at, text));
     }
 
-    pub(crate) fn remove(&mut self, path: &str) {
-        for page in &mut self.pages {
-            page.lines.retain(|line| !line.points_at(path));
+    /// Removes the note at `path` from `changes` with its part of the index, and gives the notices.
+    pub(crate) fn remove_note(changes: &mut Changeset, path: &str) -> Result<Vec<String>> {
+        // A wiki link is followed only while its note is there.
+        let mut catalog = Self::load_all(changes)?;
+        changes.remove(path)?;
+        catalog.pages.retain(|page| page.path != path);
+        catalog.remove(path, changes);
+        catalog.save(changes).map(|()| catalog.notices)
+    }
+
+    /// Takes out the part that belongs to the note at `path`.
+    pub(crate) fn remove(&mut self, path: &str, changes: &Changeset) {
+        let is_gone = |other: &str| composed(other) == composed(path);
+        for page in self.pages.iter_mut().filter(|page| page.lines.iter().flat_map(Line::paths).any(is_gone)) {
+            if page.has_conflict {
+                self.notices.push(conflict_notice(page));
+                continue;
+            }
+            for left in page.unlink(&is_gone, &|other| changes.exists(other)) {
+                self.notices.push(format!(
+                    "{} keeps \"{}\", which may be about {path} too.",
+                    page.path,
+                    excerpt(&left)
+                ));
+            }
         }
     }
 
     /// Puts the pages that were edited into `changes`.
     pub(crate) fn save(&self, changes: &mut Changeset) -> Result<()> {
-        for page in &self.pages {
+        for page in self.pages.iter().filter(|page| !page.has_conflict) {
             let text = page.text();
             if text != changes.text(&page.path)? {
                 changes.write(&page.path, &text)?;
@@ -196,4 +213,56 @@ impl Catalog {
         }
         Ok(())
     }
+}
+
+impl Page {
+    /// Whether it is `MEMORY.md` or a numbered sub-index, and may be written.
+    pub(crate) fn is_overflow(&self) -> bool {
+        FileKind::of(&self.path) == FileKind::Index && !self.has_conflict
+    }
+}
+
+fn read_page(changes: &mut Changeset, targets: &mut LinkTargets, path: &str, text: &str) -> Page {
+    let mut page = Page::parse(path, text);
+    let folder = page.folder().to_owned();
+    page.resolve(|link| match link.kind {
+        LinkKind::Reference => link.path.clone(),
+        // The usual link needs no look at the disk.
+        LinkKind::Inline if link.path.is_some() && !link.target.contains('/') => link.path.clone(),
+        _ => targets.find(changes, &folder, link),
+    });
+    page
+}
+
+/// The note at `path` as a sub-index, if it is one: people keep lists of pointers under any name.
+fn own_sub_index(changes: &mut Changeset, targets: &mut LinkTargets, path: &str) -> Option<Page> {
+    let document = changes.read(path).ok()??;
+    let is_linking = |line: &&str| [".md", "[[", "]["].iter().any(|mark| line.contains(mark));
+    let linking = document.text.lines().filter(is_linking).count();
+    if linking == 0 || 12 * linking < document.text.lines().count() {
+        return None;
+    }
+    let note = Note::parse(path, document);
+    // What is pinned or says how to work is a note, even where each of its lines starts with a link.
+    if note.pinned || matches!(note.kind, Some(NoteType::User | NoteType::Feedback)) {
+        return None;
+    }
+    let text = document.text.clone();
+    let page = read_page(changes, targets, path, &text);
+    let is_list =
+        page.lines.iter().filter_map(Line::path).count() > 1 || note.kind.is_none() && is_named_like_index(path);
+    (is_list && page.is_mostly_pointers(|path| changes.exists(path)) && !is_conflict_copy(changes, path))
+        .then_some(page)
+}
+
+pub(crate) fn is_named_like_index(path: &str) -> bool {
+    path.starts_with("MEMORY") && is_markdown(path) && !path.contains('/')
+}
+
+fn conflict_notice(page: &Page) -> String {
+    format!("{} has the markers of a merge conflict, and was left as it is. Resolve it, then run a dream.", page.path)
+}
+
+fn excerpt(line: &str) -> String {
+    clip(redact(line).trim(), 200)
 }

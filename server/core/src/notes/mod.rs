@@ -5,23 +5,31 @@
 mod anchor;
 mod catalog;
 mod changeset;
+mod conflicts;
 mod document;
 mod entries;
 mod frontmatter;
+mod link_targets;
+mod links;
 pub(crate) mod log;
 mod memory_dir;
 mod note;
 mod overflow;
+mod page;
 mod pointer;
 mod rules;
 mod secrets;
+mod unlink;
 
 pub(crate) use anchor::{Anchor, TurnSpan};
-pub(crate) use catalog::{Catalog, Line, Page};
+pub(crate) use catalog::{Catalog, is_named_like_index};
 pub(crate) use changeset::{Changeset, FileChange};
+pub(crate) use conflicts::{conflict, conflicts_in, has_conflict_markers};
 pub(crate) use document::Document;
 pub(crate) use entries::{Entry, Fences, day_in_name, entries, entry_id, heading, is_entry_id};
 pub(crate) use frontmatter::Frontmatter;
+pub(crate) use link_targets::{file_name_of, wiki_name};
+pub(crate) use links::{Link, LinkKind, linked_paths};
 pub(crate) use memory_dir::{
     FileKind, GLOBAL_PREFIX, INDEX, ListedFile, MemoryDir, MemoryDirs, TEAM_CAUTION, TEAM_PREFIX, is_markdown,
     resolve_links,
@@ -30,6 +38,7 @@ pub use note::NoteType;
 pub(crate) use note::{Note, file_name_for, summary_line};
 pub(crate) use overflow::is_within_caps;
 pub use overflow::{INDEX_BYTES, INDEX_LINES};
-pub(crate) use pointer::{LINE_CHARS, Pointer, linked_paths};
+pub(crate) use page::{Line, Page, text_of};
+pub(crate) use pointer::{LINE_CHARS, Pointer};
 pub(crate) use rules::{markdown_under, nested_rule_folders, rule_files};
 pub(crate) use secrets::restore_secrets;

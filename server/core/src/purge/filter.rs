@@ -8,13 +8,15 @@ use crate::base::digest;
 use crate::base::error::Result;
 use crate::compact::digests;
 use crate::history::Sift;
-use crate::notes::{Anchor, Changeset, Document, FileKind, GLOBAL_PREFIX, MemoryDir, Page, log};
+use crate::notes::{self, Anchor, Changeset, Document, FileKind, GLOBAL_PREFIX, LinkKind, MemoryDir, Page, log};
 use crate::store::tombstones::{Mark, Marks};
 
 pub(crate) struct PurgeFilter<'a> {
     scope: &'a str,
     marks: &'a Marks,
-    quoting: Option<&'a BTreeSet<String>>,
+    memory_dir: &'a MemoryDir,
+    /// `None` for another machine's files.
+    folder: Option<&'a Folder>,
     /// Whether a path, or a global note's label, is that of a purged file.
     is_gone: Box<dyn Fn(&str) -> bool + 'a>,
 }
@@ -25,7 +27,8 @@ impl PurgePlan {
         PurgeFilter {
             scope: folder.memory_dir.scope(&self.project),
             marks: &self.marks,
-            quoting: Some(&folder.quoting),
+            memory_dir: &folder.memory_dir,
+            folder: Some(folder),
             is_gone: Box::new(move |path| folder.files.contains(path) || is_global(path)),
         }
     }
@@ -47,7 +50,7 @@ impl PurgePlan {
         for path in &paths {
             let text = changes.text(path)?;
             match filter.sift(path, &text) {
-                Some(left) if left == text => {}
+                Some(left) if left == text || (filter.is_index(path) && notes::has_conflict_markers(&text)) => {}
                 Some(left) => changes.tidy(path, &left)?,
                 None => changes.remove(path)?,
             }
@@ -65,15 +68,11 @@ impl Sift for PurgeFilter<'_> {
         let is_marked = |line: &str| self.marks.contains(&Mark::line(self.scope, line));
         match FileKind::of(path) {
             _ if self.takes(path) => None,
-            FileKind::Note if self.quoting.is_some_and(|quoting| quoting.contains(path)) => {
+            _ if self.is_index(path) => Some(self.sift_index(path, text).0),
+            FileKind::Note if self.folder.is_some_and(|folder| folder.quoting.contains(path)) => {
                 Some(text.split_inclusive('\n').filter(|line| !is_marked(line)).collect())
             }
-            FileKind::Note => Some(text.to_owned()),
-            FileKind::Index => {
-                let mut page = Page::parse(path, text);
-                page.lines.retain(|line| !line.path().map_or_else(|| is_marked(line.text()), |it| self.takes(it)));
-                Some(page.text())
-            }
+            FileKind::Note | FileKind::Index => Some(text.to_owned()),
             FileKind::Log if log::is_digest(path) => {
                 digests::without(text, |id| self.marks.contains(&Mark::entry_id(self.scope, id)))
             }
@@ -85,6 +84,25 @@ impl Sift for PurgeFilter<'_> {
 }
 
 impl PurgeFilter<'_> {
+    pub(super) fn is_index(&self, path: &str) -> bool {
+        FileKind::of(path) == FileKind::Index
+            || self.folder.map_or(notes::is_named_like_index(path), |folder| folder.sub_indexes.contains(path))
+    }
+
+    /// What is left of an index, and the lines of that which may still speak of a purged note.
+    pub(super) fn sift_index(&self, path: &str, text: &str) -> (String, Vec<String>) {
+        let mut page = Page::parse(path, text);
+        let is_note = |path: &str| self.folder.is_none() || self.memory_dir.dir.join(path).exists();
+        page.resolve_by_spelling(|link| {
+            let known = self.folder?.link_targets.get(&notes::wiki_name(&link.target))?;
+            let is_spelt_out = link.kind != LinkKind::Wiki && !link.target.contains('/');
+            (!is_spelt_out).then(|| known.clone())
+        });
+        let left = page.unlink(&|path| self.takes(path), &is_note);
+        page.lines.retain(|line| line.path().is_some() || !self.marks.contains(&Mark::line(self.scope, line.text())));
+        (page.text(), left)
+    }
+
     pub(super) fn has_entry(&self, path: &str, entry: &str) -> bool {
         let anchor = Anchor::find(entry);
         let told_of = match anchor.and_then(Anchor::turns) {
@@ -139,8 +157,13 @@ pub(crate) fn without_purged(
             && (was_at(path) || marks.contains(&Mark::body(scope, Version::of(path, document).body())))
     };
     let purged: BTreeSet<&str> = files.iter().filter(is_purged).map(|(path, _)| path.as_str()).collect();
-    let filter =
-        PurgeFilter { scope, marks, quoting: None, is_gone: Box::new(|path| purged.contains(path) || was_at(path)) };
+    let filter = PurgeFilter {
+        scope,
+        marks,
+        memory_dir,
+        folder: None,
+        is_gone: Box::new(|path| purged.contains(path) || was_at(path)),
+    };
     let sift = |(path, document): &(String, Document)| match filter.sift(path, &document.text)? {
         left if left == document.text => Some((path.clone(), document.clone())),
         left if left.trim().is_empty() => None,

@@ -79,7 +79,7 @@ impl KnownNote {
         for file in memory_dir.list(&mut Vec::new()).iter().filter(|file| is_note(&file.path)) {
             add(&file.path, memory_dir.read(&file.path).ok().flatten(), true);
         }
-        let catalog = Catalog::load(&mut Changeset::new(memory_dir))?;
+        let catalog = Catalog::load_all(&mut Changeset::new(memory_dir))?;
         for line in catalog.pages.iter().flat_map(|page| &page.lines) {
             // A note that was deleted by hand may have left only this.
             if let Some(path) = line.path().filter(|path| is_note(path)) {

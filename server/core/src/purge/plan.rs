@@ -98,6 +98,12 @@ pub(crate) struct Folder {
     pub revisions: BTreeMap<String, String>,
     /// Other notes, which no longer say what a purged one said, but whose old versions do.
     pub quoting: BTreeSet<String>,
+    /// The owner's own sub-indexes.
+    #[serde(default)]
+    pub sub_indexes: BTreeSet<String>,
+    /// The file that each wiki link, or link of another unusual kind, leads to, by its `wiki_name`.
+    #[serde(default)]
+    pub link_targets: BTreeMap<String, String>,
 }
 
 /// Exactly what a purge erases. [`Memory::plan_purge`](crate::Memory::plan_purge) makes it.

@@ -24,11 +24,11 @@ const SESSIONS_READ: usize = 8;
 const TURNS_READ: u32 = 120;
 
 /// A section for each of `memory_dirs` that has an index. The global notes come first, being the same in every project.
-pub(crate) fn index_sections(mut memory_dirs: Vec<&MemoryDir>) -> Vec<String> {
+pub(crate) fn index_sections(mut memory_dirs: Vec<&MemoryDir>, checkout: &Path) -> Vec<String> {
     memory_dirs.sort_by_key(|memory_dir| !memory_dir.is_global());
     let mut room = INDEX_BYTES;
     let section = |memory_dir: &MemoryDir| {
-        let section = index_section(memory_dir, if memory_dir.is_global() { GLOBAL_BYTES } else { room });
+        let section = index_section(memory_dir, checkout, if memory_dir.is_global() { GLOBAL_BYTES } else { room });
         room = room.saturating_sub(section.len());
         section
     };
@@ -40,9 +40,13 @@ pub(crate) fn room_left_by(sections: &[String]) -> usize {
     INDEX_BYTES.saturating_sub(sections.iter().map(String::len).sum())
 }
 
-fn index_section(memory_dir: &MemoryDir, mut room: usize) -> String {
+fn index_section(memory_dir: &MemoryDir, checkout: &Path, mut room: usize) -> String {
     let Ok(catalog) = Catalog::load(&mut Changeset::new(memory_dir)) else { return String::new() };
-    let is_gone = |line: &Line| line.path().is_some_and(|path| !memory_dir.dir.join(path).exists());
+    // A line with a further link, or a path through a folder, may still lead somewhere: into the checkout, say.
+    let is_missing =
+        |path: &str| !path.contains('/') && !memory_dir.dir.join(path).exists() && !checkout.join(path).exists();
+    let is_gone =
+        |line: &Line| line.path().is_some() && line.links().all(|it| it.path.as_deref().is_some_and(is_missing));
     let lines = catalog.pages.iter().take(1).flat_map(|page| &page.lines);
     let lines: Vec<&Line> = lines.filter(|line| !line.is_blank()).take(INDEX_LINES).filter(|l| !is_gone(l)).collect();
     if lines.iter().all(|line| line.heading().is_some()) {

@@ -20,12 +20,17 @@ pub(super) fn reconcile(
     fates: &Fates,
 ) -> Result<()> {
     let indexes = || theirs.files.iter().filter(|(path, _)| FileKind::of(path) == FileKind::Index);
-    let their_pages = Vec::from_iter(indexes().map(|(path, document)| Page::parse(path, &document.text)));
+    let their_pages = Vec::from_iter(indexes().map(|(path, document)| Catalog::page_of(changes, path, &document.text)));
     let base_of = |path: &str| ours.lineage.get(path)?.base(theirs.lineage.get(path)?);
     let bases: Vec<&Outline> = before.pages.iter().filter_map(|page| base_of(&page.path)).collect();
     let is_old = |line: &str| bases.iter().any(|base| base.has(line));
 
-    let merged = Catalog::load(changes)?;
+    let mut merged = Catalog::load(changes)?;
+    // A wiki link to a note that the import removes can only be followed in the index as it was.
+    let known: BTreeMap<_, _> = before.pages.iter().flat_map(Page::links).map(|it| (&it.target, &it.path)).collect();
+    for page in &mut merged.pages {
+        page.resolve(|link| link.path.clone().or_else(|| (*known.get(&link.target)?).clone()));
+    }
     let our_pointers = pointers(&before.pages);
     let their_pointers = pointers(&their_pages);
     let merged_pointers = pointers(&merged.pages);
@@ -40,7 +45,7 @@ pub(super) fn reconcile(
         if !changes.exists(path) {
             let is_unwanted = fate.is_some() || ours.lineage.get(path).is_some_and(|past| past.is_gone());
             if fate == Some(&Fate::Removed) || (is_unwanted && our.is_empty()) {
-                catalog.remove(path);
+                catalog.remove(path, changes);
             }
             continue;
         }
@@ -77,7 +82,12 @@ pub(super) fn reconcile(
     // An index that is one machine's as it stands is left so, also over its caps.
     let text = catalog.pages[0].text();
     if !before.pages.iter().chain(&their_pages).any(|page| page.text() == text) {
-        catalog.link_sub_indexes();
+        let own: BTreeSet<&str> = before.pages[0].lines.iter().map(Line::text).collect();
+        let listed: BTreeSet<&str> = before.pages[0].lines.iter().filter_map(Line::path).collect();
+        for line in &mut catalog.pages[0].lines {
+            line.is_new = !own.contains(line.text()) && line.path().is_none_or(|path| !listed.contains(path));
+        }
+        catalog.link_sub_indexes(changes);
         catalog.meet_caps(changes);
     }
     catalog.save(changes)
@@ -103,6 +113,12 @@ fn owned(lines: &[&str]) -> Vec<String> {
 
 /// Leaves `text` as the one pointer to `path`, in the place of the first.
 fn keep_only(catalog: &mut Catalog, path: &str, text: &str) {
+    // A line that holds more than this pointer would take that with it.
+    let is_plain =
+        |page: &Page| (0..page.lines.len()).all(|at| page.lines[at].path() != Some(path) || page.is_plain_pointer(at));
+    if !catalog.pages.iter().all(is_plain) {
+        return;
+    }
     let mut is_first = true;
     for page in &mut catalog.pages {
         page.lines.retain(|line| line.path() != Some(path) || std::mem::take(&mut is_first));

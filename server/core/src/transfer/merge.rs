@@ -86,7 +86,16 @@ pub(super) fn merge(
             continue;
         }
         let kind = FileKind::of(path);
-        let fate = match (decide(kind, our, their), their.document) {
+        let verdict = decide(kind, our, their);
+        if our.document.is_some() && !matches!(verdict, Verdict::Ours) {
+            let is_marked = document.is_some_and(|theirs| notes::has_conflict_markers(&theirs.text));
+            let theirs = || is_marked.then(|| "the other machine's has the markers of a merge conflict".to_owned());
+            if let Some(why) = notes::conflict(changes, path).or_else(theirs) {
+                warnings.push(format!("`{path}` is not merged: {why}"));
+                continue;
+            }
+        }
+        let fate = match (verdict, their.document) {
             (Verdict::Ours, None) => continue,
             (Verdict::Ours, Some(_)) => our.document.is_none().then_some(Fate::LeftOut),
             (Verdict::Theirs | Verdict::Conflict, Some(document))

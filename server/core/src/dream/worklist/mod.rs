@@ -3,6 +3,7 @@
 //! An item stays on the list until a model has judged it, whatever dreams come between.
 
 mod doubts;
+mod index;
 mod library;
 mod news;
 
@@ -39,6 +40,8 @@ pub enum WorkKind {
     Pair,
     /// A note that tells of a change, which older notes may not know of.
     Update,
+    /// A line of the index that is too long, or content that was written into it.
+    Index,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -102,7 +105,8 @@ impl Dreamer<'_> {
         let (drifted, stale) = gatherer.drifted()?;
         let (code, close) = (gatherer.about_code(&stale), gatherer.close_notes());
         let (pairs, updates) = (gatherer.pairs(&close), gatherer.updates(&close));
-        let kinds = [gatherer.log_entries()?, drifted, code, gatherer.signals()?, pairs, updates];
+        let index = gatherer.wordy_index_lines()?;
+        let kinds = [gatherer.log_entries()?, drifted, code, gatherer.signals()?, pairs, updates, index];
         Ok((kinds.into_iter().flat_map(|items| items.into_iter().take(MOST_OF_A_KIND)).collect(), stale))
     }
 }

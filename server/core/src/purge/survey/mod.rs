@@ -43,6 +43,8 @@ pub(crate) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(crate) fn add_folder(&mut self, memory_dir: &MemoryDir) {
         self.plan.folders.push(Folder {
+            sub_indexes: BTreeSet::new(),
+            link_targets: BTreeMap::new(),
             memory_dir: memory_dir.clone(),
             files: BTreeSet::new(),
             revisions: BTreeMap::new(),
@@ -103,6 +105,7 @@ impl<'a> Survey<'a> {
     /// Completes the plan with what stays: `files` are all that the project searches.
     pub(crate) fn finish(mut self, files: &[MarkdownFile]) -> Result<PurgePlan> {
         let traces = self.traces_of_chosen()?;
+        self.follow_index_links()?;
         self.find_quoting_versions(&traces);
         self.find_derived_notes()?;
         self.look_through(files, &traces);
@@ -134,7 +137,7 @@ impl<'a> Survey<'a> {
     fn rehearse(&self, folder: &Folder) -> Result<Vec<String>> {
         let (mut changes, mut lines) = (Changeset::new(&folder.memory_dir), Vec::new());
         self.plan.sift_folder(folder, &mut changes)?;
-        for change in changes.into_changes().into_iter().filter(|it| FileKind::of(&it.path) == FileKind::Index) {
+        for change in changes.into_changes().into_iter().filter(|it| self.plan.filter(folder).is_index(&it.path)) {
             let Some((before, after)) = change.before.zip(change.after) else { continue };
             let after = Document::new(after, before.modified).text;
             let staying: BTreeSet<&str> = after.lines().collect();

@@ -8,9 +8,9 @@ use crate::base::error::Result;
 use crate::history::Sift;
 use crate::index::MarkdownFile;
 use crate::notes::is_entry_id;
-use crate::notes::{self, Anchor, Document, Entry, Note};
-use crate::purge::Names;
+use crate::notes::{self, Anchor, Catalog, Changeset, Document, Entry, LinkKind, Note, Page};
 use crate::purge::traces::{Trace, Traces, says};
+use crate::purge::{KnownNote, Names};
 use crate::sessions::{self, TurnKind};
 use crate::store::tombstones::Mark;
 
@@ -65,6 +65,25 @@ impl Survey<'_> {
         Ok(())
     }
 
+    /// Notes how each index is read while the notes are still there, since its old versions are sifted afterwards.
+    pub(super) fn follow_index_links(&mut self) -> Result<()> {
+        for folder in &mut self.plan.folders {
+            let catalog = Catalog::load_all(&mut Changeset::new(&folder.memory_dir))?;
+            folder.sub_indexes = catalog.pages[1..].iter().map(|page| page.path.clone()).collect();
+            let is_here = |note: &&KnownNote| note.memory_dir.key == folder.memory_dir.key;
+            for note in self.chosen.iter().map(|&place| &self.notes[place]).filter(is_here) {
+                let titles = note.versions.iter().map(|version| version.note.title.as_str());
+                let names = titles.chain([notes::file_name_of(&note.path)]);
+                folder.link_targets.extend(names.map(|name| (notes::wiki_name(name), note.path.clone())));
+            }
+            // A name that leads to another note now is that note's.
+            let links = catalog.pages.iter().flat_map(Page::links);
+            let links = links.filter(|link| link.kind == LinkKind::Wiki || link.target.contains('/'));
+            folder.link_targets.extend(links.filter_map(|it| Some((notes::wiki_name(&it.target), it.path.clone()?))));
+        }
+        Ok(())
+    }
+
     /// Names the files that will still speak of what goes, and those that cannot be read.
     pub(super) fn look_through(&mut self, files: &[MarkdownFile], traces: &Traces) {
         let (mut mentions, mut notices) = (Vec::new(), Vec::new());
@@ -80,6 +99,16 @@ impl Survey<'_> {
                     continue;
                 }
             };
+            let index = own.filter(|(folder, path)| {
+                let filter = self.plan.filter(folder);
+                filter.is_index(path) && !filter.takes(path)
+            });
+            if let Some((folder, path)) = index {
+                let (left, unsure) = self.plan.filter(folder).sift_index(path, &text);
+                if !unsure.is_empty() || (left != text && notes::has_conflict_markers(&text)) {
+                    mentions.push(file.label.clone());
+                }
+            }
             let left = match own {
                 Some((folder, path)) => self.plan.filter(folder).sift(path, &text).unwrap_or_default(),
                 None => text,
