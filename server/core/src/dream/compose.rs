@@ -102,7 +102,7 @@ impl Wording {
     }
 }
 
-/// Whether a description or a hook echoes a sentence of `old` in words that `new` has lost, and so would keep the
+/// Whether a description or a summary echoes a sentence of `old` in words that `new` has lost, and so would keep the
 /// old fact alive. One word in common with a long summary is chance.
 pub(super) fn is_outdated(summary: &str, old: &str, new: &str) -> bool {
     let own = topic_words(summary);

@@ -193,10 +193,10 @@ fn point_at(catalog: &mut Catalog, path: &str, old: Option<Shown>, document: &Do
     let pointer = catalog.pointers().find(|(listed, _)| *listed == path);
     let is_true = old.zip(pointer).is_some_and(|(old, (_, pointer))| {
         (&old.note.title, &old.note.description) == (&new.note.title, &new.note.description)
-            && !is_outdated(&pointer.hook, old.body(), new.body())
+            && !is_outdated(&pointer.summary, old.body(), new.body())
     });
     if !is_true {
-        catalog.set(path, &Pointer::line(&new.note.title, path, &new.note.hook(document)));
+        catalog.set(path, &Pointer::line(&new.note.title, path, &new.note.summary(document)));
     }
 }
 

@@ -85,12 +85,12 @@ fn repeats(plan: &mut Plan, page: &Page) -> Result<Vec<usize>> {
         let Some((path, pointer)) = line.path().zip(line.pointer.as_ref()) else { continue };
         // Pointers to two sections of one note are two pointers.
         let anchor = pointer.link.target.split_once('#').map(|(_, anchor)| anchor);
-        let mut is_repeat =
-            !in_section.insert((path, anchor, &pointer.title, &pointer.hook)) && !line.text().starts_with([' ', '\t']);
+        let mut is_repeat = !in_section.insert((path, anchor, &pointer.title, &pointer.summary))
+            && !line.text().starts_with([' ', '\t']);
         if !is_written(line) && plan.notes.contains_key(path) {
             let first = *kept.entry(path).or_insert(line);
             let words = content_words(
-                [&pointer.hook, &format!("{}\n{}", first.text(), plan.files.text(path)?)].map(|it| &**it),
+                [&pointer.summary, &format!("{}\n{}", first.text(), plan.files.text(path)?)].map(|it| &**it),
             );
             is_repeat |= !std::ptr::eq(first, line) && words[0].is_subset(&words[1]);
         }
@@ -149,7 +149,7 @@ pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
             continue;
         };
         let note = Note::parse(&path, document);
-        let line = Pointer::line(&redact(&note.title), &path, &redact(&note.hook(document)));
+        let line = Pointer::line(&redact(&note.title), &path, &redact(&note.summary(document)));
         pointers.extend(plan.decide(&path, &["list"]).then_some((path, line, note.pinned)));
     }
 

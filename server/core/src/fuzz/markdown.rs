@@ -44,7 +44,7 @@ fn round_trip(bytes: &[u8]) -> Option<Document> {
 pub(super) fn check_note(bytes: &[u8]) {
     let Some(document) = round_trip(bytes) else { return };
     let (text, note) = (&document.text, Note::parse("a.md", &document));
-    note.hook(&document);
+    note.summary(&document);
     let block = Frontmatter::parse(text);
     for key in ["name", "description", "type", "modified"] {
         if let Some(value) = block.get(key) {
@@ -78,7 +78,7 @@ pub(super) fn check_index(bytes: &[u8]) {
     check_unlinking(&page);
     for (line, pointer) in page.lines.iter().filter_map(|line| Some((line, line.pointer.as_ref()?))) {
         let path_of = |line: &str| Pointer::parse(line).and_then(|pointer| pointer.link.path);
-        assert_eq!(path_of(&Pointer::line(&pointer.title, "é (1).md", &pointer.hook)).as_deref(), Some("é (1).md"));
+        assert_eq!(path_of(&Pointer::line(&pointer.title, "é (1).md", &pointer.summary)).as_deref(), Some("é (1).md"));
         if pointer.link.path.is_some() {
             let redirected = Page::parse("", &pointer.redirect(line.text(), "new.md"));
             assert!(redirected.lines[0].paths().any(|path| path == "new.md"), "{line:?}");

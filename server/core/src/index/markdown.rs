@@ -27,7 +27,7 @@ pub(crate) struct MarkdownFile {
     pub source: Source,
     pub metadata: Metadata,
     /// What its pointer says, which may be more than the note does.
-    pub hook: String,
+    pub summary: String,
 }
 
 impl MarkdownFile {
@@ -36,7 +36,7 @@ impl MarkdownFile {
         // The change time moves even where an editor, or a dream, keeps the modification time.
         let stamp = [self.metadata.len() as i64, modified, changed(&self.metadata)].map(i64::to_le_bytes);
         let place = self.location.as_os_str().as_encoded_bytes();
-        (digest::hash64(&[stamp.as_flattened(), place, self.hook.as_bytes()]), self.source as u64)
+        (digest::hash64(&[stamp.as_flattened(), place, self.summary.as_bytes()]), self.source as u64)
     }
 
     fn is_index(&self) -> bool {
@@ -115,13 +115,13 @@ pub(super) fn add_file(
     for (place, entry) in notes::entries(text, note.body_start).iter().enumerate() {
         let stated = entry.time(day).filter(|_| file.source != Source::Note).or(note.stated_date);
         let (title, description) = (title(file, &note, entry), note.description.clone().unwrap_or_default());
-        let hook = if place == 0 && !description.contains(file.hook.trim_end_matches('…')) {
-            redact(&file.hook)
+        let summary = if place == 0 && !description.contains(file.summary.trim_end_matches('…')) {
+            redact(&file.summary)
         } else {
             "".into()
         };
         let name = if day.is_none() { file.label.as_str() } else { "" };
-        let about = [title.as_str(), &description, &hook, name, &entry.parents.join("\n")].join("\n");
+        let about = [title.as_str(), &description, &summary, name, &entry.parents.join("\n")].join("\n");
 
         let body = &text[entry.span.clone()];
         let is_list = file.is_index() || is_sub_index || notes::log::is_digest(&file.label);

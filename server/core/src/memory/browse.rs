@@ -183,7 +183,7 @@ fn card(memory_dir: &MemoryDir, path: &str, document: &Document) -> NoteCard {
     NoteCard {
         path: memory_dir.label(path),
         title: clip(&note.title, LISTED_CHARS),
-        summary: clip(&note.hook(document), LISTED_CHARS),
+        summary: clip(&note.summary(document), LISTED_CHARS),
         kind: note.kind,
         scope: if memory_dir.is_global() { Scope::Global } else { Scope::Project },
         pinned: note.pinned,

@@ -177,7 +177,7 @@ impl<'a> Shown<'a> {
         let entry = entry.map(|(pointer, path)| IndexEntry {
             title: pointer.title.clone(),
             path: memory_dir.label(path),
-            hook: pointer.hook.clone(),
+            hook: pointer.summary.clone(),
             author: None,
         });
         Self { memory_dir, text: clip(&line.text_on(memory_dir), LONGEST_LINE_CHARS), entry }

@@ -31,8 +31,10 @@ impl Memory {
                 changes.write(&path, &text)?;
                 let mut catalog = Catalog::load(changes)?;
                 if is_pinned {
-                    catalog
-                        .bring_to_main(&path, &Pointer::line(&redact(&note.title), &path, &redact(&note.hook(&old))));
+                    catalog.bring_to_main(
+                        &path,
+                        &Pointer::line(&redact(&note.title), &path, &redact(&note.summary(&old))),
+                    );
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
                     visit.notify(catalog.notices);

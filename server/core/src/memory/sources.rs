@@ -114,7 +114,7 @@ impl Visit<'_> {
                     location,
                     source,
                     metadata,
-                    hook: String::new(),
+                    summary: String::new(),
                 });
             }
         }
@@ -174,16 +174,16 @@ impl Visit<'_> {
         self.notify(warnings);
         // An index that cannot be read is reported when it is indexed itself.
         let catalog = Catalog::load(&mut Changeset::new(memory_dir)).ok();
-        let hooks: HashMap<_, &str> = catalog
+        let summaries: HashMap<_, &str> = catalog
             .iter()
             .flat_map(Catalog::pointers)
-            .map(|(path, pointer)| (composed(path), pointer.hook.as_str()))
+            .map(|(path, pointer)| (composed(path), pointer.summary.as_str()))
             .collect();
         let file = |file: ListedFile| MarkdownFile {
             label: memory_dir.label(&file.path),
             location: memory_dir.dir.join(&file.path),
             source: if file.kind == FileKind::Log { Source::Log } else { Source::Note },
-            hook: hooks.get(&*composed(&file.path)).copied().unwrap_or_default().to_owned(),
+            summary: summaries.get(&*composed(&file.path)).copied().unwrap_or_default().to_owned(),
             metadata: file.metadata,
         };
         listed.into_iter().map(file).collect()

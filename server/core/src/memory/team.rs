@@ -65,7 +65,7 @@ impl Visit<'_> {
                 location,
                 source: Source::Team,
                 metadata,
-                hook: String::new(),
+                summary: String::new(),
             },
             note,
         });
@@ -110,10 +110,10 @@ impl Visit<'_> {
         let line = |(path, document): (String, Document)| {
             let shown = document.redacted();
             let note = Note::parse(&path, &shown);
-            let (hook, author) = (note.hook(&shown), team::author_of(&shown.text));
+            let (summary, author) = (note.summary(&shown), team::author_of(&shown.text));
             let by = author.as_ref().map(|author| format!(" (by {author})")).unwrap_or_default();
-            let line = Pointer::line(&note.title, &path, &hook) + &by;
-            (note.date, line, IndexEntry { title: note.title, path, hook, author })
+            let line = Pointer::line(&note.title, &path, &summary) + &by;
+            (note.date, line, IndexEntry { title: note.title, path, hook: summary, author })
         };
         let mut lines: Vec<_> = self.team_documents().into_iter().map(line).collect();
         lines.sort_by_key(|(date, ..)| std::cmp::Reverse(*date));

@@ -124,7 +124,7 @@ impl Catalog {
         let is_shared = links.into_iter().any(|other| composed(other) != composed(path));
         let is_sure = page.lines[wrapped.clone()].iter().all(|line| line.indent() > old.indent());
         let is_generated =
-            old.pointer.as_ref().is_some_and(|it| old.text() == Pointer::line(&it.title, path, &it.hook));
+            old.pointer.as_ref().is_some_and(|it| old.text() == Pointer::line(&it.title, path, &it.summary));
         if page.has_conflict {
             self.notices.push(conflict_notice(page));
         } else if !is_sure || (is_shared && !is_generated) || old.shape == Shape::TableRow || page.path.contains('/') {
@@ -136,9 +136,9 @@ impl Catalog {
         } else {
             let marker = &old.text()[..old.text().len() - after_marker(old.text()).len()];
             // A link of another kind is the owner's habit, and only what follows it changes.
-            let own = old.pointer.as_ref().filter(|own| own.link.kind != LinkKind::Inline && !own.hook.is_empty());
+            let own = old.pointer.as_ref().filter(|own| own.link.kind != LinkKind::Inline && !own.summary.is_empty());
             let text = match own.zip(Pointer::parse(line)) {
-                Some((own, new)) => format!("{}{}", &old.text()[..own.hook_start], new.hook),
+                Some((own, new)) => format!("{}{}", &old.text()[..own.summary_start], new.summary),
                 None => format!("{marker}{}", after_marker(line)),
             };
             page.lines[at].set(&text);

@@ -108,7 +108,7 @@ impl Note {
     }
 
     /// What the note's pointer should say.
-    pub(crate) fn hook(&self, document: &Document) -> String {
+    pub(crate) fn summary(&self, document: &Document) -> String {
         self.description.clone().unwrap_or_else(|| summary_line(&document.text[self.body_start..], super::LINE_CHARS))
     }
 }

@@ -294,5 +294,5 @@ fn is_saved_line(changes: &mut Changeset, line: &Line) -> bool {
     let note = Note::parse(path, document);
     note.stated_date.is_some()
         && note.origin_session.is_none()
-        && line.text() == Pointer::line(&redact(&note.title), path, &redact(&note.hook(document)))
+        && line.text() == Pointer::line(&redact(&note.title), path, &redact(&note.summary(document)))
 }

@@ -1,4 +1,4 @@
-//! One line of an index: `- [Title](file.md) — hook`, in any of the ways that people write it.
+//! One line of an index: `- [Title](file.md) — summary`, in any of the ways that people write it.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -28,9 +28,9 @@ const UNSAFE_IN_LINK: &AsciiSet = &CONTROLS
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Pointer {
     pub title: String,
-    pub hook: String,
-    /// Where the hook starts in the line.
-    pub hook_start: usize,
+    pub summary: String,
+    /// Where the summary starts in the line.
+    pub summary_start: usize,
     pub link: Link,
 }
 
@@ -51,29 +51,29 @@ impl Pointer {
             return None;
         }
         let after = line.get(link.span.end..)?.trim_start_matches(['*', '_', ')']).trim_start();
-        let hook = ["—", "–", "-- ", "- ", ":", "|"].iter().find_map(|dash| after.strip_prefix(dash));
-        let hook = hook.unwrap_or(after).trim_start();
+        let summary = ["—", "–", "-- ", "- ", ":", "|"].iter().find_map(|dash| after.strip_prefix(dash));
+        let summary = summary.unwrap_or(after).trim_start();
         let title = label.trim_matches(|c: char| c.is_whitespace() || "*_|:—–-→>(".contains(c));
         Some(Self {
             title: if link.kind == LinkKind::FileName && has_words(title) { title } else { &link.title }.to_owned(),
-            hook_start: line.len() - hook.len(),
-            hook: if is_row { hook.trim_end_matches(['|', ' ']) } else { hook }.to_owned(),
+            summary_start: line.len() - summary.len(),
+            summary: if is_row { summary.trim_end_matches(['|', ' ']) } else { summary }.to_owned(),
             link: link.clone(),
         })
     }
 
     /// A new line for `path`, within the cap unless the path alone is over it.
-    pub(crate) fn line(title: &str, path: &str, hook: &str) -> String {
+    pub(crate) fn line(title: &str, path: &str, summary: &str) -> String {
         let target = escape_path(path);
         let title = one_line(title);
-        let hook = one_line(hook);
+        let summary = one_line(summary);
         let escapes = title.matches(['[', ']', '\\']).count();
         let room = LINE_CHARS.saturating_sub("- []()".len() + target.chars().count() + escapes);
         let shown = clip(&title, room.max(8)).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
         let link = format!("- [{shown}]({target})");
         match LINE_CHARS.saturating_sub(link.chars().count() + " — ".chars().count()) {
-            room if room >= hook.chars().count().min(8) && !hook.is_empty() && hook != title => {
-                format!("{link} — {}", clip(&hook, room))
+            room if room >= summary.chars().count().min(8) && !summary.is_empty() && summary != title => {
+                format!("{link} — {}", clip(&summary, room))
             }
             _ => link,
         }
@@ -130,18 +130,18 @@ mod tests {
     #[test]
     fn reads_every_usual_spelling() {
         for line in [
-            "- [A](a b.md) — hook",
-            "* [A](./a%20b.md#top) - hook\r\n",
-            "[A](<a b.md>): hook",
-            "- [x] ⭐ [A](sub/../a%20b.md) hook",
-            "- Build tools: [A](a%20b.md) — hook",
-            "| [A](a%20b.md) | hook |",
-            "12. **[A](a%20b.md \"t\")** – hook",
+            "- [A](a b.md) — summary",
+            "* [A](./a%20b.md#top) - summary\r\n",
+            "[A](<a b.md>): summary",
+            "- [x] ⭐ [A](sub/../a%20b.md) summary",
+            "- Build tools: [A](a%20b.md) — summary",
+            "| [A](a%20b.md) | summary |",
+            "12. **[A](a%20b.md \"t\")** – summary",
         ] {
             let pointer = Pointer::parse(line).unwrap();
             assert_eq!(
-                (pointer.title.as_str(), pointer.link.path.as_deref(), pointer.hook.as_str()),
-                ("A", Some("a b.md"), "hook"),
+                (pointer.title.as_str(), pointer.link.path.as_deref(), pointer.summary.as_str()),
+                ("A", Some("a b.md"), "summary"),
                 "{line}"
             );
         }

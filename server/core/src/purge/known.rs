@@ -66,8 +66,9 @@ impl KnownNote {
             known.is_live = is_live;
             if let Some(document) = document {
                 let version = Version::of(path, &document);
-                let hook = version.note.hook(&Document::new(version.text.clone().into_bytes(), document.modified));
-                known.pointers.push(Pointer::line(&version.note.title, path, &hook));
+                let summary =
+                    version.note.summary(&Document::new(version.text.clone().into_bytes(), document.modified));
+                known.pointers.push(Pointer::line(&version.note.title, path, &summary));
                 known.versions.push(version);
             }
         };

@@ -79,7 +79,8 @@ impl Finder<'_> {
         });
 
         let query = Query::new(&judge.query);
-        let hooks: HashMap<&str, &str> = indexed.iter().map(|file| (file.label.as_str(), file.hook.as_str())).collect();
+        let hooks: HashMap<&str, &str> =
+            indexed.iter().map(|file| (file.label.as_str(), file.summary.as_str())).collect();
         let mut in_files = Filter::default();
         in_files.only_files(hooks.keys().copied());
         let said = if judge.could_accept_conversation() { self.said(&mut judge) } else { Vec::new() };
@@ -228,7 +229,7 @@ fn read_unindexed(mut files: Vec<&MarkdownFile>, judge: &mut Judge) -> (Vec<Cand
             superseded.extend(Note::parse(&file.label, &document).supersedes);
         }
         for passage in index::passages_of(file, &document) {
-            candidates.push(Candidate::new(passage, None, &file.hook, judge));
+            candidates.push(Candidate::new(passage, None, &file.summary, judge));
         }
     }
     (candidates, superseded)

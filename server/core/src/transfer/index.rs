@@ -70,7 +70,7 @@ pub(super) fn reconcile(
             let line = line.and_then(|line| Some(line.pointer.as_ref()?.redirect(line.text(), place)));
             let made = changes.read(place)?.map(|document| {
                 let note = Note::parse(place, document);
-                Pointer::line(&redact(&note.title), place, &redact(&note.hook(document)))
+                Pointer::line(&redact(&note.title), place, &redact(&note.summary(document)))
             });
             line.or(made).into_iter().for_each(|line| catalog.set(place, &line));
         }

@@ -196,12 +196,12 @@ fn next_description(old: Option<String>, old_body: &str, body: &str) -> (Option<
 }
 
 /// The notes whose pointers have this title, or mostly these words.
-fn close_notes(catalog: &Catalog, title: &str, hook: &str) -> Vec<String> {
+fn close_notes(catalog: &Catalog, title: &str, summary: &str) -> Vec<String> {
     let pointers: Vec<_> = catalog.pointers().collect();
     let lines: Vec<String> = pointers
         .iter()
-        .map(|(_, pointer)| format!("{} {}", pointer.title, pointer.hook))
-        .chain([format!("{title} {hook}")])
+        .map(|(_, pointer)| format!("{} {}", pointer.title, pointer.summary))
+        .chain([format!("{title} {summary}")])
         .collect();
     let mut words = content_words(lines.iter().map(String::as_str));
     let own = words.pop().unwrap_or_default();

@@ -45,23 +45,23 @@ pub(crate) fn point_at(catalog: &mut Catalog, path: &str, old: Option<&Document>
     let note = Note::parse(path, &new);
     let listed = catalog.pointers().find(|(listed, _)| *listed == path).map(|(_, pointer)| pointer.clone());
     let (Some(old), Some(pointer)) = (old.map(Document::redacted), listed) else {
-        catalog.set(path, &Pointer::line(&note.title, path, &note.hook(&new)));
+        catalog.set(path, &Pointer::line(&note.title, path, &note.summary(&new)));
         return None;
     };
     let old_note = Note::parse(path, &old);
     let old_body = &old.text[old_note.body_start..];
     let has_our_title = repeats(&pointer.title, &old_note.title);
-    let has_our_summary = repeats(&pointer.hook, &old_note.hook(&old))
-        || is_derived(&pointer.hook, old_body)
-        || Pointer::parse(&Pointer::line(&old_note.title, path, &old_note.hook(&old)))
-            .is_some_and(|ours| ours.hook == pointer.hook);
+    let has_our_summary = repeats(&pointer.summary, &old_note.summary(&old))
+        || is_derived(&pointer.summary, old_body)
+        || Pointer::parse(&Pointer::line(&old_note.title, path, &old_note.summary(&old)))
+            .is_some_and(|ours| ours.summary == pointer.summary);
     if !has_our_summary {
-        let is_doubtful = standing(&pointer.hook, old_body, &new.text[note.body_start..]) == Standing::Doubtful;
-        return is_doubtful.then(|| redact(&pointer.hook).into_owned()).filter(|summary| !summary.is_empty());
+        let is_doubtful = standing(&pointer.summary, old_body, &new.text[note.body_start..]) == Standing::Doubtful;
+        return is_doubtful.then(|| redact(&pointer.summary).into_owned()).filter(|summary| !summary.is_empty());
     }
-    if note.hook(&new) != old_note.hook(&old) || (has_our_title && note.title != old_note.title) {
+    if note.summary(&new) != old_note.summary(&old) || (has_our_title && note.title != old_note.title) {
         let title = if has_our_title { &note.title } else { &pointer.title };
-        catalog.set(path, &Pointer::line(title, path, &note.hook(&new)));
+        catalog.set(path, &Pointer::line(title, path, &note.summary(&new)));
     }
     None
 }

@@ -166,7 +166,7 @@ impl Syncer<'_> {
             location: Default::default(),
             source: Source::Team,
             metadata: self.metadata.clone(),
-            hook: String::new(),
+            summary: String::new(),
         };
         index::passages_of(&file, &Document::new(note.text.clone().into_bytes(), std::time::SystemTime::now()))
     }
