@@ -36,6 +36,7 @@ mod agents;
 mod base;
 mod capture;
 mod compact;
+mod context;
 #[doc(hidden)]
 pub mod daemon;
 pub mod dream;

@@ -21,7 +21,8 @@ impl Memory {
         let (archive, _) = visit.import(None, progress)?;
         visit.capture(&archive, Cause::Asked, progress)?;
         let neighbours = if this_project { Vec::new() } else { visit.neighbours(&archive)? };
-        let folders_of = |memory| Visit::reading(memory).map(|visit| (visit.project.clone(), visit.memory_dirs));
+        let folders_of =
+            |memory| Visit::reading(memory).map(|visit| (visit.project.clone(), visit.context.memory_dirs));
         let projects = [self].into_iter().chain(&neighbours).map(folders_of).collect::<Result<Vec<_>>>()?;
         let mut exported = visit.machine().export(folder, &archive, &projects, !this_project, progress)?;
         visit.notify(std::mem::take(&mut exported.notices));

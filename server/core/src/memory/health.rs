@@ -55,7 +55,7 @@ impl Memory {
             kept_copies: (repair::copies(&self.places).into_iter())
                 .chain(visit.memory_dirs.iter().filter_map(|memory_dir| visit.history.displaced_folder(memory_dir)))
                 .collect(),
-            settings: visit.settings,
+            settings: visit.context.settings,
             status,
         })
     }

@@ -19,7 +19,7 @@ impl Memory {
         let (archive, _) = visit.import(None, progress)?;
         let neighbours = visit.neighbours(&archive)?;
         let projects = [self].into_iter().chain(&neighbours).map(|memory| memory.project().cloned());
-        let memory_dirs = |project: &Project| Ok(Visit::writing(&self.switch_to(&project.id)?)?.memory_dirs);
+        let memory_dirs = |project: &Project| Ok(Visit::writing(&self.switch_to(&project.id)?)?.context.memory_dirs);
         let exclusion = visit.exclusion()?;
         let destination = Destination {
             archive: &archive,
@@ -35,7 +35,8 @@ impl Memory {
 
 impl Visit<'_> {
     pub(super) fn machine(&self) -> Machine<'_> {
-        let Self { memory, registry, history, dreams, project, memory_dirs, .. } = self;
+        let Self { memory, registry, history, dreams, .. } = self;
+        let crate::context::Context { project, memory_dirs, .. } = &self.context;
         Machine { places: &memory.places, clock: memory.clock, registry, history, dreams, project, memory_dirs }
     }
 }

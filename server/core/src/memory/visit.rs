@@ -1,31 +1,34 @@
 //! What one call to [`Memory`] works with.
 
-use std::cell::RefCell;
 use std::ops::Range;
 
 use super::Memory;
 use crate::base::clock::Time;
-use crate::base::config::{Settings, SettingsFile};
+use crate::base::config::SettingsFile;
 use crate::base::error::{Error, Result};
+use crate::context::{Caller, Context, Notices};
 use crate::dream::State;
 use crate::history::History;
 use crate::language::dates;
 use crate::notes::MemoryDirs;
-use crate::project::{Project, Registry};
-use crate::redact::redact;
+use crate::project::Registry;
 use crate::team::Folder;
 
 pub(super) struct Visit<'a> {
     pub memory: &'a Memory,
-    pub project: &'a Project,
+    pub context: Context<'a>,
     pub registry: Registry,
-    pub settings: Settings,
-    pub memory_dirs: MemoryDirs,
     pub team: Folder,
     pub history: History,
     pub dreams: State,
-    /// What the caller should be told beside the result.
-    notices: RefCell<Vec<String>>,
+}
+
+impl<'a> std::ops::Deref for Visit<'a> {
+    type Target = Context<'a>;
+
+    fn deref(&self) -> &Context<'a> {
+        &self.context
+    }
 }
 
 impl<'a> Visit<'a> {
@@ -78,30 +81,41 @@ impl<'a> Visit<'a> {
         }
         let dreams = State::open(places, &memory_dirs.main, memory.clock.now())?;
         let team = Folder::of(places, &project.checkout);
-        let visit =
-            Self { memory, project, registry, settings, memory_dirs, team, history, dreams, notices: notices.into() };
-        if memory.access.writes && memory.guest.is_none() {
+        let caller = Caller {
+            writes: memory.access.writes,
+            sees_other_projects: memory.access.other_projects,
+            sees_sessions: memory.sees_sessions(),
+            guest: memory.guest().map(|guest| guest.name.as_str()),
+            conversation: memory.caller.as_deref(),
+        };
+        let context = Context {
+            places,
+            clock: memory.clock,
+            project,
+            settings,
+            memory_dirs,
+            caller,
+            notices: Notices::default(),
+        };
+        context.notices.add(notices);
+        let visit = Self { memory, context, registry, team, history, dreams };
+        if caller.writes && caller.guest.is_none() {
             visit.reverse_interrupted_imports();
         }
         Ok(visit)
     }
 
     pub(super) fn notify(&self, notices: impl IntoIterator<Item = String>) {
-        let mut known = self.notices.borrow_mut();
-        for notice in notices {
-            if !known.contains(&notice) {
-                known.push(notice);
-            }
-        }
+        self.notices.add(notices);
     }
 
     pub(super) fn take_notices(&self) -> Vec<String> {
-        self.notices.take().iter().map(|notice| redact(notice).into_owned()).collect()
+        self.notices.take()
     }
 
     /// The moments that `since` and `until` stand for. A day given as `until` is included.
     pub(super) fn period(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Time>, Option<Time>)> {
-        let span = |text: Option<&str>| text.map(|text| dates::parse_span(text, self.memory.clock.now())).transpose();
+        let span = |text: Option<&str>| text.map(|text| dates::parse_span(text, self.clock.now())).transpose();
         let end = |span: Range<Time>| span.end.max(span.start + chrono::TimeDelta::milliseconds(1));
         let (start, end) = (span(since)?.map(|span| span.start), span(until)?.map(end));
         if start.zip(end).is_some_and(|(start, end)| start >= end) {
@@ -111,10 +125,6 @@ impl<'a> Visit<'a> {
     }
 
     pub(super) fn check_other_projects(&self) -> Result<()> {
-        if self.memory.access.other_projects {
-            return Ok(());
-        }
-        Err(Error::refused("this role sees this project only")
-            .hint("leave out `all_projects`, and use ids from this project"))
+        self.caller.check_other_projects()
     }
 }

@@ -1,0 +1,62 @@
+//! Where, when and for whom one call runs. It holds no database: a feature is handed the stores that it needs.
+
+use std::cell::RefCell;
+
+use crate::base::clock::Clock;
+use crate::base::config::Settings;
+use crate::base::error::{Error, Result};
+use crate::base::places::Places;
+use crate::notes::MemoryDirs;
+use crate::project::Project;
+use crate::redact::redact;
+
+pub(crate) struct Context<'a> {
+    pub places: &'a Places,
+    pub clock: Clock,
+    pub project: &'a Project,
+    pub settings: Settings,
+    pub memory_dirs: MemoryDirs,
+    pub caller: Caller<'a>,
+    pub notices: Notices,
+}
+
+/// Who calls, and with which rights. They are fixed by whoever starts the server, never by the caller.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub writes: bool,
+    pub sees_other_projects: bool,
+    pub sees_sessions: bool,
+    /// The name of its token, where it is not the memory's owner.
+    pub guest: Option<&'a str>,
+    /// The agent's own id for the conversation that calls, where it is known.
+    pub conversation: Option<&'a str>,
+}
+
+impl Caller<'_> {
+    pub(crate) fn check_other_projects(&self) -> Result<()> {
+        if self.sees_other_projects {
+            return Ok(());
+        }
+        Err(Error::refused("this role sees this project only")
+            .hint("leave out `all_projects`, and use ids from this project"))
+    }
+}
+
+/// What the caller should be told beside the result.
+#[derive(Debug, Default)]
+pub(crate) struct Notices(RefCell<Vec<String>>);
+
+impl Notices {
+    pub(crate) fn add(&self, notices: impl IntoIterator<Item = String>) {
+        let mut known = self.0.borrow_mut();
+        for notice in notices {
+            if !known.contains(&notice) {
+                known.push(notice);
+            }
+        }
+    }
+
+    pub(crate) fn take(&self) -> Vec<String> {
+        self.0.take().iter().map(|notice| redact(notice).into_owned()).collect()
+    }
+}
