@@ -13,6 +13,7 @@ mod prose;
 mod recall;
 mod report;
 mod scale;
+mod secrets;
 mod server;
 mod soak;
 mod speed;
@@ -94,6 +95,11 @@ enum Only {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
+    /// Misses among generated secrets, and what is redacted in real transcripts. `--verbose` lists both
+    Secrets {
+        /// A folder of `.jsonl` files
+        transcripts: Option<PathBuf>,
+    },
     /// Embedding speed against onnxruntime
     Embedding,
     /// The dream cases that need a model
@@ -121,6 +127,7 @@ fn main() -> Result<ExitCode> {
         Some(Only::Team { entries }) => team::run(&bench, milvus, entries as usize, &mut report)?,
         Some(Only::Scale) => scale::run(&bench, &mut report)?,
         Some(Only::Soak { kills, processes, seed }) => soak::run(&bench, kills, processes, seed, &mut report)?,
+        Some(Only::Secrets { transcripts }) => secrets::run(transcripts.as_deref(), bench.verbose, &mut report)?,
         Some(Only::Embedding) => embedding::run(&bench, python, &mut report)?,
         Some(Only::Dream(way)) => way.run(&bench, &mut report)?,
         Some(Only::Call(_)) => {}
@@ -133,6 +140,7 @@ fn main() -> Result<ExitCode> {
             server::run(&bench, server::CLIENTS, server::SECONDS, &mut report)?;
             scale::run(&bench, &mut report)?;
             soak::run(&bench, soak::KILLS, soak::PROCESSES, 1, &mut report)?;
+            secrets::run(None, bench.verbose, &mut report)?;
             team::run(&bench, milvus, team::ENTRIES, &mut report)?;
             embedding::run(&bench, python, &mut report)?;
         }
