@@ -1,6 +1,7 @@
 //! Applies the retention settings, which are the only way in which the archive and the history ever shrink by age.
 
 use chrono::TimeDelta;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::clock::Time;
@@ -11,7 +12,7 @@ use crate::notes::MemoryDirs;
 use crate::sessions::{Archive, Session};
 
 /// What retention removed, or in a dry run would.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pruned {
     /// The conversations whose turns left the archive.

@@ -1,6 +1,7 @@
 //! Whether a dream that nobody asked for is due.
 
 use chrono::TimeDelta;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::State;
@@ -13,7 +14,7 @@ const SESSIONS: usize = 5;
 /// The wait after a first failure. It doubles with each further one, up to a day.
 const FIRST_BACK_OFF: TimeDelta = TimeDelta::minutes(15);
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Gates {
     pub due: bool,

@@ -1,5 +1,6 @@
 //! What a dream says of itself.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Gates, Quote, TeamDoubt, WorkItem};
@@ -9,7 +10,8 @@ use crate::model::Spend;
 use crate::notes::{FileChange, MemoryDir};
 use crate::redact::redact;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DreamStatus")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -27,7 +29,8 @@ pub enum Status {
     Discarded,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ChangeOp")]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Op {
@@ -37,7 +40,7 @@ pub enum Op {
     Retire,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
     pub op: Op,
@@ -57,7 +60,7 @@ impl Change {
 }
 
 /// A project file or symbol that a note cites, and that is gone.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StaleReference {
     pub path: String,
@@ -65,14 +68,14 @@ pub struct StaleReference {
 }
 
 /// A change that was not made.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Rejection {
     pub path: String,
     pub why: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DreamReport {
     /// Also the id of its operation, once it is applied. Absent where no dream took place.
@@ -128,7 +131,7 @@ impl DreamReport {
 }
 
 /// The latest dream, and whether another is due.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DreamState {
     #[serde(flatten)]
@@ -144,7 +147,8 @@ pub struct DreamState {
     pub unfinished: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "DreamFailure")]
 #[non_exhaustive]
 pub struct Failure {
     #[serde(serialize_with = "crate::base::clock::serialize")]

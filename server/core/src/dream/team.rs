@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Dreamer;
@@ -16,7 +17,7 @@ use crate::search::tells_of_change;
 const OVERLAP: f32 = 0.3;
 const SHARED_WORDS: usize = 3;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TeamDoubt {
     pub path: String,

@@ -1,5 +1,6 @@
 //! What has happened to the things that a note cites, and how that is worded.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::text::clip;
@@ -7,7 +8,7 @@ use crate::base::text::clip;
 /// How many references one remark names.
 const NAMED: usize = 5;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Renamed {
     pub from: String,
@@ -15,7 +16,7 @@ pub struct Renamed {
 }
 
 /// How a note stands to the code.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Drift {
     /// The files and symbols that it cites and that are gone.

@@ -16,6 +16,7 @@ mod undo;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::clock::{Clock, Time};
@@ -35,7 +36,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// How often an edit is planned again because somebody who takes no lock changed a file meanwhile.
 const ATTEMPTS: usize = 8;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum OperationKind {
@@ -54,7 +55,7 @@ pub enum OperationKind {
 }
 
 /// One change to the memory, which can be undone.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Operation {
     pub id: String,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{Days, NaiveDate};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::refresh::BRIEFLY;
@@ -17,7 +18,7 @@ use crate::sessions::Agent;
 const DAYS: usize = 30;
 const LATEST_SESSIONS: usize = 6;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ActiveDay {
     /// The user's calendar day.
@@ -25,7 +26,7 @@ pub struct ActiveDay {
     pub turns: BTreeMap<Agent, u32>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Activity {
     /// The last 30 days, oldest first.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::compose::missing;
@@ -22,7 +23,7 @@ const LISTED_CHARS: usize = 300;
 /// How far back in the history a note's own operations are looked for.
 const RECENT_OPERATIONS: usize = 500;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteCard {
     pub path: String,
@@ -40,7 +41,7 @@ pub struct NoteCard {
     pub time: Time,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteCards {
     /// Pinned notes first, then the newest.
@@ -48,7 +49,7 @@ pub struct NoteCards {
     pub notices: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NoteDetails {
     #[serde(flatten)]

@@ -1,6 +1,7 @@
 //! Digests of old logs, and retention.
 
 use chrono::{Days, NaiveDate};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Memory, Mode, Visit};
@@ -23,14 +24,14 @@ pub struct Compact {
     pub dry_run: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Digest {
     pub path: String,
     pub entries: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Compaction {
     /// What `undo` takes to remove the digests. Absent where none was written.

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Visit;
@@ -17,7 +18,7 @@ use crate::sessions::Archive;
 const BRIEFLY: Duration = Duration::from_millis(1000);
 
 /// The state of search by meaning.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Embedding {
     /// The setting `embedding.model`.

@@ -11,6 +11,7 @@ use crate::base::progress::Progress;
 use crate::base::text::{clip, head};
 use crate::drift::Timeout;
 use crate::index::{MarkdownFile, Source, Store};
+pub(super) use crate::notes::split_part;
 use crate::notes::{self, Document, Note};
 use crate::{sessions, team};
 
@@ -52,7 +53,7 @@ impl Expand {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Expansion {
     pub id: String,
@@ -64,6 +65,7 @@ pub struct Expansion {
     pub revision: String,
     pub text: String,
     /// The user's calendar day on which it was written.
+    #[schemars(extend("format" = "date"))]
     pub date: String,
     pub is_conversation: bool,
     /// Gives the rest, where there is more.
@@ -228,12 +230,6 @@ impl Visit<'_> {
             None => Ok(first),
         }
     }
-}
-
-/// `ID.3` names the third passage of `ID`.
-pub(super) fn split_part(id: &str) -> (&str, u32) {
-    let part = id.rsplit_once('.').and_then(|(entry, part)| Some((entry, part.parse::<u32>().ok()?.saturating_sub(1))));
-    part.unwrap_or((id, 0))
 }
 
 pub(super) fn unknown(id: &str) -> Error {

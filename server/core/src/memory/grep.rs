@@ -43,7 +43,7 @@ impl Grep {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Match {
     pub id: String,
@@ -62,7 +62,7 @@ pub struct Match {
     pub(crate) cursor: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Matches {
     /// Newest first.

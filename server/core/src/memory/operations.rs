@@ -1,5 +1,6 @@
 //! The history of changes, and undoing them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Memory, Visit};
@@ -8,7 +9,7 @@ use crate::dream::operations_of;
 use crate::history::{Operation, OperationKind};
 use crate::notes::MemoryDir;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Operations {
     /// Newest first.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::refresh::BRIEFLY;
@@ -11,7 +12,7 @@ use crate::base::progress::Progress;
 use crate::project::{Exclusion, Repository};
 use crate::sessions::{Archive, Directory};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ProjectSummary {
     pub id: String,
@@ -23,14 +24,14 @@ pub struct ProjectSummary {
 }
 
 /// A working directory that is gone, and that nothing ties to a project.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UnplacedDirectory {
     pub directory: String,
     pub sessions: u64,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ProjectList {
     pub projects: Vec<ProjectSummary>,

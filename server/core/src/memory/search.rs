@@ -55,7 +55,7 @@ impl Search {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     pub id: String,
@@ -71,6 +71,7 @@ pub struct Hit {
     pub start_line: usize,
     pub end_line: usize,
     /// The user's calendar day at `time`.
+    #[schemars(extend("format" = "date"))]
     pub date: String,
     #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
@@ -90,7 +91,7 @@ pub struct Hit {
     pub role: Option<Speaker>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hits {
     pub hits: Vec<Hit>,

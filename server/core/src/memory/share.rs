@@ -1,5 +1,6 @@
 //! Sharing a note with the team, withdrawing it, and checking what is shared.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::compose::missing;
@@ -11,7 +12,7 @@ use crate::notes::TEAM_PREFIX;
 use crate::team::{self, Author, FOLDER, Guard, Leak, Ledger, Share, TeamNote};
 
 /// A note that was shared or withdrawn.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Shared {
     /// Its path as teammates' replies show it.

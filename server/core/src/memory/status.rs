@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::refresh::BRIEFLY;
@@ -16,7 +17,7 @@ use crate::notes::{FileKind, INDEX, MemoryDir, log};
 use crate::recall::Injected;
 use crate::sessions::Agent;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     pub project: String,

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::expand::{split_part, unknown};
@@ -17,7 +18,7 @@ const PAGE_TURNS: u32 = 120;
 /// How many turns are shown before the one that was asked for.
 const LEAD_TURNS: u32 = 30;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionSummary {
     pub id: String,
@@ -35,7 +36,7 @@ impl SessionSummary {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TranscriptTurn {
     pub number: u32,

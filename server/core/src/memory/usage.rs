@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Visit;
@@ -11,7 +12,7 @@ use crate::recall::{Injected, Ledger};
 use crate::{sessions, store};
 
 /// Bytes on disk. All but `memory` are shared by every project.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DiskUse {
     /// This project's notes and logs.

@@ -53,7 +53,7 @@ impl NewNote {
 }
 
 /// A note that was written or forgotten.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Saved {
     pub id: String,

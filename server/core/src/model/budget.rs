@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Spec;
@@ -30,7 +31,7 @@ pub(super) const TICK: Duration = Duration::from_millis(50);
 const MOST_TOKENS: u64 = 1 << 40;
 
 /// What models took, in all projects.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Spend {
     pub today_tokens: u64,

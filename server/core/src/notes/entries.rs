@@ -57,6 +57,12 @@ pub(crate) fn is_entry_id(text: &str) -> bool {
     text.strip_prefix('m').is_some_and(|rest| digest::is_short_id(rest, ID_LENGTH))
 }
 
+/// `ID.3` names the third passage of `ID`.
+pub(crate) fn split_part(id: &str) -> (&str, u32) {
+    let part = id.rsplit_once('.').and_then(|(entry, part)| Some((entry, part.parse::<u32>().ok()?.saturating_sub(1))));
+    part.unwrap_or((id, 0))
+}
+
 fn clock_time(word: &str) -> Option<NaiveTime> {
     NaiveTime::parse_from_str(word, "%H:%M").ok()
 }

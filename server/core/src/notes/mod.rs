@@ -26,7 +26,7 @@ pub(crate) use catalog::{Catalog, is_named_like_index};
 pub(crate) use changeset::{Changeset, FileChange};
 pub(crate) use conflicts::{conflict, conflicts_in, has_conflict_markers};
 pub(crate) use document::Document;
-pub(crate) use entries::{Entry, Fences, day_in_name, entries, entry_id, heading, is_entry_id};
+pub(crate) use entries::{Entry, Fences, day_in_name, entries, entry_id, heading, is_entry_id, split_part};
 pub(crate) use frontmatter::Frontmatter;
 pub(crate) use link_targets::{file_name_of, wiki_name};
 pub(crate) use links::{Link, LinkKind, linked_paths};

@@ -7,6 +7,7 @@ mod search;
 mod team;
 mod upkeep;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use daemon::{DaemonSettings, GithubSettings, NotifySettings};
@@ -40,7 +41,7 @@ pub struct Settings {
     pub team: TeamSettings,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct DreamSettings {
@@ -72,7 +73,7 @@ impl Default for DreamSettings {
 }
 
 /// What a dream that nobody asked for may do.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum AutoDream {
     #[default]

@@ -9,6 +9,7 @@ mod news;
 
 use std::collections::{BTreeMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::marks::mark;
@@ -24,7 +25,7 @@ const EXCERPT_CHARS: usize = 200;
 const MOST_OF_A_KIND: usize = 25;
 const MOST_RELATED: usize = 2;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WorkKind {
@@ -44,7 +45,7 @@ pub enum WorkKind {
     Index,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WorkItem {
     pub kind: WorkKind,
