@@ -1,10 +1,10 @@
-"""Reads configuration out of docs/clients.md, so that the page itself is what gets tested."""
+"""Reads configuration out of docs/reference/clients.md, so that the page itself is what gets tested."""
 
 import re
 
 from harness import REPOSITORY, SuiteError
 
-PAGE = REPOSITORY / "docs/clients.md"
+PAGE = REPOSITORY / "docs/reference/clients.md"
 EXAMPLE_ADDRESS = "127.0.0.1:7077"
 
 

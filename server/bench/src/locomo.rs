@@ -1,4 +1,4 @@
-//! Retrieval on LoCoMo (Maharana et al., ACL 2024). docs/benchmarks.md gives the protocol.
+//! Retrieval on LoCoMo (Maharana et al., ACL 2024). docs/reference/benchmarks.md gives the protocol.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -1,4 +1,4 @@
--- Times are milliseconds since 1970. docs/sessions.md describes the format.
+-- Times are milliseconds since 1970. docs/reference/sessions.md describes the format.
 
 CREATE TABLE sessions (
     key INTEGER PRIMARY KEY,
