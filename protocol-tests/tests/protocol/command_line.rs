@@ -135,8 +135,14 @@ fn the_demo_shows_real_results_and_leaves_nothing_behind() {
     {
         assert_has(&tour, part);
     }
-    for part in ["wombat", "No hits", "No matches"] {
+    for part in ["## Redis port", "## Package manager", "renamed to src/accounts/session.py", "yesterday (20"] {
+        assert_has(&tour, part);
+    }
+    for part in ["wombat", "No hits", "No matches", "(weak)"] {
         assert_lacks(&tour, part);
     }
+    let first_search = &world.json(&["demo"])["steps"][2]["result"];
+    assert_eq!(first_search["hits"].each("source"), ["note", "session"]);
+    assert_eq!(first_search["hits"][1]["role"], "assistant");
     before.assert_same_as(scratch);
 }
