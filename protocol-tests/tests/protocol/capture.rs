@@ -136,7 +136,7 @@ fn a_persons_own_entries_stay_and_lost_cursors_double_nothing() {
     index(&world);
     let logged = log(&world);
     assert!(logged.starts_with(own) && !logged.replace("\r\n", "").contains('\n'), "{logged:?}");
-    fs::remove_file(world.data().join("capture.db")).unwrap();
+    rusqlite::Connection::open(world.data().join("state.db")).unwrap().execute("DELETE FROM cursors", []).unwrap();
     index(&world);
     assert_eq!(log(&world), logged);
     assert_eq!(titles(&world), ["By hand", "Tune the warehouse scanner"]);

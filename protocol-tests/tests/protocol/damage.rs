@@ -27,8 +27,15 @@ fn archive(world: &World) -> Connection {
     Connection::open(world.data().join("archive.db")).unwrap()
 }
 
+pub fn wipe_first_page(world: &World, file: &str) {
+    let path = world.data().join(file);
+    let mut bytes = fs::read(&path).unwrap();
+    bytes.iter_mut().take(4096).for_each(|byte| *byte = 0xAB);
+    fs::write(path, bytes).unwrap();
+}
+
 #[track_caller]
-fn repair(world: &World, file: &str) {
+pub fn repair(world: &World, file: &str) {
     let damaged = fs::read(world.data().join(file)).unwrap();
     let named = world.run(&["doctor", "--dry-run"]);
     assert_eq!(named.code, Some(1), "{named:?}");
@@ -43,16 +50,20 @@ fn repair(world: &World, file: &str) {
 #[test]
 fn whichever_file_is_damaged_the_notes_are_read_and_doctor_repairs_it() {
     let world = crate::formats::restored("format-1");
-    let files =
-        Vec::from_iter(Tree::of(world.data()).0.into_keys().filter(|name| name.ends_with(".db") || name == "FORMAT"));
-    assert_eq!(files.len(), 12);
-    for file in &files {
-        let mut bytes = fs::read(world.data().join(file)).unwrap();
-        bytes.iter_mut().take(4096).for_each(|byte| *byte = 0xAB);
-        fs::write(world.data().join(file), &bytes).unwrap();
-        assert_has(&world.succeeds(&["search", "redis", "--mode", "keyword"]), "redis-port.md");
-        assert_has(&world.succeeds(&["read-index"]), "Redis port");
-        assert_eq!(world.json(&["export", &format!("before-{file}")])["sessions"], 3, "{file}");
+    world.succeeds(&["index", "--mode", "keyword"]);
+    for file in ["FORMAT", "archive.db", "history.db", "purged.db", "state.db"] {
+        wipe_first_page(&world, file);
+        for (command, expected) in [(&["search", "redis"][..], "redis-port.md"), (&["read-index"], "Redis port")] {
+            match file {
+                // This project has moved, so only the registry leads to its notes.
+                "state.db" => assert_has(&world.fails(command), "dreamkeep doctor"),
+                _ => assert_has(&world.succeeds(command), expected),
+            }
+        }
+        if file != "FORMAT" {
+            // It would look whole.
+            assert_has(&world.fails(&["export", "part"]), "dreamkeep doctor");
+        }
         repair(&world, file);
     }
     // A lost first page loses no row.
@@ -62,20 +73,19 @@ fn whichever_file_is_damaged_the_notes_are_read_and_doctor_repairs_it() {
 #[test]
 fn until_the_repair_a_read_says_so_and_a_write_is_refused() {
     let world = lived_in();
-    let before = (turns(&world), Tree::of(world.memory()));
+    let before = Tree::of(world.memory());
     for file in ["archive.db", "history.db"] {
         let mut bytes = fs::read(world.data().join(file)).unwrap();
         bytes[..16].fill(0);
         fs::write(world.data().join(file), bytes).unwrap();
     }
-    assert_eq!(turns(&world), before.0);
+    assert_has(&world.run(&["grep", "walrus"]).stderr, "dreamkeep doctor");
     assert_has(
         &world.serve(&[]).call("memory_search", json!({ "query": "walrus3" })),
         "Damaged: archive.db, history.db",
     );
     assert_has(&world.fails(&["remember", "A fact."]), "dreamkeep doctor");
-    before.1.assert_same_as(world.memory());
-    assert!(Tree::of(world.cache().join("salvaged")).0.is_empty());
+    before.assert_same_as(world.memory());
 }
 
 #[test]
@@ -124,6 +134,18 @@ fn with_the_transcripts_gone_only_the_loss_of_their_own_page_costs_turns() {
     repair(&world, "archive.db");
     assert_eq!(turns(&world), before);
     assert_eq!(world.search("walrus3", &["--source", "session"])[0]["agent"], "claude-code");
+}
+
+#[test]
+fn a_repair_keeps_a_table_that_is_made_on_demand() {
+    let world = lived_in();
+    let sql = "CREATE TABLE late_turns (session TEXT NOT NULL, number INTEGER NOT NULL, time INTEGER NOT NULL,
+                                        place INTEGER, PRIMARY KEY (session, number)) WITHOUT ROWID;
+               INSERT INTO late_turns VALUES ('talk', 5, 0, 2);
+               UPDATE block_filters SET bits = zeroblob(8)";
+    archive(&world).execute_batch(sql).unwrap();
+    repair(&world, "archive.db");
+    assert_eq!(archive(&world).query_row("SELECT place FROM late_turns", [], |row| row.get(0)), Ok(2));
 }
 
 #[test]
@@ -183,11 +205,11 @@ fn a_damaged_copy_in_the_history_stops_only_its_own_undo() {
 #[test]
 fn a_purge_that_needed_a_repair_names_the_kept_copy_that_it_cannot_reach() {
     let world = lived_in();
-    fs::write(world.data().join("citations.db"), "garbage").unwrap();
+    wipe_first_page(&world, "state.db");
     assert_has(&world.fails(&["forget", "redis-port.md", "--purge", "--yes"]), "doctor");
-    repair(&world, "citations.db");
+    repair(&world, "state.db");
     assert_has(&findings(&world, "kept copies"), "damaged");
-    let purged = world.json(&["forget", "--purge", "--yes"]);
+    let purged = world.json(&["forget", "redis-port.md", "--purge", "--yes"]);
     assert_has(&purged["unreached"]["elsewhere"].to_string(), "damaged");
 }
 
@@ -199,6 +221,32 @@ fn the_log_of_a_deleted_database_is_kept_and_named() {
     world.remember("Deploys", "Canary first.");
     assert_eq!(files::read(world.data().join("damaged/history.db-wal")), "its last changes");
     assert_has(&findings(&world, "kept copies"), "damaged");
+}
+
+#[test]
+fn a_deleted_database_is_named_until_doctor_has_run() {
+    for file in ["archive.db", "history.db", "state.db"] {
+        let world = lived_in();
+        fs::remove_file(world.data().join(file)).unwrap();
+        let notices = || world.json(&["search", "redis", "--mode", "keyword"])["notices"].to_string();
+        for _ in 0..2 {
+            assert_has(&notices(), file);
+        }
+        assert_has(&findings(&world, "data"), "it was deleted");
+        assert_lacks(&notices(), file);
+    }
+}
+
+#[test]
+fn without_the_records_notes_are_read_and_what_rests_on_the_records_is_refused() {
+    let world = lived_in();
+    wipe_first_page(&world, "state.db");
+    let found = world.json(&["search", "redis walrus3", "--mode", "keyword", "--source", "note"]);
+    assert_eq!(found["hits"].each("path"), ["redis-port.md"]);
+    assert_has(&found["notices"].to_string(), "Damaged: state.db");
+    for command in [["token", "list"], ["dream", "status"]] {
+        assert_has(&world.fails(&command), "dreamkeep doctor");
+    }
 }
 
 /// The ways in which a file is lost.
@@ -269,7 +317,7 @@ fn the_turns_of_a_forgotten_note_stay_out_when_their_record_is_lost() {
         let world = crate::transfer::told_the_host();
         world.succeeds(&["forget", "staging.md"]);
         world.succeeds(&["index", "--mode", "keyword"]);
-        lose(&world.data().join("dreams.db"));
+        lose(&world.data().join("state.db"));
         let ask = || crate::transfer::prompt(&world, "what is the staging database host");
         assert_eq!(ask(), "");
         world.succeeds(&["search", "courier", "--mode", "keyword"]);
@@ -286,7 +334,7 @@ fn what_was_withdrawn_from_the_team_outlives_its_database() {
         let world = crate::team::member("Dev");
         crate::team::share_fact(&world);
         world.succeeds(&["share", "redis-port.md", "--remove"]);
-        let file = world.data().join("team.db");
+        let file = world.data().join("state.db");
         let retired = || -> String {
             Connection::open(&file).unwrap().query_row("SELECT version FROM retired", [], |row| row.get(0)).unwrap()
         };

@@ -32,6 +32,7 @@ mod inspect;
 #[cfg(unix)]
 mod limits;
 mod long_calls;
+mod migration;
 #[cfg(feature = "milvus")]
 mod milvus;
 mod models;

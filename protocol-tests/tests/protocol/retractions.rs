@@ -43,7 +43,7 @@ fn a_killed_forget_retracts_exactly_if_its_operation_took_place() {
     world.succeeds(&["config", "set", "hooks.background", "false"]);
     lay_saved_fact(&world);
     world.succeeds(&["forget", "invoice-gateway.md"]);
-    let dreams = rusqlite::Connection::open(world.data().join("dreams.db")).unwrap();
+    let dreams = rusqlite::Connection::open(world.data().join("state.db")).unwrap();
     dreams.execute("UPDATE retractions SET settled = 0", []).unwrap();
     assert_lacks(&injected(&world, "UserPromptSubmit", "after"), "zanzibar");
     dreams.execute("UPDATE retractions SET operation = 'never begun'", []).unwrap();

@@ -56,7 +56,6 @@ mod purge;
 pub mod recall;
 #[doc(hidden)]
 pub mod redact;
-mod repair;
 mod search;
 pub mod sessions;
 mod store;

@@ -29,10 +29,11 @@ fn a_note_that_is_written_while_a_purge_is_unfinished_stays() {
     for what in ["secret.md", "--whole-project"] {
         let world = World::new();
         world.remember("Secret", FACT);
-        files::write(world.data().join("daemon.db"), "not a database, and long enough to be noticed");
+        // A folder in the place of the daemon's log stops the purge at its last records.
+        fs::create_dir_all(world.data().join("daemon/daemon.log")).unwrap();
         assert_has(&world.fails(&["forget", "--purge", "--yes", what]), "not finished");
         assert_eq!(world.remember("Secret", "Only Fjordpost ships to Norway.")["path"], "secret.md");
-        fs::remove_file(world.data().join("daemon.db")).unwrap();
+        fs::remove_dir(world.data().join("daemon/daemon.log")).unwrap();
 
         assert_has(&purge(&world, &[])["notices"].to_string(), "`secret.md` was written since");
         assert_has(&world.read("secret.md"), "Fjordpost");

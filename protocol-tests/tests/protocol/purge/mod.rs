@@ -58,9 +58,10 @@ fn assert_stays_gone(world: &World, export: &str) {
     index(world);
     world.assert_nothing_holds(MARKER);
 
-    for name in ["archive.db", "archive.db-wal", "archive.db-shm", "capture.db", "capture.db-wal", "capture.db-shm"] {
+    for name in ["archive.db", "archive.db-wal", "archive.db-shm"] {
         let _ = fs::remove_file(world.data().join(name));
     }
+    rusqlite::Connection::open(world.data().join("state.db")).unwrap().execute("DELETE FROM cursors", []).unwrap();
     index(world);
     for id in world.json(&["log"])["operations"].each("id") {
         world.run(&["undo", id]);

@@ -39,8 +39,7 @@ fn a_note_goes_from_every_store_and_stays_gone() {
     displace_copies(&world);
     let folder = export(&world);
     let holders = world.files_with(MARKER).join(" ");
-    let stores =
-        ["archive.db", "history.db", "dreams.db", "citations.db", "daemon.db", "team.db", "cache/", "displaced/"];
+    let stores = ["archive.db", "history.db", "state.db", "cache/", "displaced/"];
     for store in stores.into_iter().chain(["MEMORY.md", LOG, "logs/2027/2027-01.md", "2027-01-16.md", "team/"]) {
         assert_has(&holders, store);
     }
@@ -71,7 +70,7 @@ fn a_note_that_was_forgotten_goes_from_the_history_and_the_rest_can_still_be_und
         let saved = world.remember(TITLE, FACT);
         let last = world.remember("Ports", "Ports are listed in the compose file.");
         world.succeeds(&["forget", NOTE]);
-        assert_eq!(world.files_with(MARKER), ["data/citations.db", "data/history.db"]);
+        assert_eq!(world.files_with(MARKER), ["data/history.db", "data/state.db"]);
 
         purge(&world, &[if is_named_by_id { saved["id"].text() } else { NOTE }]);
         world.assert_nothing_holds(MARKER);

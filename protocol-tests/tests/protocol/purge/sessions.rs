@@ -23,7 +23,7 @@ fn a_session_goes_with_its_sub_agents_its_forks_copies_and_its_log_entries() {
     world.when("2027-01-16T08:30:00Z").succeeds(&["daemon", "run", "--once"]);
     world.when("2027-06-01T09:00:00Z").succeeds(&["compact"]);
     let (folder, holders) = (export(&world), world.files_with(MARKER).join(" "));
-    for store in ["archive.db", "history.db", "dreams.db", "cache/", LOG, "logs/2027/2027-01.md", "2027-01-16.md"] {
+    for store in ["archive.db", "history.db", "state.db", "cache/", LOG, "logs/2027/2027-01.md", "2027-01-16.md"] {
         assert_has(&holders, store);
     }
 

@@ -9,6 +9,7 @@ pub mod encoding;
 pub mod error;
 pub mod git;
 pub mod limits;
+pub mod locks;
 pub mod parallel;
 pub mod places;
 pub mod progress;

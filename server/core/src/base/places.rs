@@ -41,8 +41,8 @@ pub struct Places {
 #[derive(Debug)]
 pub(crate) struct Fallback {
     pub notice: String,
-    /// Salvaged copies, each of which stands in for the database of its name.
-    pub copies: Option<tempfile::TempDir>,
+    /// The databases that are not opened, and read as empty.
+    pub left_out: Vec<&'static str>,
 }
 
 impl Places {
@@ -150,9 +150,9 @@ impl Places {
         Self { is_read_only: true, ..self.clone() }
     }
 
-    /// An empty file, whose lock has the meaning `name`.
-    pub(crate) fn lock(&self, name: &str) -> PathBuf {
-        self.data.join("locks").join(name)
+    /// The folder of the empty files by which processes signal to each other.
+    pub(crate) fn locks(&self) -> PathBuf {
+        self.data.join("locks")
     }
 
     /// The folder of the notes that follow the user into every project.

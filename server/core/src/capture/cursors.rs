@@ -1,18 +1,20 @@
-//! `data/capture.db`: how far each conversation has been logged. An entry that was undone or deleted stays gone.
+//! How far each conversation has been logged. An entry that was undone or deleted stays gone.
 
 use rusqlite::{OptionalExtension, params};
 
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::sessions::Session;
-use crate::store;
+use crate::store::{self, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "capture.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("capture.db"),
     holds: "how far conversations are logged",
-    tables: "CREATE TABLE cursors (session TEXT PRIMARY KEY, next_number INTEGER NOT NULL) WITHOUT ROWID;",
-    migrations: &[],
+    sql: "CREATE TABLE cursors (session TEXT PRIMARY KEY, next_number INTEGER NOT NULL) WITHOUT ROWID;",
+    tables: &[Table::without_text("cursors")],
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 
 pub(crate) struct Cursors(store::Database);
 

@@ -7,7 +7,6 @@ mod exchange;
 use chrono::TimeDelta;
 
 pub(crate) use cursors::Cursors;
-pub(crate) use cursors::SCHEMA;
 pub(crate) use entry::{Entry, SUMMARY_INSTRUCTIONS};
 pub(crate) use exchange::Exchange;
 

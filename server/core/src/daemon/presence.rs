@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::base::disk::Lock;
 use crate::base::error::Result;
+use crate::base::locks;
 use crate::base::places::Places;
 
 /// Outlasts the moment for which [`is_alive`] shares the lock.
@@ -26,9 +27,9 @@ pub fn log_file(places: &Places) -> PathBuf {
 
 /// `None` where another daemon lives.
 pub(crate) fn claim(places: &Places) -> Result<Option<Lock>> {
-    Lock::on_file(&folder(places).join("lock"), TIMEOUT)
+    locks::daemon(places).take(TIMEOUT)
 }
 
 pub fn is_alive(places: &Places) -> bool {
-    Lock::is_held(&folder(places).join("lock"))
+    locks::daemon(places).is_held()
 }

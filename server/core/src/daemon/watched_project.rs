@@ -15,11 +15,11 @@ use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::{clip, counted};
+use crate::capture;
 use crate::daemon::records::DRIFTED;
 use crate::memory::{Footprint, Memory, Talk};
 use crate::notes::log;
 use crate::project::{Project, Worktree};
-use crate::{capture, store};
 
 /// A project is opened this often even where nothing seems to have changed.
 const ROUND: Duration = Duration::from_secs(3600);
@@ -55,7 +55,7 @@ pub(super) struct WatchedProject {
 struct Stamps {
     files: u64,
     talk: Talk,
-    dreams: u64,
+    dreams: Option<u64>,
 }
 
 impl WatchedProject {
@@ -265,7 +265,8 @@ impl WatchedProject {
     }
 
     fn stamps(&self, shared: &Shared, talk: Talk) -> Stamps {
-        Stamps { files: self.footprint.stamp(), talk, dreams: store::stamp(&shared.places, &crate::dream::SCHEMA) }
+        // An unreadable record changes the stamp once, and the work that follows reports the fault.
+        Stamps { files: self.footprint.stamp(), talk, dreams: crate::dream::stamp(&shared.store.db).ok() }
     }
 
     fn worktrees(&self) -> Vec<Worktree> {

@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use rusqlite::params;
+use rusqlite::{Connection, params};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::draft::Draft;
-use super::run::{busy, lock_on};
+use super::run::busy;
 use super::{DreamReport, State};
 use crate::base::disk::Lock;
 use crate::base::error::Result;
+use crate::base::locks;
 use crate::base::places::Places;
 use crate::base::text::any_string;
 use crate::notes::MemoryDir;
-use crate::store;
+use crate::store::{self, PurgeScope};
 
 /// Outlasts a dream without a model.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -24,56 +25,72 @@ type IsNamed<'a> = &'a dyn Fn(&str) -> bool;
 
 /// Keeps dreams and proposals out of `memory_dir`. A running dream has read what is about to go, and would write it down.
 pub(crate) fn hold_off(places: &Places, memory_dir: &MemoryDir) -> Result<[Lock; 2]> {
-    let lock = |what| lock_on(places, memory_dir, what, TIMEOUT)?.ok_or_else(busy);
-    Ok([lock("dream")?, lock("draft")?])
+    let dream = locks::dream(places, &memory_dir.key).take(TIMEOUT)?.ok_or_else(busy)?;
+    let drafts = locks::drafts(places, &memory_dir.key).take(TIMEOUT)?.ok_or_else(busy)?;
+    Ok([dream, drafts])
+}
+
+pub(super) fn reports(db: &Connection, scope: &PurgeScope) -> Result<()> {
+    delete_if_whole(db, "dreams", scope)?;
+    let dreams: Vec<(i64, String, String, String)> =
+        store::rows(db, "SELECT number, folder, report, marks FROM dreams", [], |row| row.try_into())?;
+    for (number, folder, report, marks) in &dreams {
+        if !is_due(scope, folder, report) && !is_due(scope, folder, marks) {
+            continue;
+        }
+        let Ok(report) = serde_json::from_str(report) else {
+            db.execute("DELETE FROM dreams WHERE number = ?", [number])?;
+            continue;
+        };
+        let is_named = test_for(scope, folder);
+        let mut marks: serde_json::Map<String, Value> = serde_json::from_str(marks).unwrap_or_default();
+        marks.retain(|label, _| !is_named(label));
+        let report = serde_json::json!(clean_report(report, is_named)).to_string();
+        let sql = "UPDATE dreams SET report = ?, marks = ? WHERE number = ?";
+        db.execute(sql, params![report, Value::from(marks).to_string(), number])?;
+    }
+    Ok(())
+}
+
+pub(super) fn drafts(db: &Connection, scope: &PurgeScope) -> Result<()> {
+    delete_if_whole(db, "drafts", scope)?;
+    let drafts: Vec<(String, String, String)> =
+        store::rows(db, "SELECT folder, name, draft FROM drafts", [], |row| row.try_into())?;
+    for (folder, name, draft) in drafts.iter().filter(|(folder, _, draft)| is_due(scope, folder, draft)) {
+        let draft = clean_draft(serde_json::from_str(draft).unwrap_or_default(), test_for(scope, folder));
+        let sql = "UPDATE drafts SET draft = ? WHERE folder = ? AND name = ?";
+        db.execute(sql, [&serde_json::json!(draft).to_string(), folder, name])?;
+    }
+    Ok(())
+}
+
+pub(super) fn sightings(db: &Connection, scope: &PurgeScope) -> Result<()> {
+    delete_if_whole(db, "sightings", scope)?;
+    let sighted: Vec<(String, String)> =
+        store::rows(db, "SELECT DISTINCT folder, path FROM sightings", [], |row| row.try_into())?;
+    for (folder, path) in sighted.iter().filter(|(folder, path)| test_for(scope, folder)(path)) {
+        db.execute("DELETE FROM sightings WHERE folder = ? AND path = ?", [folder, path])?;
+    }
+    Ok(())
+}
+
+fn delete_if_whole(db: &Connection, table: &str, scope: &PurgeScope) -> Result<()> {
+    if scope.is_whole {
+        db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [scope.folder])?;
+    }
+    Ok(())
+}
+
+fn test_for<'a>(scope: &PurgeScope<'a>, folder: &str) -> IsNamed<'a> {
+    if folder == scope.folder { scope.is_named } else { scope.is_named_elsewhere }
+}
+
+/// A refusal quotes a model without saying what from, so the purged folder's records are due even if they name nothing.
+fn is_due(scope: &PurgeScope, folder: &str, json: &str) -> bool {
+    folder == scope.folder || serde_json::from_str(json).is_ok_and(|it| any_string(&it, scope.is_named_elsewhere))
 }
 
 impl State {
-    /// `is_named` tells a text that names something purged, and `is_named_elsewhere` does so in other folders' records.
-    /// With `is_whole`, this folder's records go altogether.
-    pub(crate) fn purge(&self, is_whole: bool, is_named: IsNamed, is_named_elsewhere: IsNamed) -> Result<()> {
-        let db = &self.db;
-        let transaction = store::begin_write(db)?;
-        for table in ["dreams", "drafts", "sightings"].into_iter().filter(|_| is_whole) {
-            db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [&self.folder])?;
-        }
-        let test_for = |folder: &str| if folder == self.folder { is_named } else { is_named_elsewhere };
-        // A refusal quotes a model without saying what from, so this folder's are cleared even where they name nothing.
-        let is_due = |folder: &str, stored: &str| {
-            folder == self.folder || serde_json::from_str(stored).is_ok_and(|it| any_string(&it, is_named_elsewhere))
-        };
-
-        let dreams: Vec<(i64, String, String, String)> =
-            store::rows(db, "SELECT number, folder, report, marks FROM dreams", [], |row| row.try_into())?;
-        for (number, folder, report, marks) in dreams.iter().filter(|it| is_due(&it.1, &it.2) || is_due(&it.1, &it.3)) {
-            let Ok(report) = serde_json::from_str(report) else {
-                db.execute("DELETE FROM dreams WHERE number = ?", [number])?;
-                continue;
-            };
-            let mut marks: serde_json::Map<String, Value> = serde_json::from_str(marks).unwrap_or_default();
-            marks.retain(|label, _| !test_for(folder)(label));
-            let report = serde_json::json!(clean_report(report, test_for(folder))).to_string();
-            let sql = "UPDATE dreams SET report = ?, marks = ? WHERE number = ?";
-            db.execute(sql, params![report, Value::from(marks).to_string(), number])?;
-        }
-
-        let drafts: Vec<(String, String, String)> =
-            store::rows(db, "SELECT folder, name, draft FROM drafts", [], |row| row.try_into())?;
-        for (folder, name, draft) in drafts.iter().filter(|it| is_due(&it.0, &it.2)) {
-            let draft = clean_draft(serde_json::from_str(draft).unwrap_or_default(), test_for(folder));
-            let sql = "UPDATE drafts SET draft = ? WHERE folder = ? AND name = ?";
-            db.execute(sql, [&serde_json::json!(draft).to_string(), folder, name])?;
-        }
-
-        let sighted: Vec<(String, String)> =
-            store::rows(db, "SELECT DISTINCT folder, path FROM sightings", [], |row| row.try_into())?;
-        for (folder, path) in sighted.iter().filter(|(folder, path)| test_for(folder)(path)) {
-            db.execute("DELETE FROM sightings WHERE folder = ? AND path = ?", [folder, path])?;
-        }
-        transaction.commit()?;
-        store::erase_remains(db)
-    }
-
     /// The labels of the notes that dreams merged away, each with that of the note which took it in.
     pub(crate) fn merges(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT report FROM dreams WHERE folder = ? AND status = 'applied'";
@@ -96,8 +113,8 @@ fn clean_report(mut report: DreamReport, is_named: IsNamed) -> DreamReport {
 }
 
 fn clean_draft(mut draft: Draft, is_named: IsNamed) -> Draft {
-    let (steps, mut has_lost) = (std::mem::take(&mut draft.steps), false);
-    for step in steps {
+    let mut has_lost = false;
+    for step in std::mem::take(&mut draft.steps) {
         if names(&step, is_named) || draft.lacks_basis_of(&step) {
             has_lost = true;
         } else {

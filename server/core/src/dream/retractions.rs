@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::State;
+use super::state::RETRACTIONS;
 use crate::base::error::Result;
 use crate::history::{History, Operation, OperationKind};
 use crate::notes::{MemoryDir, TurnSpan};
 use crate::store;
-use crate::store::salvage::Spare;
 
 /// Turns, and the ids of log entries.
 #[derive(Debug, Default)]
@@ -52,9 +52,6 @@ impl Retracted {
 }
 
 impl State {
-    pub(crate) const RETRACTIONS: Spare =
-        Spare { schema: &super::SCHEMA, table: "retractions", columns: &["folder", "operation", "ids", "settled"] };
-
     /// Call it before `operation`, so that no kill can come between the two. It counts once that is in the history.
     pub(crate) fn retract(&self, memory_dir: &MemoryDir, operation: &str, sources: &Retracted) -> Result<()> {
         if sources.is_empty() {
@@ -70,10 +67,10 @@ impl State {
     }
 
     fn change_retractions(&self, sql: &str, values: impl rusqlite::Params) -> Result<()> {
-        Self::RETRACTIONS.check(&self.db)?;
+        RETRACTIONS.check(&self.db)?;
         if self.db.execute(sql, values)? > 0 {
             let _writing = store::begin_write(&self.db)?;
-            Self::RETRACTIONS.write(&self.db)?;
+            RETRACTIONS.write(&self.db)?;
         }
         Ok(())
     }
@@ -106,7 +103,7 @@ impl State {
         memory_dirs: impl IntoIterator<Item = &'a MemoryDir>,
         counts: impl Fn(Operation) -> bool,
     ) -> Result<Vec<String>> {
-        Self::RETRACTIONS.check(&self.db)?;
+        RETRACTIONS.check(&self.db)?;
         let mut lists = Vec::new();
         for memory_dir in memory_dirs {
             let sql = "SELECT operation, ids, settled FROM retractions WHERE folder = ?";

@@ -1,6 +1,5 @@
 //! A dream's life: the lock, the gates, and what a person can do with one.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use chrono::TimeDelta;
@@ -12,9 +11,9 @@ use super::worklist::keep_share;
 use super::{DreamReport, DreamState, Retracted, State, Status, report, snapshot};
 use crate::base::clock::{Clock, Time};
 use crate::base::config::{AutoDream, DreamSettings};
-use crate::base::digest;
 use crate::base::disk::Lock;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks::{self, LockFile};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::drift::Checker;
@@ -192,11 +191,7 @@ impl Dreamer<'_> {
 
     pub(crate) fn status(&self) -> Result<DreamState> {
         let (now, cannot_write) = (self.clock.now(), self.places.is_read_only);
-        let is_running = if cannot_write {
-            Lock::is_held(&lock_file(self.places, &self.memory_dirs.main, "dream"))
-        } else {
-            self.lock()?.is_none()
-        };
+        let is_running = if cannot_write { self.dream_lock().is_held() } else { self.lock()?.is_none() };
         let mut gates = self.state.gates(self.sessions, now)?;
         if let Some(reason) = self.why_not(Trigger::IfDue)? {
             (gates.due, gates.reason) = (false, Some(reason));
@@ -251,7 +246,7 @@ impl Dreamer<'_> {
 
     /// Makes reading, changing and storing a draft one step.
     pub(super) fn lock_drafts(&self) -> Result<Lock> {
-        self.lock_on("draft", Duration::from_secs(60))?.ok_or_else(busy)
+        locks::drafts(self.places, &self.memory_dirs.main.key).take(Duration::from_secs(60))?.ok_or_else(busy)
     }
 
     fn new_report(&self, dry_run: bool) -> DreamReport {
@@ -300,7 +295,7 @@ impl Dreamer<'_> {
     /// A dream that is on record as running while the lock is free has died with its process.
     fn lock(&self) -> Result<Option<Lock>> {
         // A short wait, since `status` takes the lock just to look.
-        let lock = self.lock_on("dream", Duration::from_millis(200))?;
+        let lock = self.dream_lock().take(Duration::from_millis(200))?;
         if lock.is_some()
             && let Some(dead) = self.state.dream(None)?.filter(|latest| latest.status == Status::Running)
         {
@@ -309,17 +304,9 @@ impl Dreamer<'_> {
         Ok(lock)
     }
 
-    pub(super) fn lock_on(&self, what: &str, timeout: Duration) -> Result<Option<Lock>> {
-        lock_on(self.places, &self.memory_dirs.main, what, timeout)
+    pub(super) fn dream_lock(&self) -> LockFile {
+        locks::dream(self.places, &self.memory_dirs.main.key)
     }
-}
-
-pub(super) fn lock_on(places: &Places, memory_dir: &MemoryDir, what: &str, timeout: Duration) -> Result<Option<Lock>> {
-    Lock::on_file(&lock_file(places, memory_dir, what), timeout)
-}
-
-fn lock_file(places: &Places, memory_dir: &MemoryDir, what: &str) -> PathBuf {
-    places.lock(&format!("{what}-{}", digest::short_id(&[memory_dir.key.as_bytes()], 12)))
 }
 
 fn died(dream: DreamReport) -> DreamReport {

@@ -1,19 +1,20 @@
-//! `data/dreams.db`: past dreams, and what is known of each memory folder.
+//! Past dreams, and what is known of each memory folder.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::marks::Marks;
-use super::{DreamReport, Failure, Status};
+use super::{DreamReport, Failure, Status, purge};
 use crate::base::clock::{self, Time};
+use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::notes::{FileKind, GLOBAL_PREFIX, MemoryDir};
-use crate::store;
+use crate::store::{self, Purge, Redact, Schema, Spare, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "dreams.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("dreams.db"),
     holds: "the reports and drafts of dreams",
-    tables: "
+    sql: "
         CREATE TABLE folders (folder TEXT PRIMARY KEY, first_use INTEGER NOT NULL, trusted INTEGER NOT NULL);
         CREATE TABLE dreams (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, time INTEGER NOT NULL,
                              status TEXT NOT NULL, report TEXT NOT NULL, marks TEXT NOT NULL, told INTEGER NOT NULL);
@@ -25,8 +26,32 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
         CREATE TABLE drafts (folder TEXT NOT NULL, name TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (folder, name));
         CREATE TABLE judged (folder TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY (folder, key));
     ",
-    migrations: &[],
+    tables: &[
+Table::without_text("folders"),
+Table::with_text("dreams", Purge::With(purge::reports), Redact::Json { column: "report", except: &[] }),
+Table::with_text("sightings", Purge::With(purge::sightings), Redact::Nothing),
+Table::without_text("retractions").exported().with_spare(&RETRACTIONS),
+// A draft's files become notes, where a marker could replace what a person wrote.
+Table::with_text("drafts", Purge::With(purge::drafts), Redact::Json { column: "draft", except: &["files"] }),
+Table::without_text("judged"),
+],
+    caution: Some("Turns that a forgotten note came from may be injected again; purge those that must not be"),
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
+
+pub(super) const RETRACTIONS: Spare =
+    Spare { table: "retractions", columns: &["folder", "operation", "ids", "settled"] };
+
+/// A number that changes when any dream begins, ends or is decided on, or a note is forgotten. The stamp of the file
+/// would change with every other module's writes too.
+pub(crate) fn stamp(state: &Connection) -> Result<u64> {
+    let sql = "SELECT json_array(
+        (SELECT count(*) FROM dreams), (SELECT number || status FROM dreams ORDER BY number DESC LIMIT 1),
+        (SELECT total(trusted) FROM folders), (SELECT count(*) FROM drafts), (SELECT count(*) FROM retractions))";
+    let summary: String = state.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+    Ok(digest::hash64(&[summary.as_bytes()]))
+}
 
 /// A dream that changed something or was discarded.
 pub(super) struct Marked {

@@ -45,12 +45,12 @@ impl Dreamer<'_> {
         let id = running.and_then(|dream| dream.id).ok_or_else(busy)?;
         let request = self.stop_request(&id);
         disk::write_private(&request, b"")?;
-        let _lock = self.lock_on("dream", TIMEOUT)?.ok_or_else(busy)?;
+        let _lock = self.dream_lock().take(TIMEOUT)?.ok_or_else(busy)?;
         std::fs::remove_file(&request).at("remove", &request)?;
         self.state.dream(Some(&id))?.ok_or_else(busy)
     }
 
     fn stop_request(&self, id: &str) -> PathBuf {
-        self.places.lock(&format!("stop-{id}"))
+        self.places.locks().join(format!("stop-{id}"))
     }
 }

@@ -24,7 +24,6 @@ pub(crate) use answers::Timeout;
 pub(crate) use check::Checker;
 pub use finding::{Drift, Renamed};
 pub(crate) use notes::ProjectNotes;
-pub(crate) use record::{SCHEMA, purge_citations};
 
 /// The project-relative files and folders that `markdown` clearly cites, each once, in order.
 ///

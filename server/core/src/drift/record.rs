@@ -1,24 +1,26 @@
-//! `data/citations.db`: what each note cited, as the code was when the note was written or first seen.
+//! What each note cited, as the code was when the note was written or first seen.
 
 use std::path::PathBuf;
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::notes::MemoryDir;
-use crate::store;
+use crate::store::{self, Purge, PurgeScope, Redact, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "citations.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("citations.db"),
     holds: "what notes cited when they were written",
-    tables: "
+    sql: "
         CREATE TABLE citations (project TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL, is_whole INTEGER NOT NULL,
                                 record TEXT NOT NULL, PRIMARY KEY (project, folder, path));
     ",
-    migrations: &[],
+    tables: &[Table::with_text("citations", Purge::With(purge), Redact::Nothing)],
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -116,18 +118,16 @@ impl Records {
     }
 }
 
-/// Erases the records of the notes that `is_purged` names by their project, their folder's key and their path.
-pub(crate) fn purge_citations(places: &Places, is_purged: impl Fn(&str, &str, &str) -> bool) -> Result<()> {
-    let Records { db, .. } = Records::open(places, "")?;
-    let transaction = store::begin_write(&db)?;
+fn purge(db: &Connection, scope: &PurgeScope) -> Result<()> {
     let all: Vec<(String, String, String)> =
-        store::rows(&transaction, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
-    for (project, folder, path) in all.iter().filter(|(project, folder, path)| is_purged(project, folder, path)) {
-        let sql = "DELETE FROM citations WHERE project = ? AND folder = ? AND path = ?";
-        transaction.execute(sql, [project, folder, path])?;
+        store::rows(db, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
+    for (project, folder, path) in &all {
+        let is_projects_own = project == scope.project && folder != scope.global_folder;
+        if (scope.is_purged_file)(folder, path) || (is_projects_own && (scope.is_whole || (scope.is_named)(path))) {
+            db.execute("DELETE FROM citations WHERE project = ? AND folder = ? AND path = ?", [project, folder, path])?;
+        }
     }
-    transaction.commit()?;
-    store::erase_remains(&db)
+    Ok(())
 }
 
 /// A note as it is now.

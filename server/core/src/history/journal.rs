@@ -10,12 +10,12 @@ use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::{disk, limits};
 use crate::notes::{Document, FileChange, MemoryDir};
-use crate::store;
+use crate::store::{self, Purge, Redact, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
+pub(crate) const SCHEMA: Schema = Schema {
     file: "history.db",
     holds: "the history of changes, for undo",
-    tables: "
+    sql: "
         CREATE TABLE operations (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder TEXT NOT NULL, project TEXT NOT NULL,
                                  time INTEGER NOT NULL, kind TEXT NOT NULL, undoes TEXT, state TEXT NOT NULL, author TEXT,
                                  files INTEGER NOT NULL); -- its rows in `changes`, or -1 once some are known to be lost
@@ -27,8 +27,17 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
         CREATE TABLE images (hash BLOB PRIMARY KEY, zstd BLOB NOT NULL);
         CREATE TABLE notices (folder TEXT NOT NULL, text TEXT NOT NULL);
     ",
-    migrations: &[],
+    tables: &[
+Table::without_text("operations").exported(),
+Table::with_text("changes", Purge::OwnStep, Redact::Nothing).exported(),
+Table::with_text("images", Purge::OwnStep, Redact::OwnStep).exported(),
+Table::with_text("notices", Purge::OwnStep, Redact::OwnStep),
+],
+    inspect: super::repair::inspect,
+    mend: super::repair::mend,
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {

@@ -28,7 +28,6 @@ use folder_lock::FolderLock;
 pub(crate) use journal::SCHEMA;
 use journal::{Journal, State};
 pub(crate) use purge::Sift;
-pub(crate) use repair::{inspect, mend};
 use swap::Swap;
 
 /// How long a writer waits for the others.

@@ -10,7 +10,7 @@ use crate::store;
 /// Undoing the rest of such an operation could delete text that only its lost part would bring back.
 const HAS_LOST_FILES: &str = "files >= 0 AND files != (SELECT count(*) FROM changes WHERE operation = id)";
 
-pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
+pub(super) fn inspect(db: &Connection) -> Result<Option<String>> {
     if db.prepare(&format!("SELECT 1 FROM operations WHERE {HAS_LOST_FILES}"))?.exists([])? {
         return Ok(Some("an operation's list of files is incomplete".to_owned()));
     }
@@ -19,7 +19,7 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
 }
 
 /// Drops what is damaged or belongs to nothing. An operation that has lost a copy stays listed, and is not undone.
-pub(crate) fn mend(db: &Connection) -> Result<()> {
+pub(super) fn mend(db: &Connection) -> Result<()> {
     for hash in damaged_images(db)? {
         db.execute("DELETE FROM images WHERE hash = ?", [hash])?;
     }

@@ -16,6 +16,7 @@ use memmap2::Mmap;
 
 use crate::base::disk::{self, Lock};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::locks;
 use crate::base::places::Places;
 
 const FOLDER: &str = "vectors-1";
@@ -84,7 +85,7 @@ impl Vectors {
 
     /// The right to embed, which one process has at a time. Also takes in what the last holder added.
     pub(crate) fn lock(&mut self, timeout: Duration) -> Result<Option<Lock>> {
-        let lock = Lock::on_file(&self.dir.with_file_name("embedding.lock"), timeout)?;
+        let lock = locks::embedding(&self.dir).take(timeout)?;
         self.reload();
         Ok(lock)
     }

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::{Memory, Mode, Visit};
-use crate::base::disk::Lock;
 use crate::base::error::{ErrorKind, Result};
+use crate::base::locks;
 use crate::base::progress::Progress;
 use crate::base::text::{clip, one_line};
 use crate::capture::{Backlog, Cause, Cursors, Entry, SUMMARY_INSTRUCTIONS};
@@ -32,8 +32,13 @@ impl Memory {
         }
         let queue = Queue::of(&visit);
         ended.map(|conversation| queue.leave(conversation)).transpose()?;
-        let Some(next_in_line) = visit.capture_lock("next", Duration::ZERO)? else { return Ok(()) };
-        let Some(_working) = visit.capture_lock("working", QUEUE_TIMEOUT)? else { return Ok(()) };
+        let Some(next_in_line) = locks::next_background_job(&self.places, &visit.project.id).take(Duration::ZERO)?
+        else {
+            return Ok(());
+        };
+        let Some(_working) = locks::background_job(&self.places, &visit.project.id).take(QUEUE_TIMEOUT)? else {
+            return Ok(());
+        };
         std::thread::sleep(TRANSCRIPT_SETTLES);
         drop(next_in_line);
 
@@ -66,7 +71,9 @@ impl Visit<'_> {
     fn log_backlog(&self, archive: &Archive, cause: Cause, progress: &dyn Progress) -> Result<bool> {
         // The holder is logging these same turns, and a model must not be paid twice for them.
         let timeout = if cause == Cause::Routine { Duration::ZERO } else { SUMMARY_BUDGET };
-        let Some(_logging) = self.capture_lock("logging", timeout)? else { return Ok(false) };
+        let Some(_logging) = locks::daily_log(&self.memory.places, &self.project.id).take(timeout)? else {
+            return Ok(false);
+        };
         let (sessions, now) = (self.sessions(archive)?, self.memory.clock.now());
         let backlog = Backlog { archive, sessions: &sessions, first_use: self.dreams.earliest_use()?, now, cause };
         let cursors = Cursors::open(&self.memory.places)?;
@@ -125,10 +132,6 @@ impl Visit<'_> {
         };
         self.notify([format!("`capture.model` did not word the log, so code did: {problem}")]);
         false
-    }
-
-    pub(super) fn capture_lock(&self, name: &str, timeout: Duration) -> Result<Option<Lock>> {
-        Lock::on_file(&Queue::of(self).folder.join(name).with_extension("lock"), timeout)
     }
 }
 

@@ -80,12 +80,12 @@ impl Memory {
     }
 
     pub fn dream_status(&self, progress: &dyn Progress) -> Result<DreamState> {
-        self.despite_faults(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status()))
+        self.despite_full_disk(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status()))
     }
 
     /// The dream `id`, or else the latest, with its diff.
     pub fn show_dream(&self, id: Option<&str>, progress: &dyn Progress) -> Result<DreamReport> {
-        self.despite_faults(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id)))
+        self.despite_full_disk(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id)))
     }
 
     /// Applies the held dream. This is a person's decision, and no tool offers it.

@@ -26,7 +26,7 @@ impl Memory {
 
     /// The tokens of all projects.
     pub fn tokens(&self) -> Result<Vec<Grant>> {
-        self.despite_faults(|memory| Tokens::open(&memory.places)?.all())
+        self.despite_full_disk(|memory| Tokens::open(&memory.places)?.all())
     }
 
     pub fn revoke_token(&self, name: &str) -> Result<Grant> {

@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::dream::DreamState;
 use crate::notes::{self, Changeset, INDEX_BYTES, INDEX_LINES, ListedFile, MemoryDir, Note, resolve_links};
-use crate::repair::{self, Damage};
 use crate::sessions::{Agent, Archive, Coverage};
+use crate::store::repair::{self, Damage};
 
 #[derive(Debug, Clone)]
 #[non_exhaustive]

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Memory, Visit};
 use crate::base::config::{Settings, SettingsFile};
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::project::{Exclusion, Registry, Repository, literal_glob};
 use crate::sessions::{self, Agent};
@@ -35,11 +35,7 @@ impl Memory {
 
     /// The projects that an import would archive, largest first, were `exclude` added to the setting. It writes nothing.
     pub fn survey(&self, exclude: &[String], progress: &dyn Progress) -> Result<Vec<TranscriptGroup>> {
-        let registry = match Registry::open(&self.places.read_only()) {
-            // An older format cannot be read without migrating it.
-            Err(error) if error.kind == ErrorKind::Refused => Registry::blank(),
-            opened => opened,
-        }?;
+        let registry = Registry::open(&self.places.read_only())?;
         let exclusion = Exclusion::with(&self.places, &registry, exclude)?;
         let (mut roots, mut groups) = (HashMap::new(), BTreeMap::new());
         for sighting in sessions::survey(&self.places, progress)? {

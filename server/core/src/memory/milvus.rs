@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::embedding::Question;
 use super::{Memory, Visit};
-use crate::base::disk::{self, Lock};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::parallel::all_threads;
 use crate::base::progress::{Progress, Unwatched};
+use crate::base::{disk, locks};
 use crate::index::Source;
 use crate::notes::{self, FileKind, MemoryDir, Note};
 use crate::redact::redact;
@@ -177,8 +177,8 @@ impl Visit<'_> {
         let hurried = Timeout { for_a_call: SHARE_CALL.max(self.search_time()), ..UNHURRIED };
         let timeout = if occasion == Occasion::Share { hurried } else { UNHURRIED };
         let collection = self.collection(Some(&models.team_name()), timeout, Consistency::Strong)?;
-        let (lock, timeout) = (format!("team-{}", self.project.id), Duration::from_secs(30));
-        let _lock = Lock::on_file(&places.lock(&lock), timeout)?
+        let _lock = locks::team_sync(places, &self.project.id)
+            .take(Duration::from_secs(30))?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is syncing").hint("try again"))?;
         let mut warnings = Vec::new();
         let files = if occasion == Occasion::Asked { self.team.notes(&mut warnings) } else { Vec::new() };

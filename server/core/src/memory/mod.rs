@@ -52,7 +52,7 @@ pub use crate::compact::Pruned;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
 pub use crate::notes::{INDEX_BYTES, INDEX_LINES};
 pub use crate::purge::{PurgePlan, Purged, PurgedSession, Unreached};
-pub use crate::repair::{Damage, Repair};
+pub use crate::store::repair::{Damage, Repair};
 pub use crate::team::{Grant, Leak, Synced};
 pub use crate::transfer::export::Tally;
 pub use crate::transfer::merge::Conflict;

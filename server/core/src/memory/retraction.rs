@@ -5,14 +5,13 @@ use super::conversation::{anchored, exchange};
 use super::refresh::BRIEFLY;
 use crate::base::error::Result;
 use crate::base::progress::Unwatched;
-use crate::dream::{Retracted, State};
+use crate::dream::Retracted;
 use crate::notes::{self, MemoryDir, Note};
 use crate::sessions;
 
 impl Visit<'_> {
     /// The sources of the notes that were forgotten and not restored. It only reads, so a hook may ask.
     pub(super) fn retracted(&self) -> Result<Retracted> {
-        State::RETRACTIONS.check_present(&self.memory.places)?;
         self.dreams.retracted(&self.history, self.memory_dirs.iter())
     }
 

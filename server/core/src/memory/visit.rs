@@ -67,6 +67,9 @@ impl<'a> Visit<'a> {
         let author = memory.guest().map(|guest| guest.name.clone());
         let (history, mut notices) = (History::open(places, memory.clock, &project.id)?.by(author), file.warnings());
         notices.extend(places.fallback.as_ref().map(|fallback| fallback.notice.clone()));
+        if memory.guest.is_none() {
+            notices.extend(crate::store::repair::deletions(places));
+        }
         if chosen.is_none() && memory.guest.is_none() {
             notices.extend(crate::project::unreadable_relocations(places));
         }

@@ -1,4 +1,4 @@
-//! `data/spend.db`: the tokens and time that models took, and the limits on both.
+//! The tokens and time that models took, and the limits on both.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,18 +13,20 @@ use crate::base::config::DreamSettings;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
-use crate::store;
+use crate::store::{self, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "spend.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("spend.db"),
     holds: "what models have spent",
-    tables: "
+    sql: "
         CREATE TABLE runs (number INTEGER PRIMARY KEY, day TEXT NOT NULL, purpose TEXT NOT NULL, model TEXT NOT NULL,
                            tokens INTEGER NOT NULL, millis INTEGER NOT NULL);
         CREATE INDEX runs_by_day ON runs (day);
     ",
-    migrations: &[],
+    tables: &[Table::without_text("runs")],
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 /// How often a wait looks at the clock and for a cancellation.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 /// No count that a model reports can overflow the sums.
@@ -72,7 +74,8 @@ struct Account {
 impl Meter {
     /// Fails as `Refused` where the day's budget is used up.
     pub(crate) fn open(places: &Places, limits: &DreamSettings, spec: &Spec, purpose: &str, now: Time) -> Result<Self> {
-        let (db, day) = (store::open(places, &SCHEMA)?, clock::day_of(now).to_string());
+        let db = store::open(places, &SCHEMA)?;
+        let day = clock::day_of(now).to_string();
         let account = Account { others: spent_beside(&db, &day, 0)?, db, tokens: 0 };
         let mut meter = Self { limits: limits.clone(), day, run: 0, started: Instant::now(), account: account.into() };
         meter.check(100, 1)?;

@@ -18,7 +18,6 @@ use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::base::text::{clip, one_line};
 use crate::redact::redact;
-pub(crate) use budget::SCHEMA;
 pub(crate) use budget::{Allowance, Meter};
 pub use budget::{Spend, spent};
 pub use spec::Spec;

@@ -11,7 +11,7 @@ use super::identity::{Identity, Observed};
 use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::store;
+use crate::store::{self, Schema, Table};
 
 /// The statements that lead from data format 1 to 2.
 macro_rules! format_2 {
@@ -28,10 +28,10 @@ macro_rules! format_2 {
     };
 }
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "projects.db",
+pub(crate) const SCHEMA: Schema = Schema {
+    former_file: Some("projects.db"),
     holds: "which folders and sessions belong to which project",
-    tables: concat!(
+    sql: concat!(
         "
         CREATE TABLE projects (id TEXT PRIMARY KEY, root TEXT NOT NULL UNIQUE, remote TEXT, birthmark TEXT,
                                first_commit TEXT, memory_dir TEXT);
@@ -44,7 +44,21 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
         format_2!()
     ),
     migrations: &[(2, format_2!())],
+    tables: &[
+        Table::without_text("projects").exported(),
+        Table::without_text("directories").exported(),
+        Table::without_text("links").exported(),
+        Table::without_text("claude_folders"),
+        Table::without_text("sources"),
+        Table::without_text("heirs").exported(),
+        Table::without_text("reused_paths"),
+        Table::without_text("shared_directories"),
+        Table::without_text("excluded_worktrees"),
+    ],
+    caution: Some("A repository that was moved may have lost the way to its notes, which stay in their old folder"),
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 
 /// A row of `projects`.
 struct Known {
@@ -61,7 +75,6 @@ impl Known {
     }
 }
 
-/// `data/projects.db`.
 pub(crate) struct Registry {
     pub(super) db: store::Database,
 }
@@ -71,11 +84,6 @@ impl Registry {
         let db = store::open(places, &SCHEMA)?;
         // Placing a folder records it. On a copy, a reader gets the answers that a writer would.
         Ok(Self { db: if places.is_read_only { store::scratch_copy(&db, &SCHEMA)? } else { db } })
-    }
-
-    /// Knows no project, and records none.
-    pub(crate) fn blank() -> Result<Self> {
-        Ok(Self { db: store::blank(&SCHEMA)? })
     }
 
     /// The project of an existing folder, recorded if it is new.

@@ -7,28 +7,20 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
-use crate::base::disk::{self, Lock};
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
-use crate::daemon::{presence, records};
+use crate::base::{disk, locks};
+use crate::daemon::presence;
 use crate::history::{self, History, Sift};
 use crate::index::Store;
 use crate::notes::{self, Anchor, Changeset, FileKind, MemoryDir, log};
 use crate::redact::{redact, redact_json};
 use crate::sessions::{self, Archive, Sweep};
-use crate::{dream, store};
+use crate::store::{self, Redact, Schema, Table};
 
 /// Larger databases take too long to rewrite while an agent waits, and are left to the background.
 const QUICKLY_REWRITTEN_BYTES: u64 = 8 << 20;
-
-/// The tables and columns whose JSON quotes conversations.
-const QUOTING: [(&store::Schema, &[(&str, &str)]); 2] = [
-    (&dream::SCHEMA, &[("dreams", "report"), ("drafts", "draft")]),
-    (&records::SCHEMA, &[("notices", "notice"), ("marks", "value")]),
-];
-/// A draft's edits become notes, where a marker could replace what a person wrote.
-const DRAFTED_FILES: &str = "files";
 
 /// Works for about `budget`, or else to the end, and gives warnings. Without `history`, only the turns are swept.
 pub(crate) fn remove_missed_secrets(
@@ -44,7 +36,7 @@ pub(crate) fn remove_missed_secrets(
     if budget.is_some() && size > QUICKLY_REWRITTEN_BYTES {
         return Ok(Vec::new());
     }
-    let Some(_alone) = Lock::on_file(&places.lock("redacting"), Duration::ZERO)? else { return Ok(Vec::new()) };
+    let Some(_alone) = locks::redaction(places).take(Duration::ZERO)? else { return Ok(Vec::new()) };
     let mut warnings = Vec::new();
     let outcome = clean_the_rest(places, history, &mut warnings).and_then(|()| archive.finish_sweep());
     warnings.extend(outcome.err().map(|error| format!("secrets are not yet removed from older data: {error}")));
@@ -60,8 +52,8 @@ fn clean_the_rest(places: &Places, history: &History, warnings: &mut Vec<String>
         warnings.extend(cleaned.err().map(|error| warning(&folder.dir, error)));
     }
     history.erase_unused_copies()?;
-    for (schema, columns) in QUOTING.iter().filter(|(schema, _)| schema.path(places).exists()) {
-        rewrite(&*store::open(places, schema)?, |db| clean_columns(db, columns))?;
+    for schema in Schema::all().into_iter().filter(|schema| has_json(schema) && schema.path(places).exists()) {
+        rewrite(&*store::open(places, schema)?, |db| clean_columns(db, schema))?;
     }
     let status = presence::status_file(places);
     if let Some(clean) = disk::read_if_present(&status)?.and_then(|json| redact_json(str::from_utf8(&json).ok()?, &[]))
@@ -81,8 +73,16 @@ fn clean_backup(file: &Path) -> Result<()> {
     if name == sessions::SCHEMA.file {
         return rewrite(&Connection::open(file)?, sessions::redact_copy);
     }
-    let Some((_, columns)) = QUOTING.iter().find(|(schema, _)| schema.file == name) else { return Ok(()) };
-    rewrite(&Connection::open(file)?, |db| clean_columns(db, columns))
+    for schema in Schema::all().into_iter().filter(|schema| has_json(schema)) {
+        if schema.file == name || schema.former_file == Some(name) {
+            rewrite(&Connection::open(file)?, |db| clean_columns(db, schema))?;
+        }
+    }
+    Ok(())
+}
+
+fn has_json(schema: &Schema) -> bool {
+    schema.tables.iter().any(|table| matches!(table.redact, Redact::Json { .. }))
 }
 
 fn rewrite(db: &Connection, clean: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
@@ -92,12 +92,13 @@ fn rewrite(db: &Connection, clean: impl FnOnce(&Connection) -> Result<()>) -> Re
     store::erase_remains(db)
 }
 
-fn clean_columns(db: &Connection, columns: &[(&str, &str)]) -> Result<()> {
-    for (table, column) in columns {
+fn clean_columns(db: &Connection, schema: &Schema) -> Result<()> {
+    for Table { name: table, redact, .. } in schema.tables {
+        let Redact::Json { column, except } = redact else { continue };
         let rows: Vec<(i64, String)> =
             store::rows(db, &format!("SELECT rowid, {column} FROM {table}"), [], |row| row.try_into())?;
         for (row, json) in rows {
-            if let Some(clean) = redact_json(&json, &[DRAFTED_FILES]) {
+            if let Some(clean) = redact_json(&json, except) {
                 db.execute(&format!("UPDATE {table} SET {column} = ? WHERE rowid = ?"), (clean, row))?;
             }
         }

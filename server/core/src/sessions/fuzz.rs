@@ -137,7 +137,7 @@ fn read_all(archive: &Archive) -> Vec<(Session, Vec<Turn>)> {
 }
 
 fn assert_sound(archive: &Archive) {
-    assert_eq!(archive::inspect(&archive.connection).unwrap(), None);
+    assert_eq!((archive::SCHEMA.inspect)(&archive.connection).unwrap(), None);
     for (_, turns) in read_all(archive) {
         assert!(turns.is_sorted_by(|a, b| a.number < b.number));
     }
@@ -167,7 +167,7 @@ pub(crate) fn check_archive(bytes: &[u8]) {
     let Some((&kind, bytes)) = bytes.split_first() else { return };
     let places = HOME.with(|home| Places::under(&home.path().join("archive")));
     let mut archive = Archive::empty().unwrap();
-    archive.queue_file = places.lock("queue");
+    archive.queue = crate::base::locks::archive_queue(&places);
     if kind % 2 == 0 {
         let file = places.home.with_extension("jsonl");
         fs::write(&file, bytes).unwrap();
@@ -190,7 +190,7 @@ pub(crate) fn check_archive(bytes: &[u8]) {
         if kind % 4 == 3 {
             archive.connection.execute_batch("DELETE FROM sessions; DELETE FROM blocks").unwrap();
         }
-        archive::mend(&archive.connection).unwrap();
+        (archive::SCHEMA.mend)(&archive.connection).unwrap();
     }
     assert_sound(&archive);
 }

@@ -20,7 +20,7 @@ pub use crate::agents::turn::{Agent, Session, Speaker, Turn, TurnKind, parse_id}
 pub(crate) use crate::agents::wrappers::strip as strip_wrappers;
 pub(crate) use archive::{Addition, Archive, Erasure, Transcript};
 pub use archive::{Coverage, Directory};
-pub(crate) use archive::{SCHEMA, Sweep, inspect, mend, redact_copy};
+pub(crate) use archive::{SCHEMA, Sweep, redact_copy};
 pub(crate) use grep::GrepQuery;
 pub use grep::{GrepMatch, GrepPage};
 pub(crate) use import::ImportOptions;

@@ -3,18 +3,19 @@
 //! `FORMAT` is raised first, which stops every older process at its next call. Each database then follows when it is
 //! first opened, in one transaction, so a kill or a file restored from an old backup needs no special case.
 
+use std::path::PathBuf;
+
 use rusqlite::Connection;
 
-use super::{Schema, begin_write, beside, connect};
+use super::file::{DatabaseFile, beside, connect, unused};
+use super::{BACKUPS, Schema, TIMEOUT, begin_write};
 use crate::base::disk;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::places::Places;
 
 /// The version of everything in `data/`. Each released format has a store among the fixtures.
-pub(crate) const DATA_FORMAT: u32 = 2;
-pub(crate) const FORMAT_FILE: &str = "FORMAT";
-/// The folder in `data/` for the databases as they were before a migration.
-pub(crate) const BACKUPS: &str = "backups";
+pub(super) const DATA_FORMAT: u32 = 2;
+pub(super) const FORMAT_FILE: &str = "FORMAT";
 
 /// Marks `data/` with our format version, and refuses one that a newer release wrote.
 pub fn check_format(places: &Places) -> Result<()> {
@@ -37,7 +38,7 @@ pub(super) fn check_as(places: &Places, format: u32) -> Result<()> {
     }
 }
 
-pub(crate) fn mark_format(places: &Places, format: u32) -> Result<()> {
+pub(super) fn mark_format(places: &Places, format: u32) -> Result<()> {
     disk::write_private(&places.data.join(FORMAT_FILE), format!("{format}\n").as_bytes())
 }
 
@@ -51,7 +52,7 @@ pub(super) fn version_of(connection: &Connection) -> Result<u32> {
 }
 
 /// Whether a migration is due. A newer file is refused.
-pub(super) fn is_outdated(connection: &Connection, schema: &Schema, format: u32) -> Result<bool> {
+pub(super) fn is_outdated(connection: &Connection, file: &DatabaseFile, format: u32) -> Result<bool> {
     match version_of(connection)? {
         // Garbage in the header is no version that a release has.
         0 | 10_000.. => Err(Error::damaged("it states no format version")),
@@ -59,30 +60,41 @@ pub(super) fn is_outdated(connection: &Connection, schema: &Schema, format: u32)
             let error = too_new(version, format);
             Err(Error { message: format!("it {}", error.message), ..error })
         }
-        version => Ok(schema.migrations.iter().any(|(step, _)| *step > version)),
+        version => Ok(file.schemas.iter().flat_map(|schema| schema.migrations).any(|(step, _)| *step > version)),
     }
 }
 
-pub(super) fn migrate(places: &Places, schema: &Schema, format: u32) -> Result<()> {
-    let _alone = schema.seize(places)?;
-    let connection = connect(&schema.path(places))?;
-    if !is_outdated(&connection, schema, format)? {
+pub(super) fn migrate(places: &Places, file: &DatabaseFile, format: u32) -> Result<()> {
+    let _alone = file.seize(places, TIMEOUT)?;
+    let connection = connect(&file.path(places))?;
+    if !is_outdated(&connection, file, format)? {
         return Ok(());
     }
     let version = version_of(&connection)?;
-    let folder = places.data.join(BACKUPS).join(format!("format-{version}"));
-    // An earlier backup may be the only copy of what a restored file lacks.
-    let backup = super::unused(&folder, schema.file);
+    let backup = backup_place(places, file, version)?;
     let part = beside(&backup, ".part");
     disk::remove_if_present(&part)?;
-    let file = disk::open_private(&part)?;
+    let written = disk::open_private(&part)?;
     connection.execute("VACUUM INTO ?", [part.to_string_lossy()])?;
-    file.sync_all().and_then(|()| std::fs::rename(&part, &backup)).at("write", &backup)?;
+    written.sync_all().and_then(|()| std::fs::rename(&part, &backup)).at("write", &backup)?;
 
     let transaction = begin_write(&connection)?;
-    for (_, sql) in schema.migrations.iter().filter(|(step, _)| *step > version) {
-        transaction.execute_batch(sql)?;
+    for schema in &file.schemas {
+        run_migrations(&transaction, schema, version)?;
     }
     transaction.pragma_update(None, "user_version", format)?;
     Ok(transaction.commit()?)
+}
+
+/// Brings tables of the format `version` to the present one.
+pub(super) fn run_migrations(connection: &Connection, schema: &Schema, version: u32) -> Result<()> {
+    let mut due = schema.migrations.iter().filter(|(step, _)| *step > version);
+    Ok(due.try_for_each(|(_, sql)| connection.execute_batch(sql))?)
+}
+
+/// An earlier backup is never replaced: it may be the only copy of what a restored file lacks.
+pub(super) fn backup_place(places: &Places, file: &DatabaseFile, version: u32) -> Result<PathBuf> {
+    let folder = places.data.join(BACKUPS).join(format!("format-{version}"));
+    disk::create_private_dir(&folder)?;
+    Ok(unused(&folder, file.name))
 }

@@ -1,14 +1,17 @@
+use std::collections::BTreeSet;
 use std::fs;
 
+use super::format::FORMAT_FILE;
 use super::salvage::{flaw, salvage};
 use super::*;
 
 const OLD: Schema = Schema {
     file: "things.db",
     holds: "things",
-    tables: "CREATE TABLE things (name TEXT NOT NULL UNIQUE, body BLOB NOT NULL);
+    sql: "CREATE TABLE things (name TEXT NOT NULL UNIQUE, body BLOB NOT NULL);
              CREATE TABLE pairs (one INTEGER NOT NULL, two INTEGER NOT NULL, PRIMARY KEY (one, two)) WITHOUT ROWID;",
-    migrations: &[],
+    tables: &[Table::without_text("things"), Table::without_text("pairs")],
+    ..Schema::DEFAULT
 };
 const NEW: Schema = Schema { migrations: &[(2, "ALTER TABLE things RENAME name TO title")], ..OLD };
 
@@ -24,6 +27,61 @@ fn filled(count: u32) -> (tempfile::TempDir, Places) {
 
 fn column(db: &Connection, name: &str) -> Vec<String> {
     rows(db, &format!("SELECT {name} FROM things ORDER BY rowid"), [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn every_table_is_declared_and_there_are_four_files() {
+    let files = DatabaseFile::all(&Places::under(tempfile::tempdir().unwrap().path()));
+    assert_eq!(Vec::from_iter(files.iter().map(|file| file.name)), ["archive.db", "history.db", "purged.db", STATE]);
+    for file in files {
+        // This fails where two modules use one name.
+        Connection::open_in_memory().unwrap().execute_batch(&file.sql()).unwrap();
+    }
+    for schema in Schema::all() {
+        let db = blank(schema).unwrap();
+        schema.tables.iter().filter_map(|table| table.on_demand).for_each(|sql| db.execute_batch(sql).unwrap());
+        let made: Vec<String> =
+            rows(&db, "SELECT name FROM sqlite_schema WHERE type = 'table'", [], |row| row.get(0)).unwrap();
+        let declared = BTreeSet::from_iter(schema.tables.iter().map(|table| table.name.to_owned()));
+        assert_eq!(BTreeSet::from_iter(made), declared, "the tables of {}", schema.holds);
+        for table in schema.tables {
+            if let Redact::Json { column, .. } = table.redact {
+                db.prepare(&format!("SELECT rowid, {column} FROM {}", table.name)).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn state_db_loses_no_row_with_any_page_of_its_schema() {
+    for is_vacuumed in [false, true] {
+        let home = tempfile::tempdir().unwrap();
+        let places = Places::under(home.path());
+        let schema = Schema::all().into_iter().find(|schema| schema.file == STATE).unwrap();
+        let db = open(&places, schema).unwrap();
+        let some_rows = "INSERT INTO cursors VALUES ('talk', 3); INSERT INTO links VALUES ('/old/*', 'shop');
+                         INSERT INTO claude_folders VALUES ('/memory', 'blog'); INSERT INTO marks VALUES ('a', 'b', '1')";
+        db.execute_batch(some_rows).unwrap();
+        if is_vacuumed {
+            erase_remains(&db).unwrap();
+        }
+        let pages: Vec<u32> =
+            rows(&db, "SELECT pageno - 1 FROM dbstat WHERE name = 'sqlite_schema'", [], |row| row.get(0)).unwrap();
+        assert!(pages.len() > 1);
+        drop(db);
+        let path = schema.path(&places);
+        let sound = fs::read(&path).unwrap();
+        for page in pages {
+            let mut bytes = sound.clone();
+            bytes[page as usize * 4096..][..4096].fill(0xAB);
+            fs::write(&path, bytes).unwrap();
+            let copy = home.path().join("copy.db");
+            assert_eq!(salvage(&path, &DatabaseFile::named(STATE, schema), &copy).unwrap(), 4, "page {page}");
+            let linked: String =
+                Connection::open(copy).unwrap().query_row("SELECT project FROM links", [], |row| row.get(0)).unwrap();
+            assert_eq!(linked, "shop");
+        }
+    }
 }
 
 #[test]
@@ -61,7 +119,8 @@ fn a_migration_that_fails_or_cannot_back_up_changes_nothing() {
 #[test]
 fn the_log_of_a_file_that_was_moved_away_is_kept_and_not_played_into_the_new_one() {
     let (_home, places) = filled(1);
-    let (path, db) = (OLD.path(&places), open(&places, &OLD).unwrap());
+    let path = OLD.path(&places);
+    let db = open(&places, &OLD).unwrap();
     db.execute("INSERT INTO things VALUES ('late', x'')", []).unwrap();
     let log = fs::read(beside(&path, "-wal")).unwrap();
     drop(db);
@@ -74,17 +133,19 @@ fn the_log_of_a_file_that_was_moved_away_is_kept_and_not_played_into_the_new_one
 /// The share of the rows that are saved after `damage`.
 fn share_saved(is_vacuumed: bool, damage: impl Fn(&mut Vec<u8>)) -> f64 {
     let (home, places) = filled(2000);
-    let (path, copy) = (OLD.path(&places), home.path().join("copy.db"));
+    let file = DatabaseFile::named(OLD.file, &OLD);
+    let path = OLD.path(&places);
+    let copy = home.path().join("copy.db");
     if is_vacuumed {
         erase_remains(&open(&places, &OLD).unwrap()).unwrap();
     }
-    assert_eq!(flaw(&path, &OLD, |_| Ok(None)).unwrap(), None);
+    assert_eq!(flaw(&path, &file, |_| Ok(None)).unwrap(), None);
     let mut bytes = fs::read(&path).unwrap();
     damage(&mut bytes);
     fs::write(&path, &bytes).unwrap();
-    assert!(flaw(&path, &OLD, |_| Ok(None)).unwrap().is_some());
-    let saved = salvage(&path, &OLD, &copy).unwrap();
-    assert_eq!(flaw(&copy, &OLD, |_| Ok(None)).unwrap(), None);
+    assert!(flaw(&path, &file, |_| Ok(None)).unwrap().is_some());
+    let saved = salvage(&path, &file, &copy).unwrap();
+    assert_eq!(flaw(&copy, &file, |_| Ok(None)).unwrap(), None);
     assert_eq!(fs::read(&path).unwrap(), bytes);
     saved as f64 / 4000.0
 }

@@ -11,17 +11,20 @@ use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::text::one_line;
 use crate::base::{digest, disk};
-use crate::store;
-use crate::store::salvage::Spare;
+use crate::store::file::DatabaseFile;
+use crate::store::{self, Schema, Spare, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
+pub(super) const SCHEMA: Schema = Schema {
     file: "purged.db",
     holds: "what was purged, and must not be imported again",
-    tables: "CREATE TABLE tombstones (hash INTEGER PRIMARY KEY);",
-    migrations: &[],
+    sql: "CREATE TABLE tombstones (hash INTEGER PRIMARY KEY);",
+    tables: &[Table::without_text("tombstones").exported().with_spare(&SPARE)],
+    caution: Some("Some purges may be lost from it, so no conversation is archived until you say so"),
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 
-pub(crate) const SPARE: Spare = Spare { schema: &SCHEMA, table: "tombstones", columns: &["hash"] };
+const SPARE: Spare = Spare { table: "tombstones", columns: &["hash"] };
 
 /// The hash of one purged thing. A `scope` is a project's id, or empty for the global notes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -111,23 +114,27 @@ impl Tombstones {
         if let Some(error) = Self::loss(places) {
             return Err(error);
         }
-        if Self::is_missing(places) {
+        let has_existed = Self::has_existed(places);
+        let exists = SCHEMA.path(places).exists();
+        if !has_existed && !exists {
+            return Ok(Self(None));
+        }
+        // A reader is given the spare copy's rows. A writer would make an empty file.
+        if !exists && !places.is_read_only {
             return Err(SPARE.has_lost_rows());
         }
-        let db = SCHEMA.path(places).exists().then(|| store::open(places, &SCHEMA)).transpose()?;
-        db.iter().try_for_each(|db| SPARE.check(db))?;
-        Ok(Self(db))
+        let db = store::open(places, &SCHEMA)?;
+        SPARE.check(&db)?;
+        Ok(Self(Some(db)))
     }
 
     pub(crate) fn none() -> Self {
         Self(None)
     }
 
-    /// Whether there was a file, and is none. Its lock tells so in a store that has no spare copy yet.
-    pub(crate) fn is_missing(places: &Places) -> bool {
-        // Asked first, since a first purge makes the file before either.
-        let has_existed = places.lock(SCHEMA.file).exists() || SPARE.path(places).exists();
-        has_existed && !SCHEMA.path(places).exists()
+    /// Ask it before looking for the file, which a first purge makes before its lock and its spare copy.
+    pub(super) fn has_existed(places: &Places) -> bool {
+        DatabaseFile::named(SCHEMA.file, &SCHEMA).has_existed(places) || SPARE.path(places).exists()
     }
 
     /// Stops all that relies on them, until a person has seen that some may be lost for good.

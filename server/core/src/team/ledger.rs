@@ -1,4 +1,4 @@
-//! `data/team.db`: what this user has shared, and what the team has withdrawn.
+//! What this user has shared, and what the team has withdrawn.
 
 use std::collections::HashSet;
 
@@ -8,13 +8,12 @@ use super::TeamNote;
 use super::note::hex_hash;
 use crate::base::error::Result;
 use crate::base::places::Places;
-use crate::store;
-use crate::store::salvage::Spare;
+use crate::store::{self, Purge, Redact, Schema, Spare, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "team.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("team.db"),
     holds: "what was shared and withdrawn",
-    tables: "
+    sql: "
         CREATE TABLE shares (project TEXT NOT NULL, name TEXT NOT NULL, origin TEXT, text TEXT NOT NULL,
                              version TEXT NOT NULL, PRIMARY KEY (project, name));
         CREATE TABLE retired (project TEXT NOT NULL, version TEXT NOT NULL, PRIMARY KEY (project, version)) WITHOUT ROWID;
@@ -22,8 +21,19 @@ pub(crate) const SCHEMA: store::Schema = store::Schema {
         CREATE TABLE log_entries (project TEXT NOT NULL, folder TEXT NOT NULL, version TEXT NOT NULL,
                                   PRIMARY KEY (project, version, folder)) WITHOUT ROWID;
     ",
-    migrations: &[],
+    tables: &[
+// A share's text is what its version is the hash of.
+Table::with_text("shares", Purge::OwnStep, Redact::Nothing),
+Table::without_text("retired").with_spare(&RETIRED),
+Table::without_text("withdrawals"),
+Table::without_text("log_entries"),
+],
+    caution: Some("Run `dreamkeep team sync` to learn again what the team has withdrawn"),
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
+
+const RETIRED: Spare = Spare { table: "retired", columns: &["project", "version"] };
 
 #[derive(Debug, Clone)]
 pub(crate) struct Share {
@@ -39,14 +49,11 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub(crate) const RETIRED: Spare = Spare { schema: &SCHEMA, table: "retired", columns: &["project", "version"] };
-
     pub(crate) fn open(places: &Places, project: &str) -> Result<Self> {
-        Self::RETIRED.check_present(places)?;
         let db = store::open(places, &SCHEMA)?;
         // The text of a withdrawn note must not stay behind in a free page.
         db.pragma_update(None, "secure_delete", true)?;
-        Self::RETIRED.check(&db)?;
+        RETIRED.check(&db)?;
         Ok(Self { db, project: project.to_owned() })
     }
 
@@ -65,7 +72,7 @@ impl Ledger {
         transaction.execute(sql, values)?;
         transaction.execute("REPLACE INTO shares VALUES (?, ?, ?, ?, ?)", values)?;
         transaction.commit()?;
-        Self::RETIRED.check(&self.db)
+        RETIRED.check(&self.db)
     }
 
     /// Retires the note `name` here, and keeps in mind to do so with the versions that only Milvus has.
@@ -94,12 +101,13 @@ impl Ledger {
 
     /// Also erases their text.
     pub(crate) fn retire<'v>(&self, versions: impl IntoIterator<Item = &'v String>) -> Result<()> {
-        let (transaction, values) = (self.begin()?, [&self.project, &list(versions)]);
+        let transaction = self.begin()?;
+        let values = [&self.project, &list(versions)];
         transaction.execute("INSERT OR IGNORE INTO retired SELECT ?, value FROM json_each(?)", values)?;
         transaction
             .execute("DELETE FROM shares WHERE project = ? AND version IN (SELECT value FROM json_each(?))", values)?;
         transaction.commit()?;
-        Self::RETIRED.check(&self.db)
+        RETIRED.check(&self.db)
     }
 
     /// The versions that were sent, or were about to be, from the logs of one memory folder.
@@ -126,11 +134,6 @@ impl Ledger {
     /// Whether any entry of the logs was sent to Milvus.
     pub(crate) fn has_sent_logs(&self) -> Result<bool> {
         Ok(self.db.prepare("SELECT 1 FROM log_entries WHERE project = ?")?.exists([&self.project])?)
-    }
-
-    /// Also clears the database's log of what was withdrawn.
-    pub(crate) fn erase_remains(&self) -> Result<()> {
-        store::erase_remains(&self.db)
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {

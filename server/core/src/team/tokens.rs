@@ -1,4 +1,4 @@
-//! `data/tokens.db`: the named tokens of a shared server. Only their hashes are kept.
+//! The named tokens of a shared server. Only their hashes are kept.
 
 use rusqlite::{Row, params};
 use serde::Serialize;
@@ -6,17 +6,20 @@ use serde::Serialize;
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::store;
+use crate::store::{self, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
-    file: "tokens.db",
+const SCHEMA: Schema = Schema {
+    former_file: Some("tokens.db"),
     holds: "a shared server's tokens",
-    tables: "
+    sql: "
         CREATE TABLE tokens (name TEXT PRIMARY KEY COLLATE NOCASE, hash BLOB NOT NULL UNIQUE, project TEXT NOT NULL,
                              writes INTEGER NOT NULL, sessions INTEGER NOT NULL, rate INTEGER, created INTEGER NOT NULL);
     ",
-    migrations: &[],
+    tables: &[Table::without_text("tokens"),
+],
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 const COLUMNS: &str = "name, project, writes, sessions, rate, created";
 const NAME_CHARS: usize = 48;
 

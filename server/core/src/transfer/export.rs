@@ -62,11 +62,12 @@ impl Machine<'_> {
         has_rest: bool,
         progress: &dyn Progress,
     ) -> Result<Exported> {
+        crate::store::check_exportable(self.places)?;
         let mut export = Export::new(folder);
         let mut notices = Vec::new();
         let _alone = (!self.places.is_read_only).then(|| self.lock_imports(&mut notices)).transpose()?;
         let tombstones = match Tombstones::open(self.places) {
-            // An export is how a damaged memory is rescued, and what was purged here is not in it.
+            // The record is lost for good, and what was purged here is not in the export anyway.
             Err(error) if error.kind == ErrorKind::Damaged && self.places.fallback.is_some() => {
                 notices.push(format!("The export does not say what was purged: {}", error.message));
                 Tombstones::none()

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::disk::{self, Lock};
 use crate::base::error::{IoContext, Result};
+use crate::base::locks;
 use crate::base::places::Places;
 use crate::sessions::Addition;
 use crate::store::tombstones::Marks;
@@ -59,7 +60,7 @@ impl Receipt {
 
     /// One at a time, since an import passes over what is there, and that may be about to be taken out.
     pub(super) fn lock(places: &Places, timeout: Duration) -> Result<Option<Lock>> {
-        Lock::on_file(&places.lock("import"), timeout)
+        locks::transfer(places).take(timeout)
     }
 
     pub(super) fn begin(&self) -> Result<()> {

@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::Settings;
-use crate::base::disk::{self, Lock};
 use crate::base::encoding::{self, Encoding};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::Places;
+use crate::base::{disk, locks};
 
 const FOR_ALL_PROJECTS: [&str; 4] = ["daemon.tick_seconds", "daemon.watch", "daemon.brief_dir", "daemon.brief_hour"];
 const EXCLUDE: &str = "sessions.exclude";
@@ -112,7 +112,8 @@ impl SettingsFile {
             return Err(Error::invalid(format!("`{key}` holds for all projects")).hint("leave out --local"));
         }
         let value = value.map(|text| parse_value(key, text, check)).transpose()?;
-        let _lock = Lock::on_file(&places.lock("config"), Duration::from_secs(10))?
+        let _lock = locks::settings(places)
+            .take(Duration::from_secs(10))?
             .ok_or_else(|| Error::new(ErrorKind::Busy, "another process is changing the settings").hint("try again"))?;
         let mut file = Self::read(places, project_root)?;
         if file.text.contains('\u{FFFD}') {

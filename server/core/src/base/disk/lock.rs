@@ -1,4 +1,4 @@
-//! Locks between processes.
+//! Locks between processes. `base::locks` names them, and gives their order.
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
@@ -17,12 +17,12 @@ pub(crate) struct Lock(File);
 
 impl Lock {
     /// Locks the file `path`, creating it. `None` when another holder kept it for all of `timeout`.
-    pub(crate) fn on_file(path: &Path, timeout: Duration) -> Result<Option<Self>> {
+    pub(in crate::base) fn on_file(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         Self::acquire(open_private(path)?, path, timeout)
     }
 
     /// The same beside any number of others who share it.
-    pub(crate) fn shared(path: &Path, timeout: Duration) -> Result<Option<Self>> {
+    pub(in crate::base) fn shared(path: &Path, timeout: Duration) -> Result<Option<Self>> {
         Self::wait(open_private(path)?, File::try_lock_shared, path, timeout)
     }
 
@@ -39,7 +39,7 @@ impl Lock {
     }
 
     /// Whether anyone has sole use of `path`. It writes nothing, and shares the lock for a moment.
-    pub(crate) fn is_held(path: &Path) -> bool {
+    pub(in crate::base) fn is_held(path: &Path) -> bool {
         File::open(path)
             .is_ok_and(|file| matches!(Self::wait(file, File::try_lock_shared, path, Duration::ZERO), Ok(None)))
     }

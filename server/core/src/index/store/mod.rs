@@ -25,6 +25,7 @@ use super::passage::Passage;
 use crate::base::digest::hash64;
 use crate::base::disk::{self, Lock};
 use crate::base::error::{Error, ErrorKind, IoContext, Result};
+use crate::base::locks;
 use crate::base::places::Places;
 
 /// Raise it whenever terms, passages or the files change; the old folder is then simply not used.
@@ -187,7 +188,7 @@ impl Store {
     }
 
     fn lock(&self, timeout: Duration) -> Result<Option<Lock>> {
-        Lock::on_file(&self.dir.with_extension("lock"), timeout).map_err(|error| {
+        locks::keyword_index(&self.dir).take(timeout).map_err(|error| {
             if error.kind == ErrorKind::Failed { Error { kind: ErrorKind::Cache, ..error } } else { error }
         })
     }

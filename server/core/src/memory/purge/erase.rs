@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::unfinished;
-use crate::base::disk::Lock;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks;
 use crate::base::progress::Progress;
 use crate::dream::{self, Questions, Retracted};
-use crate::drift;
 use crate::index::{Store, Vectors};
 use crate::memory::refresh::SESSIONS_INDEX;
 use crate::memory::sources::RULE_FOLDERS;
@@ -32,7 +31,7 @@ impl Memory {
             return Ok(plan.summary.clone());
         }
         let busy = |what: &str| Error::new(ErrorKind::Busy, format!("another process is {what}")).hint("try again");
-        let lock = Lock::on_file(&self.places.lock("purge"), Duration::ZERO)?;
+        let lock = locks::purge(&self.places).take(Duration::ZERO)?;
         let _purging = lock.ok_or_else(|| busy("purging"))?;
         if PurgePlan::unfinished(&self.places)?.is_some_and(|other| other.id != plan.id) {
             return Err(unfinished());
@@ -40,7 +39,9 @@ impl Memory {
         let owner = self.owner_of(plan)?;
         let visit = Visit::reading(&owner)?;
         let _dreams = dream::hold_off(&self.places, &visit.memory_dirs.main)?;
-        let _logging = visit.capture_lock("logging", CAPTURE_TIMEOUT)?.ok_or_else(|| busy("writing the log"))?;
+        let _logging = locks::daily_log(&self.places, &visit.project.id)
+            .take(CAPTURE_TIMEOUT)?
+            .ok_or_else(|| busy("writing the log"))?;
 
         plan.save(&self.places)?;
         visit.erase(plan, progress).map_err(|error| {
@@ -103,7 +104,6 @@ impl Visit<'_> {
             })?;
         }
         self.index_again(&archive, &projects, progress)?;
-        crate::repair::drop_stand_ins(places)?;
         Vectors::drop_unused(places)
     }
 
@@ -120,7 +120,7 @@ impl Visit<'_> {
         if !plan.shared.is_empty() || ledger.has_sent_logs()? {
             self.send_purge(progress);
         }
-        ledger.erase_remains()
+        Ok(())
     }
 
     /// What dreams, checks, hooks and the daemon have on record. `global` names the notes that all `projects` know.
@@ -136,19 +136,12 @@ impl Visit<'_> {
         let memory_dir = if global.is_empty() { &self.memory_dirs.main } else { &self.memory_dirs.global };
         self.dreams.retract(memory_dir, &plan.id, &retracted)?;
         self.dreams.settle_retraction(&plan.id)?;
-        self.dreams.purge(plan.is_whole(), &|text| names.are_in(text), &|text| global.are_in(text))?;
 
         for folder in &plan.folders {
             // A question has no date, so all go with a period.
             let is_cleared = plan.period.is_some() && !folder.memory_dir.is_global();
             Questions::of(places, &folder.memory_dir).purge((!is_cleared).then_some(&folder.files))?;
         }
-        drift::purge_citations(places, |project, key, path| {
-            plan.folders.iter().any(|folder| folder.memory_dir.key == key && folder.files.contains(path))
-                || (project == plan.project
-                    && key != self.memory_dirs.global.key
-                    && (plan.is_whole() || names.are_in(path)))
-        })?;
         let is_erased = |turns: TurnSpan| {
             let erasure = plan.sessions.get(&turns.session);
             erasure.is_some_and(|erasure| erasure.turns.iter().any(|number| turns.numbers.contains(number)))
@@ -160,7 +153,7 @@ impl Visit<'_> {
         if briefs.is_absolute() {
             purge::clean_briefs(plan, &briefs, self.project)?;
         }
-        purge::clean_daemon(plan, places, names)
+        purge::clean_records(plan, places, &self.memory_dirs, names, global)
     }
 
     /// Hooks take an index as it is, and the vectors that are kept are those that an index uses.

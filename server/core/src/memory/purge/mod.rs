@@ -74,6 +74,7 @@ impl Memory {
         let owner = owner.map_or_else(|| Ok(self.clone()), |id| self.switch_to(&id))?;
         let mut plan = Visit::reading(&owner)?.survey(&target, *force, &archive, progress)?;
         plan.request = asked;
+        visit.notify(crate::store::purge_notice(&self.places));
         plan.summary.notices.extend(visit.take_notices());
         Ok(plan)
     }
@@ -269,8 +270,9 @@ impl Visit<'_> {
             "files in the memory folder that are not Markdown",
             "backups, and the disk's free space",
         ];
-        let copies = crate::repair::copies(&self.memory.places).into_iter();
-        let copies = copies.map(|folder| format!("the copies of databases in {}: delete them", folder.display()));
+        let damaged = self.memory.places.data.join(crate::store::DAMAGED);
+        let copies = (!crate::base::disk::children(&damaged).is_empty())
+            .then(|| format!("the copies of databases in {}: delete them", damaged.display()));
         [git].into_iter().chain(copies).chain(milvus.into_iter().chain(others).map(str::to_owned)).collect()
     }
 }

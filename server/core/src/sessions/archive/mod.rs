@@ -13,7 +13,6 @@ mod writer;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::{ControlFlow, Range};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
@@ -23,25 +22,38 @@ use serde::Serialize;
 pub(crate) use purge::Erasure;
 pub(super) use purge::clean_cursor;
 pub(crate) use redaction::{Sweep, redact_copy};
-pub(crate) use repair::{inspect, mend};
 pub(crate) use transfer::{Addition, Transcript};
 pub(super) use writer::{Rereading, apply};
 
 use super::{Agent, Session, Turn};
 use crate::base::clock::{self, Time};
 use crate::base::digest;
-use crate::base::disk::Lock;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks::{self, LockFile};
 use crate::base::places::Places;
 use crate::redact::{redact, redact_in_place};
-use crate::store;
+use crate::store::{self, Purge, Redact, Schema, Table};
 
-pub(crate) const SCHEMA: store::Schema = store::Schema {
+pub(crate) const SCHEMA: Schema = Schema {
     file: "archive.db",
     holds: "past conversations",
-    tables: include_str!("schema.sql"),
-    migrations: &[],
+    sql: include_str!("schema.sql"),
+    tables: &[
+        Table::with_text("sessions", Purge::OwnStep, Redact::OwnStep).exported(),
+        Table::without_text("blocks").exported(),
+        Table::with_text("block_data", Purge::OwnStep, Redact::OwnStep).exported(),
+        Table::without_text("block_filters"),
+        Table::without_text("origins").exported(),
+        Table::with_text("sources", Purge::OwnStep, Redact::OwnStep),
+        Table::without_text("unknown_records"),
+        Table::without_text("late_turns").made_on_demand(order::TABLE),
+        Table::without_text("redaction").made_on_demand(redaction::TABLE),
+    ],
+    inspect: repair::inspect,
+    mend: repair::mend,
+    ..Schema::DEFAULT
 };
+inventory::submit!(SCHEMA);
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SELECT_SESSIONS: &str = "SELECT id, agent, native_id, parent, directory, branch, coalesce(title, opening),
@@ -77,7 +89,7 @@ pub struct Coverage {
 
 pub(crate) struct Archive {
     pub(super) connection: store::Database,
-    pub(super) queue_file: PathBuf,
+    pub(super) queue: LockFile,
     /// As it was when last looked at.
     sweep: Sweep,
 }
@@ -88,18 +100,18 @@ impl Archive {
         // A power cut may lose the last batches, but their cursors go with them and they are read again.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.set_prepared_statement_cache_capacity(48);
-        Ok(Self { sweep: Sweep::load(&connection)?, connection, queue_file: places.lock("archive-queue") })
+        Ok(Self { sweep: Sweep::load(&connection)?, connection, queue: locks::archive_queue(places) })
     }
 
     /// Stands in for an archive that cannot be opened.
     pub(crate) fn empty() -> Result<Self> {
-        Ok(Self { connection: store::blank(&SCHEMA)?, queue_file: PathBuf::new(), sweep: Sweep::Done })
+        Ok(Self { connection: store::blank(&SCHEMA)?, queue: LockFile::default(), sweep: Sweep::Done })
     }
 
     /// Starts a write, or gives `None` when other writers kept us out for `timeout`.
     pub(super) fn begin_write(&self, timeout: Duration) -> Result<Option<Transaction<'_>>> {
         // SQLite lets a busy writer retake its lock for ever. Whoever holds this file's lock goes next.
-        let Some(_next_in_line) = Lock::on_file(&self.queue_file, timeout)? else { return Ok(None) };
+        let Some(_next_in_line) = self.queue.take(timeout)? else { return Ok(None) };
         self.connection.busy_timeout(timeout)?;
         let begun = store::begin_write(&self.connection);
         self.connection.busy_timeout(READ_TIMEOUT)?;

@@ -16,7 +16,7 @@ use crate::store;
 
 /// Made when it is first needed, so that an archive of an older format is read as it is, and is not copied to migrate.
 /// A turn has no place while a second reading has met no known turn after it.
-const TABLE: &str = "CREATE TABLE IF NOT EXISTS late_turns (
+pub(super) const TABLE: &str = "CREATE TABLE IF NOT EXISTS late_turns (
     session TEXT NOT NULL, number INTEGER NOT NULL, time INTEGER NOT NULL, place INTEGER,
     PRIMARY KEY (session, number)) WITHOUT ROWID";
 

@@ -20,8 +20,8 @@ use crate::store;
 /// How long one transaction keeps other writers out, but for a single large session.
 const TRANSACTION_TIME: Duration = Duration::from_millis(100);
 
-/// One row. It is no part of the schema: an archive that is older, or was repaired, lacks it and is swept.
-const TABLE: &str = "CREATE TABLE IF NOT EXISTS redaction
+/// One row. An archive that is older, or was repaired, lacks it and is swept.
+pub(super) const TABLE: &str = "CREATE TABLE IF NOT EXISTS redaction
     (key INTEGER PRIMARY KEY, version INTEGER NOT NULL, next_session INTEGER, has_remains INTEGER NOT NULL)";
 
 /// How far the archive has come with the present patterns.

@@ -16,7 +16,7 @@ use crate::store;
 const ORPHANS: &str = "SELECT block FROM block_data
     WHERE block NOT IN (SELECT blocks.key FROM blocks JOIN sessions ON session = sessions.key)";
 
-pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
+pub(super) fn inspect(db: &Connection) -> Result<Option<String>> {
     let mut damaged = 0;
     for session in session_keys(db)? {
         each_block(db, session, |key, turns| {
@@ -43,7 +43,7 @@ pub(crate) fn inspect(db: &Connection) -> Result<Option<String>> {
 
 /// Drops what cannot be read. The next import then reads every transcript again, and gives each lost turn that it
 /// finds its old number.
-pub(crate) fn mend(db: &Connection) -> Result<()> {
+pub(super) fn mend(db: &Connection) -> Result<()> {
     db.execute(&format!("DELETE FROM sessions WHERE {}", has_no_agent()), [])?;
     // Garbled numbers are worked out again below, from the blocks themselves.
     db.execute(&format!("UPDATE sessions SET next_number = 0 WHERE {}", has_no_next_number()), [])?;
@@ -52,7 +52,8 @@ pub(crate) fn mend(db: &Connection) -> Result<()> {
     }
     store::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
     db.execute_batch(
-        "DELETE FROM sources;
+        "DROP TABLE IF EXISTS redaction;
+         DELETE FROM sources;
          DELETE FROM unknown_records;
          DELETE FROM origins WHERE session NOT IN (SELECT key FROM sessions);
          DELETE FROM blocks WHERE session NOT IN (SELECT key FROM sessions);

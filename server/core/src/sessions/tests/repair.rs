@@ -16,9 +16,9 @@ fn a_garbled_turn_number_is_named_and_mended_with_no_turn_lost() {
                 format!("UPDATE {table} SET {column} = {garbage} WHERE {column} = (SELECT max({column}) FROM {table})");
             assert!(db.execute(&garble, []).unwrap() > 0);
 
-            assert!(archive::inspect(db).unwrap().is_some(), "{case}");
-            archive::mend(db).unwrap();
-            assert_eq!(archive::inspect(db).unwrap(), None, "{case}");
+            assert!((archive::SCHEMA.inspect)(db).unwrap().is_some(), "{case}");
+            (archive::SCHEMA.mend)(db).unwrap();
+            assert_eq!((archive::SCHEMA.inspect)(db).unwrap(), None, "{case}");
             assert_eq!(world.contents(), before, "{case}");
             world.import_cleanly();
             assert_eq!(world.contents(), before, "{case}");

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::{digest, disk};
-use crate::store::{self, Schema};
+use crate::store;
 
 pub(crate) struct Spare {
-    pub schema: &'static Schema,
     pub table: &'static str,
     pub columns: &'static [&'static str],
 }
@@ -40,14 +39,12 @@ impl Spare {
         Some(self.path_in(Path::new(db.path()?).parent()?))
     }
 
-    /// Refuses a database that is missing though the copy has rows. A reader would take it for an empty one.
-    pub(crate) fn check_present(&self, places: &Places) -> Result<()> {
-        if !self.schema.path(places).exists() && self.has_rows(places)? { Err(self.has_lost_rows()) } else { Ok(()) }
-    }
-
     /// Refuses a table with fewer rows than its copy. It brings a copy up to date that is behind, damaged or missing.
     pub(crate) fn check(&self, db: &Connection) -> Result<()> {
-        let Some(path) = self.path_beside(db) else { return Ok(()) };
+        let Some(path) = self.path_beside(db) else {
+            // A stand-in lacks the table where it could not be filled from the copy.
+            return if db.table_exists(None::<&str>, self.table)? { Ok(()) } else { Err(self.has_lost_rows()) };
+        };
         let counts = || Ok::<_, Error>((read(&path)?.map(|(head, _)| head.rows), self.count(db)?));
         let is_read_only = db.is_readonly("main")?;
         let (copied, held) = counts()?;
@@ -99,7 +96,7 @@ impl Spare {
     }
 
     pub(crate) fn has_lost_rows(&self) -> Error {
-        Error::damaged(format!("{} has lost records of what was forgotten", self.schema.file))
+        Error::damaged(format!("records of what was forgotten are lost from the table `{}`", self.table))
     }
 
     fn missing_rows(&self) -> String {
