@@ -178,6 +178,11 @@ impl Session {
     pub fn turn_id(&self, number: u32) -> String {
         format!("{}-{number}", self.id)
     }
+
+    /// What results show in place of a file's path.
+    pub(crate) fn label(&self) -> String {
+        format!("{}/{}", self.agent, self.native_id)
+    }
 }
 
 pub(crate) fn session_id(agent: Agent, native_id: &str) -> String {

@@ -71,6 +71,16 @@ impl Error {
         Self::new(ErrorKind::Damaged, message).hint("`dreamkeep doctor` repairs it, and keeps the damaged file")
     }
 
+    pub(crate) fn unknown_id(id: &str) -> Self {
+        Self::not_found(format!("nothing in the memory has the id or path `{}`", super::text::clip(id, 200)))
+            .hint("it may have been changed or forgotten; search again for a current id")
+    }
+
+    pub(crate) fn bad_cursor(cursor: &str) -> Self {
+        Self::invalid(format!("`{cursor}` is not a cursor for this"))
+            .hint("pass the cursor exactly as the last result gave it, or leave it out")
+    }
+
     /// Adds the next step.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {

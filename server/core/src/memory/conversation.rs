@@ -21,7 +21,7 @@ const LEAD_SHARE: usize = 3;
 const LEAD_TURNS: u32 = 40;
 
 pub(super) fn path_of(session: &Session) -> String {
-    format!("{}/{}", session.agent, session.native_id)
+    session.label()
 }
 
 impl Visit<'_> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Memory, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
-use crate::base::text::{clip, head};
+use crate::base::text::head;
 use crate::drift::Timeout;
 use crate::index::{MarkdownFile, Source, Store};
 pub(super) use crate::notes::split_part;
@@ -233,6 +233,5 @@ impl Visit<'_> {
 }
 
 pub(super) fn unknown(id: &str) -> Error {
-    Error::not_found(format!("nothing in the memory has the id or path `{}`", clip(id, 200)))
-        .hint("it may have been changed or forgotten; search again for a current id")
+    Error::unknown_id(id)
 }

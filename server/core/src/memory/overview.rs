@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::{clip, counted};
 use crate::dream::Status;
+pub use crate::notes::IndexEntry;
 use crate::notes::{
     Catalog, Changeset, Document, FileKind, GLOBAL_PREFIX, INDEX_BYTES, INDEX_LINES, Line, MemoryDir, Note, TEAM_PREFIX,
 };
@@ -23,16 +24,6 @@ const GLOBAL_CHARS: usize = 5_000;
 /// The same for the team's notes.
 const TEAM_CHARS: usize = 4_000;
 const LONGEST_LINE_CHARS: usize = 2_000;
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct IndexEntry {
-    pub title: String,
-    pub path: String,
-    pub hook: String,
-    /// For a team note.
-    pub author: Option<String>,
-}
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -84,7 +75,7 @@ impl Memory {
                     .parse::<usize>()
                     .ok()
                     .filter(|&start| start <= rest.len())
-                    .ok_or_else(|| super::bad_cursor(cursor))?;
+                    .ok_or_else(|| crate::Error::bad_cursor(cursor))?;
                 let count = fitting(&rest[start..], PAGE_CHARS, usize::MAX);
                 (&rest[start..start + count], start + count)
             }

@@ -38,6 +38,7 @@ pub use note::NoteType;
 pub(crate) use note::{Note, file_name_for, summary_line};
 pub(crate) use overflow::is_within_caps;
 pub use overflow::{INDEX_BYTES, INDEX_LINES};
+pub use page::IndexEntry;
 pub(crate) use page::{Line, Page, text_of};
 pub(crate) use pointer::{LINE_CHARS, Pointer};
 pub(crate) use rules::{markdown_under, nested_rule_folders, rule_files};

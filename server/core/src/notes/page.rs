@@ -27,6 +27,17 @@ pub(super) enum Shape {
     Code,
 }
 
+/// A pointer of an index, as results show it.
+#[derive(Debug, Clone, serde::Serialize)]
+#[non_exhaustive]
+pub struct IndexEntry {
+    pub title: String,
+    pub path: String,
+    pub hook: String,
+    /// For a team note.
+    pub author: Option<String>,
+}
+
 /// One line of an index file.
 #[derive(Debug, Clone)]
 pub(crate) struct Line {
