@@ -1,7 +1,6 @@
 //! The `dreamkeep` binary. The command line, the MCP server, the hooks, the web page and the pipe are thin adapters
 //! over `dreamkeep-core`.
 
-mod calls;
 mod cli;
 mod daemon;
 mod doctor;

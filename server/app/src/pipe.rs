@@ -5,16 +5,13 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dreamkeep_core::memory::Compact;
-use dreamkeep_core::{Error, Memory, Progress, Result};
+use dreamkeep_core::{Error, Memory, Progress, Result, tools};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::calls::{self, Call};
 use crate::serving::requests::{self, Refusal};
 
 #[derive(Deserialize)]
@@ -47,11 +44,12 @@ pub fn serve(memory: &Memory) {
             Ok(Request { id, call, .. }) if call == "cancel" => {
                 running.get(&id).inspect(|cancellation| cancellation.0.store(true, Ordering::Relaxed));
             }
-            Ok(Request { id, call: name, arguments }) => {
-                let (memory, cancellation) = (memory.clone(), Arc::clone(running.entry(id).or_default()));
+            Ok(Request { id, call, arguments }) => {
+                let memory = memory.clone();
+                let cancellation = Arc::clone(running.entry(id).or_default());
                 std::thread::spawn(move || {
-                    let work = AssertUnwindSafe(|| answer(&memory, id, &Call { name, arguments }, &*cancellation));
-                    send(&match catch_unwind(work).unwrap_or_else(|_| Err(calls::unexpected())) {
+                    let work = AssertUnwindSafe(|| answer(&memory, id, &call, arguments, &*cancellation));
+                    send(&match catch_unwind(work).unwrap_or_else(|_| Err(crate::serving::unexpected())) {
                         Ok(result) => json!({ "id": id, "result": result }),
                         Err(error) => json!({ "id": id, "error": error.redacted() }),
                     });
@@ -65,24 +63,18 @@ pub fn serve(memory: &Memory) {
     }
 }
 
-fn answer(memory: &Memory, id: u64, call: &Call, progress: &dyn Progress) -> Result<Value> {
-    Ok(match call.name.as_str() {
-        "open" => json!(memory.add_sources(&call.get::<Vec<PathBuf>>("paths")?)?),
-        "index" => json!(memory.index(call.get("mode")?, progress)?),
-        "compact" => {
-            let mut request = Compact::default();
-            (request.older_than_days, request.without_model, request.dry_run) =
-                (call.get("older_than")?, call.flag("no_model")?, call.flag("dry_run")?);
-            json!(memory.compact(&request, progress)?)
-        }
-        "watch" => json!(crate::watch::run(memory, progress, |status, notices| {
-            let mut event = json!(status);
-            event["notices"] = json!(notices);
-            send(&json!({ "id": id, "event": event }));
-            Ok(())
-        })?),
-        _ => call.answer(memory, progress)?,
-    })
+/// `watch` is no call of the registry, since it sends events until it is cancelled.
+fn answer(memory: &Memory, id: u64, name: &str, arguments: Value, progress: &dyn Progress) -> Result<Value> {
+    if name != "watch" {
+        return tools::answer_python(memory, name, arguments, progress);
+    }
+    crate::watch::run(memory, progress, |status, notices| {
+        let mut event = json!(status);
+        event["notices"] = json!(notices);
+        send(&json!({ "id": id, "event": event }));
+        Ok(())
+    })?;
+    Ok(Value::Null)
 }
 
 /// A reader that is gone has closed our input too, and that ends the process.

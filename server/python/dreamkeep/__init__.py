@@ -11,6 +11,7 @@ from ._errors import (
     NotFoundError,
     RefusedError,
 )
+from ._reading import Hits, Matches
 from ._results import (
     Agent,
     Change,
@@ -20,9 +21,7 @@ from ._results import (
     Dream,
     Entry,
     Hit,
-    Hits,
     Match,
-    Matches,
     Mode,
     NoteType,
     Operation,

@@ -9,7 +9,8 @@ from typing import Any, Concatenate, ParamSpec, Self
 from . import _calls
 from ._base import Base, result_of
 from ._calls import Call
-from ._results import Status, T
+from ._reading import T
+from ._results import Status
 
 P = ParamSpec("P")
 

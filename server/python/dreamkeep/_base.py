@@ -11,7 +11,7 @@ from ._binary import find_binary
 from ._calls import Call
 from ._errors import ClosedError, DreamkeepError
 from ._process import Listener, Process
-from ._results import T
+from ._reading import T
 
 StrPath = str | os.PathLike[str]
 

@@ -8,14 +8,13 @@ from functools import partial
 from typing import Any, Generic, get_args
 
 from ._errors import DreamkeepError
+from ._reading import Hits, Matches, T, read
 from ._results import (
     Agent,
     Compaction,
     Depth,
     Dream,
     Entry,
-    Hits,
-    Matches,
     Mode,
     NoteType,
     Operation,
@@ -24,8 +23,6 @@ from ._results import (
     Source,
     Speaker,
     Status,
-    T,
-    read,
 )
 
 

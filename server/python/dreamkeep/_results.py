@@ -1,116 +1,20 @@
-"""What the calls give. The fields are those of the command line's JSON."""
+"""Generated from the Rust types by server/core/src/tools/bindings. Do not edit."""
 
-import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal
 
 Agent = Literal["claude-code", "codex", "opencode", "gemini", "openclaw"]
+ChangeOp = Literal["create", "edit", "merge", "retire"]
 Depth = Literal["entry", "file", "transcript"]
+DreamStatus = Literal["applied", "unchanged", "running", "dry_run", "not_due", "failed", "held", "busy", "discarded"]
 Mode = Literal["keyword", "hybrid", "deep"]
 NoteType = Literal["user", "feedback", "project", "reference"]
-Speaker = Literal["user", "assistant", "tool"]
+OperationKind = Literal["write", "forget", "dream", "undo", "capture", "compact", "import", "purge"]
 Scope = Literal["project", "global"]
 Source = Literal["note", "log", "session", "rules", "doc", "team"]
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Hit:
-    id: str
-    score: float
-    weak: bool
-    source: Source
-    project: str
-    scope: Scope
-    path: str
-    start_line: int
-    end_line: int
-    date: date
-    time: datetime
-    title: str
-    preview: str
-    text: str
-    stale: list[str]
-    renamed: list[dict[str, str]]
-    changed: list[str]
-    unmerged_branch: str | None
-    superseded_by: str | None
-    author: str | None
-    agent: Agent | None
-    session: str | None
-    role: Speaker | None
-
-
-class Hits(list[Hit]):
-    """Best first. While `pending` is above 0, more may turn up."""
-
-    def __init__(self, reply: Mapping[str, Any]) -> None:
-        super().__init__(read(list[Hit], reply["hits"]))
-        self.pending: int = reply["pending"]
-        self.mode: Mode = reply["mode"]
-        self.notices: list[str] = reply["notices"]
-
-
-@dataclass(frozen=True)
-class Match:
-    id: str
-    agent: Agent
-    session: str
-    directory: str
-    time: datetime
-    role: Speaker
-    text: str
-
-
-class Matches(list[Match]):
-    """Newest first. Where it is `truncated`, `cursor` gives the next ones."""
-
-    def __init__(self, reply: Mapping[str, Any]) -> None:
-        super().__init__(read(list[Match], reply["matches"]))
-        self.truncated: bool = reply["truncated"]
-        self.cursor: str | None = reply["cursor"]
-        self.pending: int = reply["pending"]
-        self.notices: list[str] = reply["notices"]
-
-
-@dataclass(frozen=True)
-class Entry:
-    id: str
-    path: str
-    start_line: int
-    end_line: int
-    revision: str
-    text: str
-    date: date
-    is_conversation: bool
-    cursor: str | None
-    notices: list[str]
-
-
-@dataclass(frozen=True)
-class Saved:
-    id: str
-    path: str
-    revision: str
-    operation: str | None
-    similar: list[str]
-    notices: list[str]
-
-
-@dataclass(frozen=True)
-class Status:
-    project: str
-    memory_dir: str
-    notes: int
-    global_notes: int
-    logs: int
-    sessions: int
-    sessions_by_agent: dict[Agent, int]
-    sources: list[str]
-    pending: int
-    notices: list[str]
+Speaker = Literal["user", "assistant", "tool"]
+WorkKind = Literal["log", "drift", "code", "signal", "pair", "update", "index"]
 
 
 @dataclass(frozen=True)
@@ -121,39 +25,11 @@ class Quote:
 
 @dataclass(frozen=True)
 class Change:
-    op: Literal["create", "edit", "merge", "retire"]
+    op: ChangeOp
     path: str
     reason: str
     from_: list[str] = field(default_factory=list)
     evidence: list[Quote] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class StaleReference:
-    path: str
-    reference: str
-
-
-@dataclass(frozen=True)
-class Rejection:
-    path: str
-    why: str
-
-
-@dataclass(frozen=True)
-class Dream:
-    id: str | None
-    status: Literal["applied", "unchanged", "held", "dry_run", "not_due", "busy", "running"]
-    time: datetime
-    reason: str | None
-    changes: list[Change]
-    stale: list[StaleReference]
-    rejected: list[Rejection]
-    team: list[Rejection]
-    worklist: list[dict[str, Any]]
-    model: str | None
-    tokens: int
-    diff: str | None = None
 
 
 @dataclass(frozen=True)
@@ -174,23 +50,184 @@ class Compaction:
 
 
 @dataclass(frozen=True)
+class DiskUse:
+    memory: int
+    archive: int
+    other_data: int
+    indexes: int
+    models: int
+
+
+@dataclass(frozen=True)
+class StaleReference:
+    path: str
+    reference: str
+
+
+@dataclass(frozen=True)
+class Rejection:
+    path: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Dream:
+    id: str | None
+    status: DreamStatus
+    time: datetime
+    reason: str | None
+    changes: list[Change]
+    stale: list[StaleReference]
+    rejected: list[Rejection]
+    team: list[Rejection]
+    worklist: list[dict[str, Any]]
+    waiting: int
+    model: str | None
+    tokens: int
+    diff: str | None = None
+
+
+@dataclass(frozen=True)
+class Embedding:
+    model: str
+    ready: bool
+    embedded: int
+    pending: int
+    suggestion: str | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    path: str
+    start_line: int
+    end_line: int
+    revision: str
+    text: str
+    date: date
+    is_conversation: bool
+    cursor: str | None
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    score: float
+    weak: bool
+    source: Source
+    project: str
+    scope: Scope
+    path: str
+    start_line: int
+    end_line: int
+    date: date
+    time: datetime
+    title: str
+    preview: str
+    text: str
+    stale: list[str]
+    renamed: list[dict[str, Any]]
+    changed: list[str]
+    unmerged_branch: str | None
+    superseded_by: str | None
+    author: str | None
+    agent: Agent | None
+    session: str | None
+    role: Speaker | None
+
+
+@dataclass(frozen=True)
+class HitPage:
+    hits: list[Hit]
+    pending: int
+    mode: Mode
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Injected:
+    conversations: int
+    starts: int
+    hits: int
+    rules: int
+    characters: int
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    agent: Agent
+    session: str
+    directory: str
+    time: datetime
+    role: Speaker
+    text: str
+
+
+@dataclass(frozen=True)
+class MatchPage:
+    matches: list[Match]
+    truncated: bool
+    cursor: str | None
+    pending: int
+    notices: list[str]
+
+
+@dataclass(frozen=True)
 class Operation:
     id: str
     time: datetime
-    kind: str
+    kind: OperationKind
     paths: list[str]
     undoes: str | None
     undone: bool
     author: str | None
 
 
-def read(kind: type[T], value: Any) -> T:
-    """Makes `kind` of its JSON."""
-    if dataclasses.is_dataclass(kind):
-        known = [(it, it.name.rstrip("_")) for it in dataclasses.fields(kind)]
-        value = kind(**{it.name: read(cast(Any, it.type), value[key]) for it, key in known if key in value})
-    elif get_origin(kind) is list:
-        value = [read(get_args(kind)[0], item) for item in value]
-    elif kind in (date, datetime):
-        value = cast(type[date], kind).fromisoformat(value)
-    return cast(T, value)
+@dataclass(frozen=True)
+class Operations:
+    operations: list[Operation]
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Saved:
+    id: str
+    path: str
+    revision: str
+    operation: str | None
+    similar: list[str]
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Spend:
+    today_tokens: int
+    today_seconds: int
+    total_tokens: int
+
+
+@dataclass(frozen=True)
+class Status:
+    project: str
+    memory_dir: str
+    notes: int
+    sessions: int
+    pending: int
+    embedding: Embedding
+    sources: list[str]
+    global_notes: int
+    logs: int
+    sessions_by_agent: dict[Agent, int]
+    index_lines: int
+    index_bytes: int
+    checkout: str
+    config_dir: str
+    data_dir: str
+    cache_dir: str
+    disk: DiskUse
+    injected: Injected
+    spent: Spend
+    held_dream: bool
+    notices: list[str]

@@ -10,6 +10,11 @@ use dreamkeep_core::{Error, Result};
 
 pub use background::Background;
 
+/// Stands for a panic, which would otherwise leave the caller without a reply.
+pub fn unexpected() -> Error {
+    Error::failed("dreamkeep failed unexpectedly").hint("its standard error has the cause")
+}
+
 pub fn run(server: impl Future<Output = Result<()>>) -> Result<()> {
     // Tools run on blocking threads, so one thread is enough for the protocol.
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -5,7 +5,6 @@
 mod api;
 mod assets;
 mod browser;
-mod markdown;
 
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
@@ -44,7 +43,9 @@ pub fn serve(memory: &Memory, port: u16, opens: bool, announce: impl FnOnce(&str
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(cannot_listen)?;
         let bound = listener.local_addr().map_err(cannot_listen)?;
-        let (token, ticket, stop) = (unguessable()?, unguessable()?, crate::lifetime::stop_signal()?);
+        let token = unguessable()?;
+        let ticket = unguessable()?;
+        let stop = crate::lifetime::stop_signal()?;
         let routes = routes(memory, &token, &ticket);
         announce(&format!("http://{bound}/#token={token}"))?;
         if opens {

@@ -1,7 +1,8 @@
-//! Tool arguments: their flat schemas, and errors that tell a model how to mend a call.
+//! The arguments of calls. Those of tools have flat schemas, and errors that tell a model how to mend a call.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -10,6 +11,25 @@ use crate::base::text::clip;
 
 /// Gemini CLI adds this argument to every tool.
 const ADDED_BY_CLIENTS: &str = "wait_for_previous";
+
+/// What the web page or the Python package sent.
+pub(super) struct Arguments(pub Value);
+
+impl Arguments {
+    /// One argument. An absent one reads as null.
+    pub(super) fn get<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Result<T> {
+        T::deserialize(&self.0[name]).map_err(|cause| Error::invalid(format!("`{name}` is wrong: {cause}")))
+    }
+
+    pub(super) fn flag(&self, name: &str) -> Result<bool> {
+        self.get::<Option<bool>>(name).map(Option::unwrap_or_default)
+    }
+
+    /// All of them, as one request.
+    pub(super) fn all<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.0).map_err(|cause| Error::invalid(format!("an argument is wrong: {cause}")))
+    }
+}
 
 /// The schema of `T` without references, unions or nulls.
 pub(super) fn schema<T: JsonSchema>() -> Map<String, Value> {
@@ -41,8 +61,8 @@ fn flatten(full: &Value) -> Map<String, Value> {
 
 /// Holds `arguments` against `schema`. What a model plainly meant is accepted: `"5"` for 5, null or "" for absent.
 pub(super) fn check(schema: &Map<String, Value>, arguments: Map<String, Value>) -> Result<Value> {
-    let (properties, required) =
-        (&schema["properties"], schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default());
+    let properties = &schema["properties"];
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
     let names =
         || properties.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect::<Vec<_>>().join(", ");
     let mut checked = Map::new();

@@ -65,9 +65,11 @@ impl Memory {
         if dry_run || self.settings()?.dream.model.is_empty() {
             return self.dream(false, dry_run, progress);
         }
-        let ((sender, receiver), memory) = (mpsc::channel(), self.clone());
+        let (sender, receiver) = mpsc::channel();
+        let memory = self.clone();
         std::thread::spawn(move || {
             let outcome = memory.dream(false, false, &Departure(sender.clone()));
+            // Nobody listens once the model was asked. The outcome is then in the dream's status.
             let _ = sender.send(Some(outcome));
         });
         let lost = || Err(Error::failed("the dream ended unexpectedly").hint("action `status` says more"));

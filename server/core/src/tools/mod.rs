@@ -1,18 +1,25 @@
-//! The one inventory of tools and roles, free of any protocol.
+//! The one registry of tools and calls, free of any protocol. MCP, the web page and Python are served from it.
 
 mod arguments;
+#[cfg(test)]
+mod bindings;
+mod call;
 mod dreaming;
-mod inventory;
+mod for_models;
+mod registry;
 mod render;
 mod render_dream;
+mod web;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
+use crate::base::progress::{Progress, Unwatched};
 use crate::base::{limits, text};
 use crate::memory::{Access, BackgroundRound, Grant, Memory};
+use call::{Call, Caller};
+use registry::REGISTRY;
 pub use render::{Render, Surface};
 
 const WHEN_TO_READ: &str = "Long-term memory shared by all coding agents. Call memory_read_index when a task starts, and \
@@ -36,7 +43,7 @@ pub enum Role {
 impl Role {
     /// The names of its tools, always in the same order.
     pub fn tool_names(self) -> impl Iterator<Item = &'static str> {
-        inventory::TOOLS.iter().filter(move |tool| tool.roles.contains(&self)).map(|tool| tool.name)
+        REGISTRY.iter().filter(move |call| call.callers.contains(&Caller::Model(self))).map(|call| call.name)
     }
 }
 
@@ -71,9 +78,7 @@ pub struct Tool {
     pub open_world: bool,
     /// Whether clients that hide tools until they are searched for should show it from the start.
     pub always_load: bool,
-    roles: &'static [Role],
     schema: fn() -> Map<String, Value>,
-    run: fn(&Memory, Value, &dyn Progress) -> Result<Reply>,
 }
 
 impl Tool {
@@ -119,33 +124,55 @@ impl Toolbox {
 
     /// The role's tools, always in the same order.
     pub fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        let is_granted = |tool: &&Tool| match tool.name {
-            "transcript_grep" => self.memory.sees_sessions(),
-            // A dream and its report draw on global notes and on conversations.
-            "dream" | "dream_propose" => self.memory.guest().is_none(),
-            _ => true,
-        };
-        inventory::TOOLS.iter().filter(|tool| tool.roles.contains(&self.role)).filter(is_granted)
+        self.rows().map(|(_, tool)| tool)
     }
 
     /// The tool `name`. Asking for one outside the role is refused and logged.
     pub fn tool(&self, name: &str) -> Result<&'static Tool> {
-        self.tools().find(|tool| tool.name == name).ok_or_else(|| {
-            let (name, role) = (text::clip(name, 100), serde_json::json!(self.role));
-            tracing::warn!("refused a call of {name:?}, which is no tool of the role {role}");
-            let names: Vec<&str> = self.tools().map(|tool| tool.name).collect();
-            Error::refused(format!("`{name}` is not a tool of the role {role}"))
-                .hint(format!("the tools are {}", names.join(", ")))
-        })
+        self.row(name).map(|(_, tool)| tool)
     }
 
     pub fn call(&self, name: &str, arguments: Map<String, Value>, progress: &dyn Progress) -> Result<Reply> {
-        let tool = self.tool(name)?;
-        (tool.run)(&self.memory, arguments::check(&tool.schema(), arguments)?, progress)
+        let (call, tool) = self.row(name)?;
+        (call.run)(&self.memory, arguments::check(&tool.schema(), arguments)?, progress)
     }
 
     /// One round of background work. Only the `agent` role dreams.
     pub fn upkeep(&self, progress: &dyn Progress) -> Result<BackgroundRound> {
         self.memory.upkeep(progress)
     }
+
+    fn rows(&self) -> impl Iterator<Item = (&'static Call, &'static Tool)> {
+        let open = REGISTRY.iter().filter(|call| call.is_open_to(Caller::Model(self.role), &self.memory));
+        open.filter_map(|call| Some((call, call.tool.as_ref()?)))
+    }
+
+    fn row(&self, name: &str) -> Result<(&'static Call, &'static Tool)> {
+        self.rows().find(|(call, _)| call.name == name).ok_or_else(|| {
+            let name = text::clip(name, 100);
+            let role = serde_json::json!(self.role);
+            tracing::warn!("refused a call of {name:?}, which is no tool of the role {role}");
+            let names: Vec<&str> = self.tools().map(|tool| tool.name).collect();
+            Error::refused(format!("`{name}` is not a tool of the role {role}"))
+                .hint(format!("the tools are {}", names.join(", ")))
+        })
+    }
+}
+
+/// Answers a call of the web page.
+#[doc(hidden)]
+pub fn answer_web(memory: &Memory, name: &str, arguments: Value) -> Result<Value> {
+    answer(Caller::Web, memory, name, arguments, &Unwatched)
+}
+
+/// Answers a call of the Python package.
+#[doc(hidden)]
+pub fn answer_python(memory: &Memory, name: &str, arguments: Value, progress: &dyn Progress) -> Result<Value> {
+    answer(Caller::Python, memory, name, arguments, progress)
+}
+
+fn answer(caller: Caller, memory: &Memory, name: &str, arguments: Value, progress: &dyn Progress) -> Result<Value> {
+    let call = REGISTRY.iter().find(|call| call.name == name && call.is_open_to(caller, memory));
+    let call = call.ok_or_else(|| Error::not_found(format!("there is no call `{name}`")))?;
+    (call.run)(memory, arguments, progress).map(|reply| reply.json)
 }

@@ -1,12 +1,12 @@
 // Calls the server, with the token that the address brought.
 
-/** @import { Failure, Results } from "./types.js" */
+/** @import { ErrorKind, Results } from "./types.js" */
 import { here } from "./route.js";
 
 const TOKEN = "dreamkeep-token";
 
 export class CallError extends Error {
-  /** @param {Failure} failure */
+  /** @param {{kind: ErrorKind | "gone" | "locked", message: string, hint: string | null}} failure */
   constructor({ kind, message, hint }) {
     super(message);
     this.kind = kind;
@@ -14,7 +14,7 @@ export class CallError extends Error {
   }
 }
 
-/** @param {unknown} error @param {string} kind */
+/** @param {unknown} error @param {ErrorKind} kind */
 export function isKind(error, kind) {
   return error instanceof CallError && error.kind === kind;
 }

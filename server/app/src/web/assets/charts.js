@@ -1,6 +1,6 @@
 // Meters and the activity chart. Each also gives its figures as text.
 
-/** @import { Day } from "./types.js" */
+/** @import { ActiveDay } from "./types.js" */
 import { box, element, span } from "./dom.js";
 import { AGENTS, counted, number } from "./format.js";
 import { agentName } from "./widgets.js";
@@ -16,11 +16,11 @@ export function meter(label, share, figure, tone = "") {
   return box("meter", box("top", span("", label), span("aside", figure)), element("div", { class: "track", ...reading }, bar));
 }
 
-/** Turns by day, stacked by agent. @param {Day[]} days */
+/** Turns by day, stacked by agent. @param {ActiveDay[]} days */
 export function activityChart(days) {
   const agents = Object.keys(AGENTS).filter((agent) => days.some((day) => day.turns[agent]));
   const top = roundedUp(Math.max(...days.map((day) => sum(Object.values(day.turns)))));
-  const name = (/** @type {Day} */ day) => dayName.format(new Date(day.date));
+  const name = (/** @type {ActiveDay} */ day) => dayName.format(new Date(day.date));
   const columns = days.map((day) => {
     const active = agents.filter((agent) => day.turns[agent]);
     const figures = active.map((agent) => `${AGENTS[agent]} ${counted(day.turns[agent], "turn")}`);

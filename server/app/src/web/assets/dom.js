@@ -1,6 +1,7 @@
 // Builds elements. A string is always text, so nothing that a note holds can become markup.
 
-/** @import { Child } from "./types.js" */
+/** @typedef {Node | string | false | null | undefined | Children} Child */
+/** @typedef {Child[]} Children */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

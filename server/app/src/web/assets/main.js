@@ -1,6 +1,6 @@
 // The frame of the page: sections, the project switcher, keys, and drawing the view that the address names.
 
-/** @import { View } from "./types.js" */
+/** @import { View } from "./route.js" */
 import { call, enter } from "./api.js";
 import { element, fill, part } from "./dom.js";
 import { lastName } from "./format.js";
@@ -34,7 +34,8 @@ let ownProject = "";
 async function draw() {
   const drawing = ++latestDrawing;
   // The old view's buttons would act on the project that the address names now.
-  [main.ariaBusy, main.inert] = ["true", true];
+  main.ariaBusy = "true";
+  main.inert = true;
   let content;
   try {
     await enter();
@@ -47,7 +48,8 @@ async function draw() {
   }
   if (drawing !== latestDrawing) return;
   fill(main, content);
-  [main.ariaBusy, main.inert] = [null, false];
+  main.ariaBusy = null;
+  main.inert = false;
   document.title = [main.querySelector("h1")?.textContent, "dreamkeep"].filter(Boolean).join(" · ");
   scrollTo(0, 0);
   /** @type {HTMLElement | null} */

@@ -1,5 +1,7 @@
 // Where the page is: `#/VIEW?PARAMETERS`. Every address names its project, so tabs do not affect each other.
 
+/** @import { Child } from "./dom.js" */
+/** @typedef {(parameters: URLSearchParams) => Promise<Child>} View */
 /** @typedef {Record<string, string | null | undefined>} Parameters */
 
 export function here() {
@@ -47,14 +49,4 @@ export function returnToRow() {
 
 export function redraw() {
   dispatchEvent(new HashChangeEvent("hashchange"));
-}
-
-/** The address of whatever an id or a path names. @param {string} id */
-export function addressOf(id) {
-  return address(isTurn(id) ? "conversation" : "entry", { id });
-}
-
-/** @param {string} id */
-export function isTurn(id) {
-  return /^s[0-9a-z]{8}(-\d+)?(\.\d+)?$/.test(id);
 }

@@ -1,122 +1,524 @@
-// The JSON of the calls in api.rs, as far as the page reads it.
+// Generated from the Rust types by server/core/src/tools/bindings. Do not edit.
 
-export type Failure = { kind: string; message: string; hint: string | null };
-export type Step = string | null | { tag: string; to?: string; start?: number };
-export type Drift = { stale: string[]; renamed: { from: string; to: string }[]; changed: string[]; unmerged_branch: string | null };
-export type Session = { id: string; agent: string; title: string; branch: string | null; time: string };
-export type Operation = { id: string; time: string; kind: string; paths: string[]; undoes: string | null; undone: boolean; author: string | null };
-export type Saved = { path: string; operation: string | null; notices: string[] };
-export type Project = { id: string; project: string; exists: boolean; current: boolean };
+export type Results = {
+  status: Status;
+  expand: Expansion;
+  grep: Matches;
+  remember: Saved;
+  forget: Saved;
+  pin: Saved;
+  undo: Operations;
+  projects: ProjectList;
+  overview: Overview;
+  search: SearchPage;
+  entry: EntryPage;
+  transcript: ConversationPage;
+  notes: NoteCards;
+  stale: Record<string, Drift>;
+  note: NotePage;
+  share: Shared;
+  unshare: Shared;
+  dreams: DreamList;
+  dream: DreamPage;
+  show_dream: DreamPage;
+  apply_dream: DreamReport;
+  discard_dream: DreamReport;
+  log: HistoryPage;
+  operation: OperationPage;
+};
+
+export type ActiveDay = {
+  date: string;
+  turns: Record<string, number>;
+};
+
+export type Activity = {
+  days: Array<ActiveDay>;
+  sessions: Array<SessionSummary>;
+};
+
+export type Agent = "claude-code" | "codex" | "opencode" | "gemini" | "openclaw";
+
+export type AutoDream = "apply" | "review" | "off";
+
+export type Change = {
+  op: ChangeOp;
+  path: string;
+  reason: string;
+  from?: Array<string>;
+  evidence?: Array<Quote>;
+};
+
+export type ChangeOp = "create" | "edit" | "merge" | "retire";
+
+export type ConversationPage = {
+  session: SessionSummary;
+  target: number | null;
+  turns: Array<Turn>;
+  earlier: [number, number] | null;
+  later: [number, number] | null;
+};
+
+export type DiffLine = {
+  kind: DiffLineKind;
+  text: string;
+};
+
+export type DiffLineKind = "kept" | "added" | "removed" | "gap";
+
+export type DiskUse = {
+  memory: number;
+  archive: number;
+  other_data: number;
+  indexes: number;
+  models: number;
+};
+
+export type DreamFailure = {
+  time: string;
+  reason: string;
+};
+
+export type DreamList = {
+  dreams: Array<DreamReport>;
+  held: DreamReport | null;
+  model: string;
+};
+
+export type DreamPage = {
+  id: string | null;
+  status: DreamStatus;
+  time: string;
+  reason: string | null;
+  changes: Array<Change>;
+  stale: Array<StaleReference>;
+  rejected: Array<Rejection>;
+  team: Array<TeamDoubt>;
+  worklist: Array<WorkItem>;
+  waiting: number;
+  model: string | null;
+  tokens: number;
+  diff?: string | null;
+  files: Array<FileDiff>;
+  links: Array<Link>;
+};
+
+export type DreamReport = {
+  id: string | null;
+  status: DreamStatus;
+  time: string;
+  reason: string | null;
+  changes: Array<Change>;
+  stale: Array<StaleReference>;
+  rejected: Array<Rejection>;
+  team: Array<TeamDoubt>;
+  worklist: Array<WorkItem>;
+  waiting: number;
+  model: string | null;
+  tokens: number;
+  diff?: string | null;
+};
+
+export type DreamSettings = {
+  auto: AutoDream;
+  model: string;
+  review: boolean;
+  max_tokens: number;
+  max_seconds: number;
+  daily_tokens: number;
+  daily_seconds: number;
+};
+
+export type DreamState = {
+  id: string | null;
+  status: DreamStatus;
+  time: string;
+  reason: string | null;
+  changes: Array<Change>;
+  stale: Array<StaleReference>;
+  rejected: Array<Rejection>;
+  team: Array<TeamDoubt>;
+  worklist: Array<WorkItem>;
+  waiting: number;
+  model: string | null;
+  tokens: number;
+  diff?: string | null;
+  gates: Gates;
+  spend: Spend;
+  settings: DreamSettings;
+  last_failure: DreamFailure | null;
+  proposals: number;
+  unfinished: boolean;
+};
+
+export type DreamStatus = "applied" | "unchanged" | "running" | "dry_run" | "not_due" | "failed" | "held" | "busy" | "discarded";
+
+export type Drift = {
+  stale: Array<string>;
+  renamed: Array<Renamed>;
+  changed: Array<string>;
+  unmerged_branch: string | null;
+};
+
+export type Embedding = {
+  model: string;
+  ready: boolean;
+  embedded: number;
+  pending: number;
+  suggestion: string | null;
+};
+
+export type EntryPage = {
+  id: string;
+  path: string;
+  start_line: number;
+  end_line: number;
+  revision: string;
+  text: string;
+  date: string;
+  is_conversation: boolean;
+  cursor: string | null;
+  notices: Array<string>;
+  steps: Array<Step>;
+};
+
+export type Error = {
+  kind: ErrorKind;
+  message: string;
+  hint: string | null;
+};
+
+export type ErrorKind = "invalid" | "not_found" | "conflict" | "refused" | "busy" | "cancelled" | "cache" | "damaged" | "unwritable" | "failed";
+
+export type Expansion = {
+  id: string;
+  path: string;
+  start_line: number;
+  end_line: number;
+  revision: string;
+  text: string;
+  date: string;
+  is_conversation: boolean;
+  cursor: string | null;
+  notices: Array<string>;
+};
+
+export type FileDiff = {
+  path: string;
+  lines: Array<DiffLine>;
+};
+
+export type Gates = {
+  due: boolean;
+  reason: string | null;
+  since: string;
+  not_before: string;
+  sessions: number;
+  sessions_needed: number;
+};
+
+export type HistoryPage = {
+  operations: Array<OperationRow>;
+  notices: Array<string>;
+};
+
+export type HitRow = {
+  id: string;
+  score: number;
+  weak: boolean;
+  source: Source;
+  project: string;
+  scope: Scope;
+  path: string;
+  start_line: number;
+  end_line: number;
+  date: string;
+  time: string;
+  title: string;
+  preview: string;
+  text: string;
+  stale: Array<string>;
+  renamed: Array<Renamed>;
+  changed: Array<string>;
+  unmerged_branch: string | null;
+  superseded_by: string | null;
+  author: string | null;
+  agent: Agent | null;
+  session: string | null;
+  role: Speaker | null;
+  project_id: string | null;
+};
+
+export type IndexCaps = {
+  lines: number;
+  bytes: number;
+};
+
+export type Injected = {
+  conversations: number;
+  starts: number;
+  hits: number;
+  rules: number;
+  characters: number;
+};
+
+export type Link = {
+  id: string;
+  view: LinkView;
+};
+
+export type LinkView = "conversation" | "entry";
+
+export type Match = {
+  id: string;
+  agent: Agent;
+  session: string;
+  directory: string;
+  time: string;
+  role: Speaker;
+  text: string;
+};
+
+export type Matches = {
+  matches: Array<Match>;
+  truncated: boolean;
+  cursor: string | null;
+  pending: number;
+  notices: Array<string>;
+};
 
 export type NoteCard = {
   path: string;
   title: string;
   summary: string;
-  type: string | null;
-  scope: string;
+  type: NoteType | null;
+  scope: Scope;
   pinned: boolean;
   team: boolean;
   author: string | null;
   time: string;
 };
-export type Note = NoteCard & Drift & {
+
+export type NoteCards = {
+  notes: Array<NoteCard>;
+  notices: Array<string>;
+};
+
+export type NotePage = {
+  path: string;
+  title: string;
+  summary: string;
+  type: NoteType | null;
+  scope: Scope;
+  pinned: boolean;
+  team: boolean;
+  author: string | null;
+  time: string;
   file: string;
   revision: string;
   description: string | null;
   when: string | null;
-  supersedes: string[];
+  supersedes: Array<string>;
   text: string;
-  steps: Step[];
+  stale: Array<string>;
+  renamed: Array<Renamed>;
+  changed: Array<string>;
+  unmerged_branch: string | null;
   shared_as: string | null;
-  origin: Session | null;
-  operations: Operation[];
-  notices: string[];
+  origin: SessionSummary | null;
+  operations: Array<Operation>;
+  notices: Array<string>;
+  steps: Array<Step>;
+  links: Array<Link>;
+  history: Array<OperationRow>;
 };
 
-export type Hit = Drift & {
+export type NoteType = "user" | "feedback" | "project" | "reference";
+
+export type Operation = {
   id: string;
-  weak: boolean;
-  source: string;
-  project: string;
-  path: string;
   time: string;
-  title: string;
-  preview: string;
-  superseded_by: string | null;
-  agent: string | null;
-  role: string | null;
+  kind: OperationKind;
+  paths: Array<string>;
+  undoes: string | null;
+  undone: boolean;
   author: string | null;
 };
-export type Match = { id: string; agent: string; time: string; role: string; text: string };
-export type Turn = { number: number; time: string; role: string; kind: string; tool: string | null; text: string; steps?: Step[] };
-export type Numbers = [number, number];
-export type Transcript = { session: Session; target: number | null; turns: Turn[]; earlier: Numbers | null; later: Numbers | null };
 
-export type Change = { op: string; path: string; reason: string; from?: string[]; evidence?: { source: string; quote: string }[] };
-export type Dream = {
-  id: string | null;
-  status: string;
+export type OperationKind = "write" | "forget" | "dream" | "undo" | "capture" | "compact" | "import" | "purge";
+
+export type OperationPage = {
+  id: string;
   time: string;
-  reason: string | null;
-  changes: Change[];
-  stale: { path: string; reference: string }[];
-  rejected: { path: string; why: string }[];
-  team: { path: string; why: string }[];
-  model: string | null;
-  tokens: number;
-  diff?: string;
+  kind: OperationKind;
+  paths: Array<string>;
+  undoes: string | null;
+  undone: boolean;
+  author: string | null;
+  subjects: Array<string>;
+  dream: string | null;
+  files: Array<FileDiff>;
+  undone_paths: Array<string>;
 };
 
-export type Day = { date: string; turns: Record<string, number> };
+export type OperationRow = {
+  id: string;
+  time: string;
+  kind: OperationKind;
+  paths: Array<string>;
+  undoes: string | null;
+  undone: boolean;
+  author: string | null;
+  subjects: Array<string>;
+  dream: string | null;
+};
+
+export type Operations = {
+  operations: Array<Operation>;
+  notices: Array<string>;
+};
+
 export type Overview = {
-  status: {
-    project: string;
-    memory_dir: string;
-    notes: number;
-    global_notes: number;
-    logs: number;
-    sessions: number;
-    pending: number;
-    index_lines: number;
-    index_bytes: number;
-    injected: { conversations: number; starts: number; hits: number; rules: number; characters: number };
-    spent: { today_tokens: number; total_tokens: number };
-    notices: string[];
-  };
+  status: Status;
   home: string;
-  activity: { days: Day[]; sessions: Session[] };
-  dream: {
-    gates: { due: boolean; since: string; not_before: string; sessions: number; sessions_needed: number };
-    settings: { auto: string; model: string; daily_tokens: number };
-  };
-  held: Dream | null;
-  caps: { lines: number; bytes: number };
+  activity: Activity;
+  dream: DreamState;
+  held: DreamReport | null;
+  caps: IndexCaps;
 };
 
-export type Results = {
-  projects: { projects: Project[] };
-  overview: Overview;
-  search: { hits: Hit[]; pending: number; notices: string[] };
-  grep: { matches: Match[]; truncated: boolean; pending: number; notices: string[] };
-  entry: { path: string; start_line: number; end_line: number; date: string; steps: Step[]; notices: string[] };
-  transcript: Transcript;
-  notes: { notes: NoteCard[]; notices: string[] };
-  stale: Record<string, Drift>;
-  note: Note;
-  remember: Saved;
-  pin: Saved;
-  forget: Saved;
-  share: { file: string; changed: boolean; notices: string[] };
-  unshare: { file: string };
-  dreams: { dreams: Dream[]; held: Dream | null; model: string };
-  dream: Dream;
-  show_dream: Dream;
-  apply_dream: Dream;
-  discard_dream: Dream;
-  log: { operations: Operation[]; notices: string[] };
-  operation: Operation & { diff: string; undone_paths: string[] };
-  undo: { operations: Operation[] };
+export type ProjectList = {
+  projects: Array<ProjectSummary>;
+  unplaced: Array<UnplacedDirectory>;
+  pending: number;
+  notices: Array<string>;
 };
 
-export type Child = Node | string | false | null | undefined | Child[];
-export type View = (parameters: URLSearchParams) => Promise<Child>;
+export type ProjectSummary = {
+  id: string;
+  project: string;
+  exists: boolean;
+  current: boolean;
+  sessions: number;
+};
+
+export type Quote = {
+  source: string;
+  quote: string;
+};
+
+export type Rejection = {
+  path: string;
+  why: string;
+};
+
+export type Renamed = {
+  from: string;
+  to: string;
+};
+
+export type Saved = {
+  id: string;
+  path: string;
+  revision: string;
+  operation: string | null;
+  similar: Array<string>;
+  notices: Array<string>;
+};
+
+export type Scope = "project" | "global";
+
+export type SearchPage = {
+  hits: Array<HitRow>;
+  pending: number;
+  notices: Array<string>;
+};
+
+export type SessionSummary = {
+  id: string;
+  agent: Agent;
+  title: string;
+  branch: string | null;
+  time: string;
+};
+
+export type Shared = {
+  path: string;
+  file: string;
+  changed: boolean;
+  withdrawn: boolean;
+  notices: Array<string>;
+};
+
+export type Source = "note" | "log" | "session" | "rules" | "doc" | "team";
+
+export type Speaker = "user" | "assistant" | "tool";
+
+export type Spend = {
+  today_tokens: number;
+  today_seconds: number;
+  total_tokens: number;
+};
+
+export type StaleReference = {
+  path: string;
+  reference: string;
+};
+
+export type Status = {
+  project: string;
+  memory_dir: string;
+  notes: number;
+  sessions: number;
+  pending: number;
+  embedding: Embedding;
+  sources: Array<string>;
+  global_notes: number;
+  logs: number;
+  sessions_by_agent: Record<string, number>;
+  index_lines: number;
+  index_bytes: number;
+  checkout: string;
+  config_dir: string;
+  data_dir: string;
+  cache_dir: string;
+  disk: DiskUse;
+  injected: Injected;
+  spent: Spend;
+  held_dream: boolean;
+  notices: Array<string>;
+};
+
+export type Step = string | null | { tag: string } | { start: number } | { url: string } | { path: string } | { target: string };
+
+export type TeamDoubt = {
+  path: string;
+  why: string;
+};
+
+export type Turn = {
+  number: number;
+  time: string;
+  role: Speaker;
+  kind: TurnKind;
+  tool: string | null;
+  text: string;
+  steps: Array<Step> | null;
+};
+
+export type TurnKind = "message" | "tool_call" | "tool_output" | "tool_failure" | "note_write";
+
+export type UnplacedDirectory = {
+  directory: string;
+  sessions: number;
+};
+
+export type WorkItem = {
+  kind: WorkKind;
+  ids: Array<string>;
+  paths: Array<string>;
+  dates: Array<string>;
+  excerpt: string;
+};
+
+export type WorkKind = "log" | "drift" | "code" | "signal" | "pair" | "update" | "index";

@@ -1,6 +1,7 @@
 // The pieces that several views are made of.
 
-/** @import { Child, Operation, Session } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { OperationRow, SessionSummary } from "./types.js" */
 import { call, CallError } from "./api.js";
 import { box, element, fill, part, span } from "./dom.js";
 import { AGENTS, capitalised, counted, moment } from "./format.js";
@@ -110,7 +111,7 @@ export function longList(items, show, atFirst = 0) {
   return [rows, more];
 }
 
-/** @param {Session} session @param {string} id What to open it at. */
+/** @param {SessionSummary} session @param {string} id What to open it at. */
 export function sessionRow(session, id = session.id) {
   const { title, agent, time, branch } = session;
   const about = box("meta", agentName(agent), branch && span("", branch));
@@ -120,16 +121,14 @@ export function sessionRow(session, id = session.id) {
 /** @type {Record<string, string>} */
 const OPERATIONS = { write: "Saved", forget: "Forgot", dream: "Dream", undo: "Undo", capture: "Logged", compact: "Compacted", import: "Imported" };
 
-/** @param {Operation} operation */
+/** @param {OperationRow} operation */
 export function operationName({ kind }) {
   return OPERATIONS[kind] ?? capitalised(kind);
 }
 
-/** The files that an operation was about, which the index only follows. @param {Operation} operation */
-export function operationSubject({ paths }) {
-  const notes = paths.filter((path) => !/(^|:)MEMORY(-\d+)?\.md$/.test(path));
-  const shown = notes.length ? notes : paths;
-  return shown.slice(0, 3).join(", ") + (shown.length > 3 ? ` and ${counted(shown.length - 3, "other")}` : "");
+/** @param {OperationRow} operation */
+export function operationSubject({ subjects }) {
+  return subjects.slice(0, 3).join(", ") + (subjects.length > 3 ? ` and ${counted(subjects.length - 3, "other")}` : "");
 }
 
 let toastTimer = 0;

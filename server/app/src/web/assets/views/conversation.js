@@ -1,6 +1,7 @@
 // A past conversation, with its tool calls folded.
 
-/** @import { Numbers, Transcript, Turn, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { ConversationPage, Turn } from "../types.js" */
 import { call } from "../api.js";
 import { box, element, span } from "../dom.js";
 import { AGENTS, counted, moment } from "../format.js";
@@ -12,12 +13,13 @@ export async function conversation(parameters) {
   const first = await call("transcript", { id: parameters.get("id") });
   const { id, agent, title, branch, time } = first.session;
 
-  /** @param {"earlier" | "later"} side @param {Numbers | null} numbers @returns {HTMLElement[]} */
+  /** @param {"earlier" | "later"} side @param {[number, number] | null} numbers @returns {HTMLElement[]} */
   function more(side, numbers) {
     if (!numbers) return [];
     const made = button(`Show ${side} turns`, async () => {
       const page = await call("transcript", { id, numbers });
-      const [added, next] = [turns(page), more(side, page[side])];
+      const added = turns(page);
+      const next = more(side, page[side]);
       made.replaceWith(...(side === "earlier" ? [...next, ...added] : [...added, ...next]));
       added.at(side === "earlier" ? -1 : 0)?.focus();
     }, "more");
@@ -30,7 +32,7 @@ export async function conversation(parameters) {
   ];
 }
 
-/** @param {Transcript} page */
+/** @param {ConversationPage} page */
 function turns({ session, turns: all, target }) {
   /** @type {Turn[][]} */
   const runs = [];

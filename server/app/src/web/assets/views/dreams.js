@@ -1,11 +1,13 @@
 // Past dreams, and one dream as a diff with each change beside its reason.
 
-/** @import { Change, Child, Dream, View } from "../types.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { View } from "../route.js" */
+/** @import { Change, DreamPage, DreamReport, Link } from "../types.js" */
 import { call } from "../api.js";
-import { fileDiff, filesOf } from "../diff.js";
+import { fileDiff } from "../diff.js";
 import { box, element, span } from "../dom.js";
 import { capitalised, counted, moment } from "../format.js";
-import { address, addressOf, go, isTurn, redraw } from "../route.js";
+import { address, go, redraw } from "../route.js";
 import { badge, button, card, done, empty, heading, linkButton, longList, notices, row, undoButton, worded } from "../widgets.js";
 
 const LISTED = 500;
@@ -29,19 +31,19 @@ export async function dreams() {
   ];
 }
 
-/** @param {Dream} held */
+/** @param {DreamReport} held */
 export function heldBanner({ id, changes }) {
   const words = element("strong", {}, `A dream with ${counted(changes.length, "change")} waits for your decision`);
   return box("notice accent banner", words, linkButton("Review it", address("dream", { id }), "primary"));
 }
 
-/** A held dream that a later one took over is no longer anybody's to decide. @param {Dream} dream @param {Dream | null} held */
+/** A held dream that a later one took over is no longer anybody's to decide. @param {DreamReport} dream @param {DreamReport | null} held */
 function statusBadge({ id, status }, held) {
   if (status === "held" && id !== held?.id) return badge("Passed over");
   return badge(...(STATUSES[status] ?? [capitalised(status.replace("_", " ")), ""]));
 }
 
-/** @param {Dream} dream @param {Dream | null} held */
+/** @param {DreamReport} dream @param {DreamReport | null} held */
 function dreamRow(dream, held) {
   const summary = dream.reason ?? dream.changes.slice(0, 4).map(({ op, path }) => `${op} ${path}`).join(", ");
   const title = [span("name", counted(dream.changes.length, "change")), statusBadge(dream, held)];
@@ -54,7 +56,7 @@ export async function dream(parameters) {
   const shown = await (id ? call("show_dream", { id }) : call("dream", { dry_run: true }));
   const operation = id && shown.status === "applied" ? await call("operation", { id }) : null;
   // Only a dream that can still be applied is shown with its diff.
-  const isWaiting = shown.status === "held" && Boolean(shown.diff);
+  const isWaiting = shown.status === "held" && shown.files.length > 0;
   const canUndo = Boolean(operation && !operation.undone);
   const about = box(
     "meta",
@@ -89,26 +91,27 @@ function decisions(id) {
 }
 
 /**
- * @param {Dream} dream
+ * @param {DreamPage} dream
  * @param {string | null} undoable Its id, where it can be undone.
  * @param {string[]} undone The files whose change is undone already.
  * @returns {Child}
  */
-function changes({ changes: all, diff, status }, undoable, undone) {
-  const files = filesOf(diff ?? "");
+function changes({ changes: all, files: diffed, links, status }, undoable, undone) {
+  const files = new Map(diffed.map((file) => [file.path, file]));
   /** @type {Map<string, Change[]>} */
   const byPath = new Map();
   for (const change of all) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
   const take = (/** @type {string} */ path) => {
-    const lines = files.get(path);
+    const file = files.get(path);
     files.delete(path);
-    return lines && fileDiff(path, lines);
+    return file && fileDiff(file);
   };
   const sections = [...byPath].map(([path, own]) => {
     const diffs = [path, ...own.flatMap((change) => change.from ?? []).filter((from) => !byPath.has(from))].map(take);
     const offer = undoable && diffs[0] && byPath.size > 1 && undoButton("Undo for this file", { id: undoable, path });
     const undo = undoable && undone.includes(path) ? badge("Undone", "warning") : offer;
-    return element("section", { class: "change" }, box("why", own.map(why), undo), box("diffs", diffs.some(Boolean) ? diffs : span("path", path)));
+    const reasons = own.map((change) => why(change, links));
+    return element("section", { class: "change" }, box("why", reasons, undo), box("diffs", diffs.some(Boolean) ? diffs : span("path", path)));
   });
   const followers = [...files.keys()].map((path) =>
     element("section", { class: "change" }, box("why", element("p", {}, "Follows from the changes above.")), box("diffs", take(path))),
@@ -117,11 +120,12 @@ function changes({ changes: all, diff, status }, undoable, undone) {
   return isQuiet ? empty("Nothing to change", "The notes and their index are in order.") : [sections, followers];
 }
 
-/** @param {Change} change */
-function why({ op, reason, evidence = [] }) {
+/** @param {Change} change @param {Link[]} links */
+function why({ op, reason, evidence = [] }, links) {
   const quotes = evidence.map(({ source, quote }) => {
-    const isOpenable = !/\.\w*[a-z]\w*$/i.test(source) || source.endsWith(".md");
-    const cited = isOpenable ? element("a", { href: addressOf(source) }, isTurn(source) ? "Open the conversation" : source) : source;
+    const view = links.find(({ id }) => id === source)?.view;
+    const label = view === "conversation" ? "Open the conversation" : source;
+    const cited = view ? element("a", { href: address(view, { id: source }) }, label) : source;
     return element("blockquote", {}, element("p", {}, quote), element("cite", {}, cited));
   });
   return box("reason", badge(capitalised(op), op === "retire" ? "bad" : "accent"), element("p", {}, worded(capitalised(reason))), quotes);

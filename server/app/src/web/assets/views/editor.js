@@ -1,6 +1,7 @@
 // Writes a note. What was typed is kept until it is saved or given up, even across a reload.
 
-/** @import { Note, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { NotePage } from "../types.js" */
 import { call, isKind } from "../api.js";
 import { box, element, fill } from "../dom.js";
 import { NOTE_TYPES } from "../format.js";
@@ -39,7 +40,7 @@ export async function editor(parameters) {
     const description = to && typed.description === began.description ? null : typed.description;
     try {
       // A copy of a global note is global too.
-      const scope = path?.startsWith("global:") ? "global" : typed.scope;
+      const scope = began.scope === "global" ? "global" : typed.scope;
       const saved = await call("remember", { ...typed, description, scope, path: to, revision, force: true });
       done(["Saved.", ...saved.notices].join(" "), saved.operation);
       leave(saved.path);
@@ -78,12 +79,13 @@ export async function editor(parameters) {
   return [heading(path ? "Edit note" : "New note", path), trouble, form];
 }
 
-/** @param {Note | null} note @returns {Draft} */
+/** @param {NotePage | null} note @returns {Draft} */
 function draftOf(note) {
   const began = {
     title: note?.title ?? "",
     description: note?.description ?? "",
     type: note?.type ?? "project",
+    scope: note?.scope,
     content: note?.text ?? "",
   };
   return { revision: note?.revision, began, typed: began };

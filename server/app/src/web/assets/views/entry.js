@@ -1,6 +1,6 @@
 // An entry of a log, a rule file or a document, or a whole such file.
 
-/** @import { View } from "../types.js" */
+/** @import { View } from "../route.js" */
 import { call, isKind } from "../api.js";
 import { element } from "../dom.js";
 import { markdown } from "../markdown.js";
@@ -18,8 +18,6 @@ export async function entry(parameters) {
   ]);
   // A document may have the name of a note.
   const isNote = note?.path === shown.path;
-  // The anchor that ties a log entry to its conversation is shown as the link below.
-  const steps = shown.steps.map((step) => (typeof step === "string" && /^<!-- session:.*-->\s*$/.test(step) ? "" : step));
   return [
     heading(
       shown.path,
@@ -28,7 +26,7 @@ export async function entry(parameters) {
       !isNote && !depth && id !== shown.path && linkButton("Show the whole file", address("entry", { id, depth: "file" })),
     ),
     notices(shown.notices),
-    element("article", { class: "card" }, markdown(steps, shown.path)),
+    element("article", { class: "card" }, markdown(shown.steps)),
     origin && [element("h2", {}, "Where it came from"), list(sessionRow(origin.session, id))],
   ];
 }

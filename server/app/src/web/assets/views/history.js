@@ -1,8 +1,9 @@
 // Every operation, and one as a diff.
 
-/** @import { Operation, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { OperationRow } from "../types.js" */
 import { call } from "../api.js";
-import { fileDiff, filesOf } from "../diff.js";
+import { fileDiff } from "../diff.js";
 import { box, span } from "../dom.js";
 import { moment } from "../format.js";
 import { address } from "../route.js";
@@ -26,7 +27,7 @@ export async function operations(parameters) {
   ];
 }
 
-/** @param {Operation} operation */
+/** @param {OperationRow} operation */
 export function operationRow(operation) {
   const { id, kind, time, undone, author } = operation;
   const title = [badge(operationName(operation), kind === "dream" ? "accent" : ""), span("name", operationSubject(operation)), undone && badge("Undone", "warning")];
@@ -36,15 +37,15 @@ export function operationRow(operation) {
 /** @type {View} */
 export async function operation(parameters) {
   const shown = await call("operation", { id: parameters.get("id") });
-  const { id, kind, time, undone, undoes, author, diff } = shown;
+  const { id, kind, time, undone, undoes, author, dream, files } = shown;
   return [
     heading(
       [operationName(shown), operationSubject(shown)].filter(Boolean).join(": "),
       box("meta", undone && badge("Undone", "warning"), author && span("", `By ${author}`), span("", moment(time)), span("path", id)),
-      kind === "dream" && linkButton("See its reasons", address("dream", { id: id.replace(/-.*/, "") })),
+      dream && linkButton("See its reasons", address("dream", { id: dream })),
       undoes && linkButton("See what it undid", address("operation", { id: undoes })),
       !undone && kind !== "purge" && undoButton("Undo this change", { id }),
     ),
-    box("diffs", [...filesOf(diff)].map(([path, lines]) => fileDiff(path, lines))),
+    box("diffs", files.map(fileDiff)),
   ];
 }

@@ -1,11 +1,12 @@
 // One note: its text, where it came from, how it stands to the code, and what can be done with it.
 
-/** @import { Note, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { NotePage } from "../types.js" */
 import { call } from "../api.js";
 import { box, element, span } from "../dom.js";
 import { isStale, moment, remarks } from "../format.js";
 import { markdown } from "../markdown.js";
-import { address, addressOf, go, redraw } from "../route.js";
+import { address, go, redraw } from "../route.js";
 import { button, done, heading, linkButton, list, notices, sessionRow, worded } from "../widgets.js";
 import { operationRow } from "./history.js";
 import { noteBadges } from "./notes.js";
@@ -23,15 +24,15 @@ export async function note(parameters) {
     heading(shown.title, about, !shown.team && actions(shown)),
     notices(shown.notices),
     drift.length > 0 && box(isStale(shown) ? "notice warning" : "notice", element("strong", {}, verdict), drift),
-    element("article", { class: "card" }, markdown(shown.steps, shown.path)),
+    element("article", { class: "card" }, markdown(shown.steps)),
     facts(shown),
     element("h2", {}, "Where it came from"),
     origin ?? element("p", { class: "remark" }, worded(shown.team ? FROM_TEAM : "No conversation is on record for this note.")),
-    shown.operations.length > 0 && [element("h2", {}, "Recent changes"), list(shown.operations.slice(0, 10).map(operationRow))],
+    shown.history.length > 0 && [element("h2", {}, "Recent changes"), list(shown.history.slice(0, 10).map(operationRow))],
   ];
 }
 
-/** @param {Note} note */
+/** @param {NotePage} note */
 function actions({ path, title, pinned, shared_as }) {
   async function pin() {
     const { operation } = await call("pin", { path, pinned: !pinned });
@@ -62,9 +63,9 @@ function actions({ path, title, pinned, shared_as }) {
   ];
 }
 
-/** @param {Note} note */
-function facts({ description, when, supersedes, shared_as, file }) {
-  const replaced = supersedes.map((id) => [element("a", { href: addressOf(id) }, id), " "]);
+/** @param {NotePage} note */
+function facts({ description, when, links, shared_as, file }) {
+  const replaced = links.map(({ id, view }) => [element("a", { href: address(view, { id }) }, id), " "]);
   const all = {
     "In the index": description,
     "Applies to": when && element("code", {}, when),

@@ -1,6 +1,7 @@
 // All the notes, by type.
 
-/** @import { Drift, NoteCard, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { Drift, NoteCard } from "../types.js" */
 import { call } from "../api.js";
 import { box, element, fill, span } from "../dom.js";
 import { day, NOTE_TYPES, number } from "../format.js";
@@ -30,7 +31,8 @@ export async function notes(parameters) {
   const radios = groups.map(([key]) => element("input", { type: "radio", name: "group", value: key, checked: key === chosen }));
   const counts = groups.map(() => span("count"));
   const tabs = groups.map(([, name], place) => element("label", {}, radios[place], name, counts[place]));
-  const [results, trouble] = [box("results"), box("")];
+  const results = box("results");
+  const trouble = box("");
 
   function update(keepsPlace = false) {
     const matching = cards.filter(holdsWords(filter.value));
@@ -38,7 +40,8 @@ export async function notes(parameters) {
     counts.forEach((count, place) => fill(count, groups[place][0] === "stale" && !stale ? "…" : number(members[place].length)));
     const shown = members[radios.findIndex((radio) => radio.checked)];
     // The reader may be far down the list when the stale notes arrive.
-    const [focused, length] = [results.querySelector(":focus")?.getAttribute("href"), keepsPlace ? results.querySelectorAll("a").length : 0];
+    const focused = results.querySelector(":focus")?.getAttribute("href");
+    const length = keepsPlace ? results.querySelectorAll("a").length : 0;
     const none = empty("No such notes", "Choose another group, or clear the filter. Search also looks inside the notes.");
     fill(results, shown.length ? longList(shown, (card) => noteRow(card, stale?.has(card.path)), length) : none);
     [...results.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();

@@ -1,6 +1,7 @@
 // What the memory holds, what has been going on, and what it costs.
 
-/** @import { Overview, View } from "../types.js" */
+/** @import { View } from "../route.js" */
+/** @import { Overview } from "../types.js" */
 import { call } from "../api.js";
 import { activityChart, meter } from "../charts.js";
 import { box, element, span } from "../dom.js";
@@ -64,7 +65,8 @@ function indexCard(status, caps) {
 
 /** @param {Overview["dream"]} dream */
 function gatesCard({ gates, settings }) {
-  const [since, opens] = [Date.parse(gates.since), Date.parse(gates.not_before)];
+  const since = Date.parse(gates.since);
+  const opens = Date.parse(gates.not_before);
   const rested = gates.due ? 1 : (Date.now() - since) / (opens - since);
   const talked = gates.sessions / gates.sessions_needed;
   const tone = (/** @type {number} */ share) => (share >= 1 ? "good" : "");

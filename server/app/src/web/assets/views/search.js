@@ -1,6 +1,8 @@
 // Search as you type.
 
-/** @import { Child, Hit, Match, NoteCard, View } from "../types.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { View } from "../route.js" */
+/** @import { HitRow, Match, NoteCard } from "../types.js" */
 import { call } from "../api.js";
 import { box, element, fill, span } from "../dom.js";
 import { AGENTS, capitalised, counted, day, isStale, lastName, number } from "../format.js";
@@ -25,7 +27,9 @@ export async function search(parameters) {
   const count = element("p", { class: "remark", role: "status" });
   /** @type {NoteCard[]} */
   let cards = [];
-  let [limit, timer, isSearching] = [Math.max(PAGE, rowsLeftShown()), 0, false];
+  let limit = Math.max(PAGE, rowsLeftShown());
+  let timer = 0;
+  let isSearching = false;
   const filters = () => /** @type {Filters} */ (Object.fromEntries(new FormData(form)));
   const wanted = () => JSON.stringify([filters(), limit, cards.length]);
 
@@ -33,9 +37,11 @@ export async function search(parameters) {
   async function update() {
     if (isSearching) return;
     const asked = wanted();
-    [isSearching, results.ariaBusy] = [true, "true"];
+    isSearching = true;
+    results.ariaBusy = "true";
     const found = await find(filters(), limit, cards).catch((error) => ({ rows: [], above: failure(error), hasMore: false }));
-    [isSearching, results.ariaBusy] = [false, null];
+    isSearching = false;
+    results.ariaBusy = null;
     fill(count, found.rows.length > 0 && counted(found.rows.length, "result"));
     fill(results, found.above, found.rows.length > 0 && list(found.rows), found.hasMore && button("Show more", showMore, "more"));
     if (asked !== wanted()) await update();
@@ -103,7 +109,8 @@ async function find({ query, source, agent, since, mode, everywhere }, limit, ca
   let rows, found, hasMore;
   if (mode === "exact") {
     found = await call("grep", { ...shared, pattern: query });
-    [rows, hasMore] = [found.matches.map((match) => matchRow(match, query)), found.truncated];
+    rows = found.matches.map((match) => matchRow(match, query));
+    hasMore = found.truncated;
   } else {
     found = await call("search", { ...shared, query, source: source || null, mode: mode || null });
     const { hits } = found;
@@ -119,9 +126,9 @@ async function find({ query, source, agent, since, mode, everywhere }, limit, ca
   return { rows, above: [notices([...found.notices, ...pending]), none], hasMore };
 }
 
-/** @param {Hit} hit @param {string} query @param {boolean} namesProject */
+/** @param {HitRow} hit @param {string} query @param {boolean} namesProject */
 function hitRow(hit, query, namesProject) {
-  const [id, project] = hit.id.split("@");
+  const { id, project_id: project } = hit;
   const elsewhere = project ? { project } : {};
   const href = ["note", "team"].includes(hit.source)
     ? address("note", { path: hit.path, ...elsewhere })
@@ -137,8 +144,7 @@ function hitRow(hit, query, namesProject) {
     hit.superseded_by && badge("Superseded", "warning"),
     hit.weak && span("", "Weak match"),
   );
-  const preview = hit.role === "tool" ? hit.preview : plain(hit.preview);
-  return row(href, marked(hit.title || hit.path, words), day(hit.time), box("summary", marked(preview, words)), about);
+  return row(href, marked(hit.title || hit.path, words), day(hit.time), box("summary", marked(hit.preview, words)), about);
 }
 
 /** @param {Match} match @param {string} pattern */
@@ -146,11 +152,6 @@ function matchRow({ id, agent, role, time, text }, pattern) {
   const start = Math.max(0, text.toLowerCase().indexOf(pattern.toLowerCase()) - 80);
   const around = box("summary", start > 0 && "…", marked(text.slice(start, start + 400), [pattern]));
   return row(address("conversation", { id }), [agentName(agent), badge(ROLES[role])], day(time), around);
-}
-
-/** A preview is cut from the middle of its Markdown, so its marks are dropped and not parsed. @param {string} text */
-function plain(text) {
-  return text.replace(/<!--.*?(-->|$)|```\w*|`/g, "").replace(/\*\*(\w[^*]*)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2");
 }
 
 /** @param {string} text @param {string[]} words */

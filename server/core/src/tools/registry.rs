@@ -1,0 +1,241 @@
+//! Every tool and call, with who may use it. Rewording a tool's description changes how agents behave.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use serde_json::{Map, json};
+
+use super::call::Caller::{Model, Python, Web};
+use super::call::{Call, Caller, Guests};
+use super::for_models::{self, Forget, ReadIndex};
+use super::{Reply, Role, Tool, web};
+use crate::memory::{Compact, NewNote};
+
+const EVERY_ROLE: &[Caller] = &[Model(Role::Agent), Model(Role::ReadOnly), Model(Role::Dream)];
+
+/// What a row starts from: a tool that only reads, and stays on this machine.
+const READING: Tool = Tool {
+    name: "",
+    title: "",
+    description: "",
+    read_only: true,
+    destructive: false,
+    open_world: false,
+    always_load: false,
+    schema: Map::new,
+};
+const CHANGING: Tool = Tool { read_only: false, destructive: true, ..READING };
+
+pub(super) static REGISTRY: LazyLock<Vec<Call>> = LazyLock::new(|| {
+    vec![
+        Call::for_model(
+            EVERY_ROLE,
+            Guests::All,
+            Tool {
+                name: "memory_read_index",
+                title: "Read the memory index",
+                description: "Lists what is remembered about this project and user, one line per note, and the latest sessions of any agent. Call it when a task starts.",
+                ..READING
+            },
+            |memory, ReadIndex { cursor }, progress| Ok(Reply::of(&memory.read_index(cursor.as_deref(), progress)?)),
+        ),
+        Call::for_model(
+            EVERY_ROLE,
+            Guests::All,
+            Tool {
+                name: "memory_search",
+                title: "Search memory",
+                description: "Searches notes, logs and past conversations of every coding agent. Use it before asking the user or debugging something that may have come up before, e.g. \"redis port conflict\". Gives previews with ids for memory_expand.",
+                open_world: true,
+                always_load: true,
+                ..READING
+            },
+            for_models::search,
+        ),
+        Call::for_model(
+            EVERY_ROLE,
+            Guests::All,
+            Tool {
+                name: "memory_expand",
+                title: "Expand a hit",
+                description: "Opens a hit, a session or a note in full, or the conversation it came from.",
+                always_load: true,
+                ..READING
+            },
+            for_models::expand,
+        ),
+        Call::for_model(
+            EVERY_ROLE,
+            Guests::WithSessions,
+            Tool {
+                name: "transcript_grep",
+                title: "Grep past conversations",
+                description: "Finds exact text, such as an error message or a command, in past conversations and their tool output. Newest first, with ids for memory_expand.",
+                ..READING
+            },
+            for_models::grep,
+        ),
+        Call::for_model(
+            &[Model(Role::Agent)],
+            Guests::All,
+            Tool {
+                name: "memory_write",
+                title: "Save a note",
+                description: "Saves a lasting fact, decision, preference or correction for future sessions of every agent. One topic per note; not what the code already shows. To change a note, expand it and pass its path and revision.",
+                always_load: true,
+                ..CHANGING
+            },
+            |memory, note, _| Ok(Reply::of(&memory.write_within_rights(&note)?)),
+        ),
+        Call::for_model(
+            &[Model(Role::Agent)],
+            Guests::All,
+            Tool {
+                name: "memory_forget",
+                title: "Forget a note",
+                description: "Retires a whole note that is wrong or no longer wanted. The user can undo it.",
+                ..CHANGING
+            },
+            |memory, Forget { id }, _| Ok(Reply::of(&memory.forget(&id, false)?)),
+        ),
+        Call::for_model(
+            &[Model(Role::Agent)],
+            // A dream and its report draw on global notes and on conversations.
+            Guests::Never,
+            Tool {
+                name: "dream",
+                title: "Consolidate memory",
+                description: "Tidies the memory, and can be undone: fixes relative dates, merges duplicates, repairs the index, and lists what needs judgement. Use it when asked to dream or to clean up memory.",
+                open_world: true,
+                ..CHANGING
+            },
+            for_models::dream,
+        ),
+        Call::for_model(
+            &[Model(Role::Agent), Model(Role::Dream)],
+            Guests::Never,
+            Tool {
+                name: "dream_propose",
+                title: "Propose a change",
+                description: "During a dream, checks one change to a note against quoted evidence and adds it to the draft. Changes no memory until the dream is finished.",
+                destructive: false,
+                ..CHANGING
+            },
+            |memory, proposal, progress| Ok(Reply::of(&memory.propose(&proposal, progress)?)),
+        ),
+        Call::for_model(
+            &[Model(Role::Dream)],
+            Guests::Never,
+            Tool {
+                name: "project_inspect",
+                title: "Look at the project",
+                description: "Reads the project's files, to check a note against the code. Skips .git and ignored files.",
+                ..READING
+            },
+            |memory, request, progress| {
+                memory.inspect(&request, progress).map(|text| Reply { json: json!({ "text": text }), text })
+            },
+        ),
+        Call::for_owner(&[Web, Python], "status", |memory, _, progress| memory.status(progress)),
+        Call::for_owner(&[Web, Python], "expand", |memory, given, progress| memory.expand(&given.all()?, progress)),
+        Call::for_owner(&[Web, Python], "grep", |memory, given, progress| memory.grep(&given.all()?, progress)),
+        Call::for_owner(&[Web, Python], "remember", |memory, given, _| {
+            let note = given.all()?;
+            memory.write(&NewNote { force: given.flag("force")?, ..note })
+        }),
+        Call::for_owner(&[Web, Python], "forget", |memory, given, _| {
+            memory.forget(given.get("id")?, given.flag("force")?)
+        }),
+        Call::for_owner(&[Web, Python], "pin", |memory, given, _| {
+            memory.pin(given.get("path")?, given.flag("pinned")?)
+        }),
+        Call::for_owner(&[Web, Python], "undo", |memory, given, _| memory.undo(given.get("id")?, given.get("path")?)),
+        Call::for_owner(&[Python], "open", |memory, given, _| memory.add_sources(&given.get::<Vec<PathBuf>>("paths")?)),
+        Call::for_owner(&[Python], "index", |memory, given, progress| memory.index(given.get("mode")?, progress)),
+        Call::for_owner(&[Python], "search", |memory, given, progress| memory.search(&given.all()?, progress)),
+        Call::for_owner(&[Python], "dream", |memory, given, progress| {
+            memory.dream_with(given.get("model")?, given.flag("if_due")?, given.flag("dry_run")?, progress)
+        }),
+        Call::for_owner(&[Python], "compact", |memory, given, progress| {
+            let request = Compact {
+                older_than_days: given.get("older_than")?,
+                without_model: given.flag("no_model")?,
+                dry_run: given.flag("dry_run")?,
+            };
+            memory.compact(&request, progress)
+        }),
+        Call::for_owner(&[Web], "projects", |memory, _, progress| memory.projects(progress)),
+        Call::for_owner(&[Web], "overview", |memory, _, progress| web::Overview::of(memory, progress)),
+        Call::for_owner(&[Web], "search", |memory, given, progress| {
+            memory.search(&given.all()?, progress).map(web::SearchPage::of)
+        }),
+        Call::for_owner(&[Web], "entry", |memory, given, progress| {
+            memory.expand(&given.get("request")?, progress).map(web::EntryPage::of)
+        }),
+        Call::for_owner(&[Web], "transcript", |memory, given, progress| {
+            memory.transcript(given.get("id")?, given.get("numbers")?, progress).map(web::ConversationPage::of)
+        }),
+        Call::for_owner(&[Web], "notes", |memory, _, _| memory.note_cards()),
+        Call::for_owner(&[Web], "stale", |memory, _, progress| memory.stale_notes(progress)),
+        Call::for_owner(&[Web], "note", |memory, given, progress| {
+            memory.note(given.get("path")?, progress).map(web::NotePage::of)
+        }),
+        Call::for_owner(&[Web], "share", |memory, given, _| memory.share(given.get("path")?, false)),
+        Call::for_owner(&[Web], "unshare", |memory, given, _| memory.unshare(given.get("path")?)),
+        Call::for_owner(&[Web], "dreams", |memory, given, _| web::DreamList::of(memory, given.get("limit")?)),
+        Call::for_owner(&[Web], "dream", |memory, given, progress| {
+            memory.dream(false, given.flag("dry_run")?, progress).map(web::DreamPage::of)
+        }),
+        Call::for_owner(&[Web], "show_dream", |memory, given, progress| {
+            memory.show_dream(Some(given.get("id")?), progress).map(web::DreamPage::of)
+        }),
+        Call::for_owner(&[Web], "apply_dream", |memory, given, progress| {
+            memory.apply_dream(Some(given.get("id")?), progress)
+        }),
+        Call::for_owner(&[Web], "discard_dream", |memory, given, progress| {
+            memory.discard_dream(Some(given.get("id")?), progress)
+        }),
+        Call::for_owner(&[Web], "log", |memory, given, _| memory.log(given.get("limit")?).map(web::HistoryPage::of)),
+        Call::for_owner(&[Web], "operation", |memory, given, _| {
+            memory.show_operation(given.get("id")?).map(web::OperationPage::of)
+        }),
+    ]
+});
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tools::{answer_python, answer_web};
+    use crate::{Clock, ErrorKind, Memory, Places, Unwatched};
+
+    #[test]
+    fn import_knows_every_tool_as_ours() {
+        let tools = REGISTRY.iter().filter(|call| call.tool.is_some());
+        assert_eq!(Vec::from_iter(tools.map(|call| call.name)), crate::sessions::RECOGNISED_TOOLS);
+    }
+
+    #[test]
+    fn models_have_only_tools_and_no_caller_has_a_name_twice() {
+        let mut seen = Vec::new();
+        for call in REGISTRY.iter() {
+            for caller in call.callers {
+                assert_eq!(matches!(caller, Model(_)), call.tool.is_some(), "{}", call.name);
+                assert!(!seen.contains(&(caller, call.name)), "{}", call.name);
+                seen.push((caller, call.name));
+            }
+        }
+    }
+
+    #[test]
+    fn the_calls_of_others_are_not_found() {
+        let home = tempfile::tempdir().unwrap();
+        let memory = Memory::new(Places::under(home.path()), Clock::default(), home.path(), None);
+        for name in ["open", "compact", "memory_write"] {
+            assert_eq!(answer_web(&memory, name, json!({})).unwrap_err().kind, ErrorKind::NotFound, "{name}");
+        }
+        for name in ["share", "apply_dream", "project_inspect"] {
+            let refusal = answer_python(&memory, name, json!({}), &Unwatched).unwrap_err();
+            assert_eq!(refusal.kind, ErrorKind::NotFound, "{name}");
+        }
+    }
+}
