@@ -46,6 +46,7 @@ pageTest("exact text opens a long conversation at its turn, and a log entry lead
   await visit(page, "search?source=log&query=zeppelin");
   await page.locator(".row").click();
   await sees(page, "Where it came from");
+  assert.doesNotMatch(await page.locator("article").innerText(), /session:/);
   await page.locator(".row").click();
   await sees(page.locator(".turns"), "Build every part");
 });
@@ -58,6 +59,9 @@ pageTest("notes are grouped, and one that cites a file which is gone is stale", 
   await sees(page, "src/auth/session.py is gone.");
   await visit(page, "notes?group=feedback");
   assert.deepEqual(await page.locator(".row .name").allTextContents(), ["Package manager"]);
+  await visit(page, "note?path=redis-port.md");
+  await page.locator(".prose a").click();
+  await sees(page, "Deploys need the VPN.");
 });
 
 pageTest("a pin changes nothing else, and a forgotten note comes back byte for byte", async (world, page) => {
@@ -142,8 +146,9 @@ pageTest("a held dream is discarded; a preview changes nothing, and a dream does
   assert.doesNotMatch(world.read("freeze.md"), /2026-03-09/);
   await visit(page, "dreams");
   await press(page, "Dream now");
-  await press(page.locator(".change", { hasText: "counting from 2026-03-10" }), "Undo for this file");
-  await sees(page.locator(".change", { hasText: "counting from 2026-03-10" }), "Undone");
+  const change = page.locator(".change", { hasText: /its relative ones mean.*freeze\.md/ });
+  await press(change, "Undo for this file");
+  await sees(change, "Undone");
   assert.doesNotMatch(world.read("freeze.md"), /2026-03-09/);
 });
 
