@@ -1,12 +1,14 @@
 //! Where, when and for whom one call runs. It holds no database: a feature is handed the stores that it needs.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
-use crate::base::clock::Clock;
+use crate::base::clock::{Clock, Time};
 use crate::base::config::Settings;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::notes::MemoryDirs;
+use crate::language::dates;
+use crate::notes::{ListedFile, MemoryDir, MemoryDirs};
 use crate::project::Project;
 use crate::redact::redact;
 
@@ -18,6 +20,28 @@ pub(crate) struct Context<'a> {
     pub memory_dirs: MemoryDirs,
     pub caller: Caller<'a>,
     pub notices: Notices,
+}
+
+impl Context<'_> {
+    /// The files in `memory_dir`. What could not be listed becomes a notice.
+    pub(crate) fn list(&self, memory_dir: &MemoryDir) -> Vec<ListedFile> {
+        let mut warnings = Vec::new();
+        let files = memory_dir.list(&mut warnings);
+        self.notices.add(warnings);
+        files
+    }
+
+    /// The moments that `since` and `until` stand for. A day given as `until` is included.
+    pub(crate) fn period(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Time>, Option<Time>)> {
+        let span = |text: Option<&str>| text.map(|text| dates::parse_span(text, self.clock.now())).transpose();
+        let end = |span: Range<Time>| span.end.max(span.start + chrono::TimeDelta::milliseconds(1));
+        let start = span(since)?.map(|span| span.start);
+        let end = span(until)?.map(end);
+        if start.zip(end).is_some_and(|(start, end)| start >= end) {
+            return Err(Error::invalid("`since` is later than `until`").hint("swap them"));
+        }
+        Ok((start, end))
+    }
 }
 
 /// Who calls, and with which rights. They are fixed by whoever starts the server, never by the caller.
@@ -54,6 +78,11 @@ impl Notices {
                 known.push(notice);
             }
         }
+    }
+
+    /// For a call whose result has no room for them. `status` and `doctor` give the lasting ones again.
+    pub(crate) fn log(&self) {
+        self.take().iter().for_each(|notice| tracing::info!("{notice}"));
     }
 
     pub(crate) fn take(&self) -> Vec<String> {

@@ -58,6 +58,7 @@ pub mod recall;
 pub mod redact;
 mod search;
 pub mod sessions;
+mod status;
 mod store;
 mod team;
 pub mod tools;

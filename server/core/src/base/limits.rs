@@ -52,3 +52,11 @@ pub(crate) fn check_query(what: &str, text: &str) -> Result<()> {
     }
     Ok(())
 }
+
+/// How many results to give: `default` where none is `given`, and never more than `most`.
+pub(crate) fn checked_limit(given: Option<usize>, default: usize, most: usize) -> Result<usize> {
+    match given.unwrap_or(default) {
+        0 => Err(Error::invalid("the limit is 0").hint(format!("give a number from 1 to {most}"))),
+        limit => Ok(limit.min(most)),
+    }
+}

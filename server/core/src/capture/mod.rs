@@ -3,12 +3,14 @@
 mod cursors;
 mod entry;
 mod exchange;
+mod logger;
+mod queue;
 
 use chrono::TimeDelta;
 
-pub(crate) use cursors::Cursors;
-pub(crate) use entry::{Entry, SUMMARY_INSTRUCTIONS};
 pub(crate) use exchange::Exchange;
+pub(crate) use logger::Logger;
+pub(crate) use queue::wait_in_line;
 
 use crate::base::clock::Time;
 use crate::base::error::Result;
@@ -31,7 +33,7 @@ pub(crate) enum Cause<'a> {
     Routine,
 }
 
-pub(crate) struct Backlog<'a> {
+struct Backlog<'a> {
     pub archive: &'a Archive,
     /// All of the project's, those of sub-agents included.
     pub sessions: &'a [Session],
@@ -42,17 +44,18 @@ pub(crate) struct Backlog<'a> {
 
 impl Backlog<'_> {
     /// Whether `session` can hold anything to log.
-    pub(crate) fn concerns(&self, session: &Session) -> bool {
+    fn concerns(&self, session: &Session) -> bool {
         session.parent.is_none() && session.updated >= self.since(session)
     }
 
     /// The exchanges to log from turn `first` on, and the turn to go on from once they are logged.
-    pub(crate) fn due(&self, session: &Session, first: u32) -> Result<(Vec<Exchange>, u32)> {
+    fn due(&self, session: &Session, first: u32) -> Result<(Vec<Exchange>, u32)> {
         let mut exchanges = Exchange::read(self.archive, session, first..session.next_number)?;
         let open = exchanges.pop_if(|last| !self.is_over(session, last));
         exchanges.retain(|exchange| exchange.ended >= self.since(session));
         for exchange in &mut exchanges {
-            let (period, parent) = (exchange.started..=exchange.ended, Some(&session.native_id));
+            let period = exchange.started..=exchange.ended;
+            let parent = Some(&session.native_id);
             let helpers = self.sessions.iter().filter(|other| other.parent.as_ref() == parent);
             for helper in helpers.filter(|helper| period.contains(&helper.started)) {
                 for part in Exchange::read(self.archive, helper, 0..helper.next_number)? {

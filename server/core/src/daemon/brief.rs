@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use chrono::{Days, Local, NaiveDate, Timelike};
 
+use super::dreams::DreamOutlook;
 use super::{Shared, WatchedProject};
 use crate::base::config::DaemonSettings;
 use crate::base::disk;
@@ -54,10 +55,12 @@ pub(super) fn write_if_due<'a>(
 
 fn lines_of(watched: &WatchedProject, shared: &Shared, days: &[NaiveDate]) -> Result<Vec<String>> {
     let held =
-        watched.memory.dream_outlook()?.held.map(|_| "**A dream is held:** see `dreamkeep dream show`.".to_owned());
+        DreamOutlook::of(&watched.memory)?.held.map(|_| "**A dream is held:** see `dreamkeep dream show`.".to_owned());
     let mut lines = Vec::from_iter(held);
     for day in days {
-        lines.extend(watched.memory.headings_of(*day)?.iter().map(|heading| format!("{day} {heading}")));
+        lines.extend(
+            super::daily_log::headings(&watched.memory, *day)?.iter().map(|heading| format!("{day} {heading}")),
+        );
     }
     // On their own, the same stale notes would make a brief every day.
     if !lines.is_empty() {

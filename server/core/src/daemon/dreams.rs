@@ -11,6 +11,8 @@ use crate::base::progress::Progress;
 use crate::base::text::counted;
 use crate::daemon::records::HELD;
 use crate::dream::{DreamReport, Status};
+use crate::memory::{Memory, Visit};
+use crate::notes::FileKind;
 use crate::notes::log;
 
 /// So many failures in a row are no passing trouble.
@@ -47,7 +49,7 @@ impl WatchedProject {
         let refusal = std::mem::take(&mut self.dreaming).refusal;
         self.dreaming.reason = "its dreams cannot be looked at".to_owned();
         let mut waits = refusal.transpose()?;
-        let (mut state, mut outlook) = (self.memory.dream_status(progress)?, self.memory.dream_outlook()?);
+        let (mut state, mut outlook) = (self.memory.dream_status(progress)?, DreamOutlook::of(&self.memory)?);
         // Asked before a dream as well, since that may be held too.
         self.tell_if_held(shared, outlook.held.as_ref())?;
         if !state.gates.due {
@@ -57,7 +59,7 @@ impl WatchedProject {
         } else if !outlook.is_slow {
             let report = self.memory.dream_in_background(progress)?;
             waits = self.log_dream(shared, report)?;
-            (state, outlook) = (self.memory.dream_status(progress)?, self.memory.dream_outlook()?);
+            (state, outlook) = (self.memory.dream_status(progress)?, DreamOutlook::of(&self.memory)?);
             self.tell_if_held(shared, outlook.held.as_ref())?;
         } else if is_active {
             let (title, body) = ("Put off a dream".to_owned(), "It is due, and a conversation is going on.".to_owned());
@@ -134,4 +136,28 @@ fn event_of(report: &DreamReport) -> Option<Event> {
         if paths.is_empty() { "none".to_owned() } else { log::inline(&paths.join(", ")) }
     );
     Some(Event { key: id, title, body })
+}
+
+/// What about a project's dreams needs a person, or time.
+pub(super) struct DreamOutlook {
+    pub held: Option<DreamReport>,
+    /// How many have failed in a row.
+    pub failures: usize,
+    /// Whether one may take long enough to be in a conversation's way.
+    pub is_slow: bool,
+}
+
+/// A rules dream over this many notes may hold the folder's lock for seconds.
+const MANY_NOTES: usize = 2_000;
+
+impl DreamOutlook {
+    pub(super) fn of(memory: &Memory) -> Result<Self> {
+        let Visit { context, dreams, .. } = Visit::reading(memory)?;
+        let notes = context.list(&context.memory_dirs.main).iter().filter(|it| it.kind == FileKind::Note).count();
+        Ok(Self {
+            held: dreams.held()?,
+            failures: dreams.failures()?.len(),
+            is_slow: !context.settings.dream.model.is_empty() || notes > MANY_NOTES,
+        })
+    }
 }

@@ -3,9 +3,12 @@
 //! A tick compares the sizes and times of files with those of the last one, and opens a project only where they
 //! differ or something has come due. So a quiet tick writes nothing, and file watches only make it come sooner.
 
+mod background;
 mod brief;
 pub(crate) mod brief_format;
+mod changes;
 mod channels;
+mod daily_log;
 mod dreams;
 mod github;
 mod job;
@@ -26,6 +29,8 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 
 pub use crate::daemon::presence::{folder, is_alive, log_file};
+pub use background::BackgroundRound;
+pub(crate) use background::background_round;
 pub use job::Stop;
 pub use notices::{Kind as NoticeKind, Notice};
 pub use status::{Action, DaemonStatus, ProjectStatus, Watching};
@@ -37,9 +42,10 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::daemon::records::Store;
-use crate::memory::{self, Memory, Talk};
+use crate::memory::Memory;
 use crate::project::Registry;
 use crate::{sessions, store};
+use changes::Conversations;
 use job::JobSlot;
 use watched_project::WatchedProject;
 
@@ -52,7 +58,7 @@ pub struct Daemon {
     shared: Shared,
     settings: Settings,
     projects: BTreeMap<String, WatchedProject>,
-    talks: HashMap<String, Talk>,
+    conversations: HashMap<String, Conversations>,
     /// Of the transcripts and of the registry, as they were when last read.
     stamps: [Option<u64>; 2],
     has_unread: bool,
@@ -106,7 +112,7 @@ impl Daemon {
                 judging: JobSlot::new(waker),
             },
             settings: user_settings(places)?,
-            talks: HashMap::new(),
+            conversations: HashMap::new(),
             stamps: [None; 2],
             has_unread: false,
             watching: Watching::Off,
@@ -156,13 +162,13 @@ impl Daemon {
         note(self.find_projects());
 
         let now = self.shared.clock.now();
-        let is_anyone_active = self.talks.values().any(|talk| is_active(talk, now));
+        let is_anyone_active = self.conversations.values().any(|conversations| is_active(conversations, now));
         // One piece of one backlog at a time, so that the other projects are not kept waiting.
         let behind = self.projects.iter().filter_map(|(id, watched)| Some((watched.behind_since()?, id.clone())));
         let favoured = behind.min().map(|(_, id)| id).filter(|_| !is_anyone_active);
         for (id, watched) in self.projects.iter_mut().take_while(|_| !progress.is_cancelled()) {
-            let talk = self.talks.get(id).copied().unwrap_or_default();
-            watched.tend(&self.shared, talk, favoured.as_ref() == Some(id), progress);
+            let conversations = self.conversations.get(id).copied().unwrap_or_default();
+            watched.tend(&self.shared, conversations, favoured.as_ref() == Some(id), progress);
         }
         note(brief::write_if_due(&self.shared, &self.settings.daemon, self.projects.values()));
         self.publish(problems);
@@ -173,7 +179,7 @@ impl Daemon {
         let (places, has_unread) = (&self.shared.places, std::mem::take(&mut self.has_unread));
         let stamp = Some(sessions::transcripts_stamp(places) ^ disk::stamp([settings_file(places)]));
         if has_unread || stamp != self.stamps[0] {
-            (self.talks, self.has_unread) = memory::import_everywhere(places, PIECE, progress)?;
+            (self.conversations, self.has_unread) = changes::import_everywhere(places, PIECE, progress)?;
             self.stamps[0] = stamp;
         }
         Ok(())
@@ -219,8 +225,8 @@ impl Daemon {
     }
 }
 
-fn is_active(talk: &Talk, now: Time) -> bool {
-    talk.latest.is_some_and(|latest| (now - latest).abs() < ACTIVE)
+fn is_active(conversations: &Conversations, now: Time) -> bool {
+    conversations.latest.is_some_and(|latest| (now - latest).abs() < ACTIVE)
 }
 
 /// Whether `now` lies in a wait that began at `from`. A clock that was set back ends the wait.

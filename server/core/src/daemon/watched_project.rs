@@ -6,18 +6,20 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
+use super::changes::{Conversations, WatchedFiles};
 use super::dreams::Dreaming;
 use super::job::{self, Job};
 use super::{Action, Event, PIECE, ProjectStatus, Shared, described, github, is_active, judge, notices, reflog};
 use crate::base::clock::Time;
-use crate::base::config::Settings;
+use crate::base::config::{Mode, Settings};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::{clip, counted};
 use crate::capture;
 use crate::daemon::records::DRIFTED;
-use crate::memory::{Footprint, Memory, Talk};
+use crate::index::{Effort, EmbeddingOutcome, Models};
+use crate::memory::{Memory, Visit};
 use crate::notes::log;
 use crate::project::{Project, Worktree};
 
@@ -31,7 +33,7 @@ pub(super) struct WatchedProject {
     pub project: Project,
     pub memory: Memory,
     pub settings: Settings,
-    footprint: Footprint,
+    files: WatchedFiles,
     /// How things stood when it was last opened, and when that was.
     seen: Option<(Stamps, Time)>,
     git_seen: Option<u64>,
@@ -54,7 +56,7 @@ pub(super) struct WatchedProject {
 #[derive(Clone, Copy, PartialEq)]
 struct Stamps {
     files: u64,
-    talk: Talk,
+    conversations: Conversations,
     dreams: Option<u64>,
 }
 
@@ -64,7 +66,7 @@ impl WatchedProject {
             project: project.clone(),
             memory,
             settings: Settings::default(),
-            footprint: Footprint::default(),
+            files: WatchedFiles::default(),
             seen: None,
             git_seen: None,
             settings_seen: None,
@@ -122,7 +124,7 @@ impl WatchedProject {
         }
         let heads = self.worktrees().into_iter().flat_map(|worktree| worktree.head_files());
         let git = heads.filter_map(|file| Some((file.parent()?.to_owned(), false)));
-        self.footprint.watched.iter().cloned().chain(git).collect()
+        self.files.folders.iter().cloned().chain(git).collect()
     }
 
     /// Logs what happened in git since the last call.
@@ -160,7 +162,13 @@ impl WatchedProject {
     }
 
     /// Does what has come due. With `has_turn`, also a piece of its backlog.
-    pub(super) fn tend(&mut self, shared: &Shared, talk: Talk, has_turn: bool, progress: &dyn Progress) {
+    pub(super) fn tend(
+        &mut self,
+        shared: &Shared,
+        conversations: Conversations,
+        has_turn: bool,
+        progress: &dyn Progress,
+    ) {
         self.follow_git(shared);
         if self.why_left_alone().is_some() {
             return;
@@ -172,11 +180,11 @@ impl WatchedProject {
         }
         let now = shared.clock.now();
         let is_round = Instant::now() >= self.look_again;
-        let is_changed = self.seen.is_none_or(|(seen, then)| seen != self.stamps(shared, talk) || now < then);
+        let is_changed = self.seen.is_none_or(|(seen, then)| seen != self.stamps(shared, conversations) || now < then);
         let is_awaited = self.wake_at.is_some_and(|time| now >= time) || self.dreaming.is_next(shared);
         if is_changed || is_round || has_turn || self.has_new_code || is_awaited {
             self.has_new_code |= is_round;
-            self.open(shared, talk, if has_turn { PIECE } else { BRIEFLY }, progress);
+            self.open(shared, conversations, if has_turn { PIECE } else { BRIEFLY }, progress);
         }
         if is_round && !self.settings.team.milvus.uri.is_empty() {
             self.step("team", |watched| watched.memory.sync_team_if_due(progress));
@@ -198,7 +206,7 @@ impl WatchedProject {
 
     /// The same, without putting it before the model. Says whether it was new.
     pub(super) fn write_down(&mut self, event: &Event) -> Result<bool> {
-        let is_new = self.memory.log_event(&event.key, &event.title, &event.body)?;
+        let is_new = super::daily_log::add(&self.memory, event)?;
         self.done.extend(is_new.then(|| crate::redact::redact(&log::inline(&event.title)).into_owned()));
         Ok(is_new)
     }
@@ -212,23 +220,24 @@ impl WatchedProject {
         Ok(shared.store.get(&self.project.id, DRIFTED)?.unwrap_or_default())
     }
 
-    fn open(&mut self, shared: &Shared, talk: Talk, budget: Duration, progress: &dyn Progress) {
+    fn open(&mut self, shared: &Shared, conversations: Conversations, budget: Duration, progress: &dyn Progress) {
         let (now, before) = (shared.clock.now(), self.seen.map(|(seen, _)| seen));
-        let is_changed = before.is_some_and(|it| (it.files, it.talk) != (self.footprint.stamp(), talk));
+        let is_changed = before.is_some_and(|it| (it.files, it.conversations) != (self.files.stamp(), conversations));
         // A conversation's last exchange is logged, and a dream that was put off runs, once it has been quiet.
         let pauses = [capture::QUIET_AFTER_REPLY, super::ACTIVE, capture::QUIET_AFTER_WORK];
-        let moments =
-            pauses.into_iter().filter_map(|pause| talk.latest?.checked_add_signed(pause + TimeDelta::seconds(1)));
+        let moments = pauses
+            .into_iter()
+            .filter_map(|pause| conversations.latest?.checked_add_signed(pause + TimeDelta::seconds(1)));
         (self.wake_at, self.look_again) = (moments.filter(|time| *time > now).min(), Instant::now() + ROUND);
 
-        self.index(shared, talk, budget, progress);
+        self.index(shared, conversations, budget, progress);
         let logged = self.done.len();
         if std::mem::take(&mut self.has_new_code) {
             self.step("drift", |watched| watched.log_drift(shared));
         }
-        self.step("dream", |watched| watched.dream(shared, is_active(&talk, now), progress));
+        self.step("dream", |watched| watched.dream(shared, is_active(&conversations, now), progress));
         if self.done.len() > logged {
-            self.index(shared, talk, BRIEFLY, progress);
+            self.index(shared, conversations, BRIEFLY, progress);
         }
         if is_changed && self.done.is_empty() {
             self.done.push("Indexed what had changed".to_owned());
@@ -238,23 +247,38 @@ impl WatchedProject {
         }
     }
 
-    fn index(&mut self, shared: &Shared, talk: Talk, budget: Duration, progress: &dyn Progress) {
-        self.footprint = self.memory.footprint().unwrap_or_default();
+    fn index(&mut self, shared: &Shared, conversations: Conversations, budget: Duration, progress: &dyn Progress) {
+        // The step below fails for the same cause, and reports it.
+        self.files = WatchedFiles::of(&self.memory).unwrap_or_default();
         // Taken first, so that a change during the work is seen by the next tick.
-        self.seen = Some((self.stamps(shared, talk), shared.clock.now()));
+        self.seen = Some((self.stamps(shared, conversations), shared.clock.now()));
         let may_fetch = Instant::now() >= shared.fetch_again.get();
-        let piece = self.step("index", |watched| watched.memory.index_a_piece(budget, may_fetch, progress));
-        if piece.as_ref().is_none_or(|piece| piece.lacks_model) {
+        let indexed = self.step("index", |watched| {
+            let visit = Visit::reading(&watched.memory)?;
+            let settings = &visit.context.settings;
+            let embeds = settings.search.mode != Mode::Keyword
+                && (may_fetch || Models::new(&shared.places, &settings.embedding)?.is_ready());
+            let effort = embeds.then_some(Effort { threads: 1, budget: Some(budget) });
+            let outcome =
+                visit.catch_up(&visit.archive(progress)?, capture::Cause::Routine, Some(budget), effort, progress)?;
+            Ok((outcome, visit.context.notices.take()))
+        });
+        let (outcome, warnings) = indexed.unzip();
+        if outcome.is_none_or(|outcome| outcome == EmbeddingOutcome::NoModel) {
             shared.fetch_again.set(Instant::now() + AFTER_FAILURE);
         }
-        let piece = piece.unwrap_or_default();
         let since = self.behind_since.filter(|_| budget < PIECE).unwrap_or_else(Instant::now);
-        (self.behind_since, self.warnings) = (piece.has_more.then_some(since), piece.warnings);
+        self.behind_since = (outcome == Some(EmbeddingOutcome::OutOfTime)).then_some(since);
+        self.warnings = warnings.unwrap_or_default();
     }
 
     fn log_drift(&mut self, shared: &Shared) -> Result<()> {
-        let remarks = self.memory.drifted_notes()?.into_iter().filter_map(|(path, it)| Some((path, it.remark()?)));
-        let (drifted, known): (BTreeMap<_, _>, _) = (remarks.collect(), self.drifted(shared)?);
+        let visit = Visit::reading(&self.memory)?;
+        visit.sources().find_nested_rules()?;
+        let remarks = visit.project_notes().outdated()?.into_iter().filter_map(|(path, it)| Some((path, it.remark()?)));
+        let drifted: BTreeMap<_, _> = remarks.collect();
+        drop(visit);
+        let known = self.drifted(shared)?;
         let new = drifted.iter().filter(|(path, remark)| known.get(*path) != Some(remark));
         let lines: Vec<String> = new.map(|(path, remark)| log::inline(&format!("- {path}: {remark}"))).collect();
         if !lines.is_empty() {
@@ -264,9 +288,9 @@ impl WatchedProject {
         shared.store.set(&self.project.id, DRIFTED, &drifted)
     }
 
-    fn stamps(&self, shared: &Shared, talk: Talk) -> Stamps {
+    fn stamps(&self, shared: &Shared, conversations: Conversations) -> Stamps {
         // An unreadable record changes the stamp once, and the work that follows reports the fault.
-        Stamps { files: self.footprint.stamp(), talk, dreams: crate::dream::stamp(&shared.store.db).ok() }
+        Stamps { files: self.files.stamp(), conversations, dreams: crate::dream::stamp(&shared.store.db).ok() }
     }
 
     fn worktrees(&self) -> Vec<Worktree> {

@@ -7,51 +7,79 @@ use chrono::TimeDelta;
 use super::record::{Sighting, Writer};
 use super::{Checker, Drift, Timeout};
 use crate::base::error::Result;
-use crate::base::places::Places;
+use crate::context::Context;
 use crate::index::Store;
-use crate::notes::{Document, FileKind, MemoryDir, MemoryDirs, Note};
-use crate::project::{Project, Worktree};
+use crate::notes::{Document, FileKind, MemoryDir, Note};
+use crate::project::Worktree;
 use crate::sessions::Archive;
 
 /// A conversation that was silent for longer before a note was saved did not save it.
 const SAME_SITTING: TimeDelta = TimeDelta::minutes(30);
 
-/// The notes that can drift: the project's own and the team's.
+/// The notes that can drift: the project's own and the team's. A failure here never fails a search or a write.
 #[derive(Clone, Copy)]
 pub(crate) struct ProjectNotes<'a> {
-    pub places: &'a Places,
-    pub project: &'a Project,
-    pub memory_dirs: &'a MemoryDirs,
+    pub context: &'a Context<'a>,
     pub team: &'a MemoryDir,
 }
 
 impl<'a> ProjectNotes<'a> {
-    pub(crate) fn checker(self, timeout: Timeout) -> Result<Checker> {
-        Checker::open(self.places, self.project, &Store::folder(self.places, &self.project.id), timeout)
+    fn checker(self, timeout: Timeout) -> Result<Checker> {
+        Checker::open(
+            self.context.places,
+            self.context.project,
+            &Store::folder(self.context.places, &self.context.project.id),
+            timeout,
+        )
     }
 
     /// A checker that has a record of every note in the main folder.
     pub(crate) fn thorough_checker(self) -> Result<Checker> {
-        let labels = Vec::from_iter(self.memory_dirs.main.list(&mut Vec::new()).into_iter().map(|file| file.path));
-        self.record_seen(&labels, Timeout::Background)?;
+        let labels =
+            Vec::from_iter(self.context.list(&self.context.memory_dirs.main).into_iter().map(|file| file.path));
+        self.record(&labels, Timeout::Background)?;
         self.checker(Timeout::Background)
     }
 
-    /// Any other file has no drift.
-    pub(crate) fn check(self, checker: &Checker, label: &str) -> Result<Drift> {
-        self.read(label).map_or(Ok(Drift::default()), |note| checker.check(note.memory_dir, &note.path, &note.document))
+    /// The notes in the main folder that need mending.
+    pub(crate) fn outdated(self) -> Result<Vec<(String, Drift)>> {
+        let main = &self.context.memory_dirs.main;
+        let checker = self.thorough_checker()?;
+        let mut outdated = Vec::new();
+        for note in self.context.list(main).iter().filter_map(|file| self.read(&file.path)) {
+            let drift = Drift { changed: Vec::new(), ..checker.check(main, &note.path, &note.document)? };
+            outdated.extend(drift.is_outdated().then_some((note.path, drift)));
+        }
+        Ok(outdated)
+    }
+
+    /// Gives a check of files by their labels, which opens nothing until it is used. Only notes have drift.
+    pub(crate) fn drift_test(self, timeout: Timeout) -> impl Fn(&str) -> Drift {
+        let checker = LazyCell::new(move || self.tolerate(self.checker(timeout)));
+        move |label| {
+            let check = |note: Sighting| {
+                let checker = LazyCell::force(&checker).as_ref()?;
+                self.tolerate(checker.check(note.memory_dir, &note.path, &note.document))
+            };
+            self.read(label).and_then(check).unwrap_or_default()
+        }
     }
 
     /// Records the note that the caller has just saved.
-    pub(crate) fn record_written(self, label: &str) -> Result<()> {
-        let Some(note) = self.read(label) else { return Ok(()) };
-        self.checker(Timeout::Brief)?.record(&[Sighting { writer: Writer::Caller, ..note }])
+    pub(crate) fn record_written(self, label: &str) {
+        let Some(note) = self.read(label) else { return };
+        let written = [Sighting { writer: Writer::Caller, ..note }];
+        self.tolerate(self.checker(Timeout::Brief).and_then(|mut checker| checker.record(&written)));
     }
 
     /// Records those of the files `labels` that are notes, and are new or changed.
-    pub(crate) fn record_seen(self, labels: &[String], timeout: Timeout) -> Result<()> {
+    pub(crate) fn record_seen(self, labels: &[String]) {
+        self.tolerate(self.record(labels, Timeout::Brief));
+    }
+
+    fn record(self, labels: &[String], timeout: Timeout) -> Result<()> {
         let mut notes: Vec<Sighting> = labels.iter().filter_map(|label| self.read(label)).collect();
-        let archive = LazyCell::new(|| Archive::open(self.places));
+        let archive = LazyCell::new(|| Archive::open(self.context.places));
         for seen in &mut notes {
             let note = Note::parse(&seen.path, &seen.document);
             if let Some(native_id) = &note.origin_session
@@ -59,7 +87,7 @@ impl<'a> ProjectNotes<'a> {
                 && let Ok(Some(session)) = archive.session_by_native_id(native_id)
                 && note.date - session.updated < SAME_SITTING
                 && let Some(theirs) = Worktree::around(session.directory.as_ref())
-                && let Some(ours) = Worktree::around(&self.project.checkout)
+                && let Some(ours) = Worktree::around(&self.context.project.checkout)
                 && ours.all().iter().any(|ours| ours.folder == theirs.folder)
             {
                 seen.writer = Writer::AgentIn(theirs.folder);
@@ -69,19 +97,25 @@ impl<'a> ProjectNotes<'a> {
     }
 
     /// Finishes the records that were cut short.
-    pub(crate) fn finish_records(self) -> Result<()> {
-        let checker = self.checker(Timeout::Background)?;
-        let mut labels = Vec::new();
-        for memory_dir in self.memory_dirs.iter() {
-            labels.extend(checker.unfinished(memory_dir)?.iter().map(|path| memory_dir.label(path)));
-        }
-        self.record_seen(&labels, Timeout::Background)
+    pub(crate) fn finish_records(self) {
+        self.tolerate(self.checker(Timeout::Background).and_then(|checker| {
+            let mut labels = Vec::new();
+            for memory_dir in self.context.memory_dirs.iter() {
+                labels.extend(checker.unfinished(memory_dir)?.iter().map(|path| memory_dir.label(path)));
+            }
+            self.record(&labels, Timeout::Background)
+        }));
+    }
+
+    fn tolerate<T>(self, outcome: Result<T>) -> Option<T> {
+        let tell = |error| self.context.notices.add([format!("notes are not checked against the code: {error}")]);
+        outcome.map_err(tell).ok()
     }
 
     fn read(self, label: &str) -> Option<Sighting<'a>> {
         let (memory_dir, path) = match label.strip_prefix(&self.team.prefix) {
             Some(name) => (self.team, name.to_owned()),
-            None => self.memory_dirs.locate(label).ok()?,
+            None => self.context.memory_dirs.locate(label).ok()?,
         };
         if memory_dir.is_global() || FileKind::of(&path) != FileKind::Note {
             return None;

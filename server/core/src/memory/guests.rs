@@ -4,11 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::compose::missing;
-use super::refresh::{SESSIONS_INDEX, Stores};
 use super::{Access, Grep, Matches, Memory, NewNote, Saved, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Progress, Unwatched};
-use crate::index::{MarkdownFile, Source, Store};
+use crate::index::{MarkdownFile, Source};
 use crate::notes::{self, Document, FileKind, MemoryDir, TEAM_PREFIX};
 use crate::project::Registry;
 use crate::sessions::{Archive, parse_id};
@@ -99,11 +98,6 @@ impl Memory {
     pub(crate) fn sees_sessions(&self) -> bool {
         self.guest().is_none_or(|guest| guest.sessions)
     }
-
-    /// Tells apart the indexes of those who see different things.
-    pub(super) fn view(&self) -> &'static str {
-        self.guest().map_or("", |guest| if guest.sessions { "-guest" } else { "-guest-notes" })
-    }
 }
 
 impl Visit<'_> {
@@ -157,12 +151,6 @@ impl Visit<'_> {
             archive.hide(&self.personal_sessions(&self.personal(), &archive, progress)?)?;
         }
         Ok(archive)
-    }
-
-    /// The indexes of what the caller sees. A guest must not take its hidden sessions out of the host's.
-    pub(super) fn own_stores(&self) -> Stores {
-        let name = format!("{SESSIONS_INDEX}{}", self.memory.view());
-        Stores { sessions: Store::new(&self.memory.places, &self.project.id, &name), ..self.stores() }
     }
 
     /// `path` is `AGENT/SESSION`.

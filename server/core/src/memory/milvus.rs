@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::embedding::Question;
 use super::{Memory, Visit};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::parallel::all_threads;
@@ -16,6 +15,7 @@ use crate::index::Source;
 use crate::notes::{self, FileKind, MemoryDir, Note};
 use crate::redact::redact;
 use crate::search::Filter;
+use crate::search::QueryVector;
 use crate::team::{Author, Cache, Collection, Consistency, Leak, Synced, Syncer, TeamNote, Timeout, Wanted};
 
 const UNHURRIED: Timeout =
@@ -125,7 +125,7 @@ impl Visit<'_> {
     }
 
     /// Brings the best candidates for `query` into the cache, where they are ranked with everything else.
-    pub(super) fn consult_milvus(&self, query: &str, question: Option<&mut Question>, filter: &Filter) {
+    pub(super) fn consult_milvus(&self, query: &str, question: Option<&mut QueryVector>, filter: &Filter) {
         if !self.has_collection() || filter.agent.is_some() || filter.source.is_some_and(|it| it != Source::Team) {
             return;
         }

@@ -4,23 +4,18 @@
 //! the stores anew, so it sees what other processes did, and an idle server holds nothing.
 
 mod activity;
-mod background;
 mod browse;
-mod capture;
 mod compact;
 mod compose;
 mod conversation;
 mod dreaming;
-mod drift;
-mod embedding;
 mod evidence;
 mod expand;
 mod export;
 mod fallback;
 mod grep;
 mod guests;
-mod health;
-mod holdings;
+mod hooks;
 mod import;
 mod milvus;
 mod operations;
@@ -28,19 +23,16 @@ mod overview;
 mod pin;
 mod projects;
 mod purge;
-mod recall;
 mod refresh;
 mod retraction;
 mod search;
 mod settings;
 mod share;
-mod sources;
+mod shorthands;
 mod status;
 mod team;
-mod tending;
 mod transcript;
 mod unimport;
-mod usage;
 mod visit;
 mod write;
 
@@ -49,44 +41,44 @@ use std::sync::{Arc, OnceLock};
 
 pub use crate::base::config::Mode;
 pub use crate::compact::Pruned;
+pub use crate::daemon::BackgroundRound;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
+pub use crate::index::Embedding;
+pub use crate::index::is_worth_watching;
 pub use crate::notes::{INDEX_BYTES, INDEX_LINES};
 pub use crate::purge::{PurgePlan, Purged, PurgedSession, Unreached};
+pub use crate::search::{Hit, Hits, Scope, Search};
+pub use crate::sessions::groups::TranscriptGroup;
+pub use crate::sessions::placement::{ProjectList, ProjectSummary, UnplacedDirectory};
+pub use crate::status::DiskUse;
+pub use crate::status::Health;
+pub use crate::status::Status;
 pub use crate::store::repair::{Damage, Repair};
 pub use crate::team::{Grant, Leak, Synced};
 pub use crate::transfer::export::Tally;
 pub use crate::transfer::merge::Conflict;
 pub use activity::{ActiveDay, Activity, OperationDiff};
-pub use background::BackgroundRound;
 pub use browse::{NoteCard, NoteCards, NoteDetails};
 pub use compact::{Compact, Compaction, Digest};
-pub use embedding::Embedding;
 pub use expand::{Depth, Expand, Expansion};
 pub use export::Exported;
 pub use grep::{Grep, Match, Matches};
-pub use health::Health;
-pub use holdings::TranscriptGroup;
 pub use import::Imported;
 pub use milvus::TeamExport;
 pub use operations::Operations;
 pub use overview::{IndexEntry, IndexPage, NoteSummary, RecentSession};
-pub use projects::{ProjectList, ProjectSummary, UnplacedDirectory};
 pub use purge::Purge;
-pub use search::{Hit, Hits, Scope, Search};
 pub use share::{Shared, TeamCheck};
-pub use sources::is_worth_watching;
-pub use status::Status;
-pub(crate) use tending::{Footprint, Talk, import_everywhere};
 pub use transcript::{SessionSummary, Transcript, TranscriptTurn};
-pub use usage::DiskUse;
 pub use write::{NewNote, Saved};
 
 use crate::base::clock::Clock;
 use crate::base::error::Result;
+use crate::base::limits::checked_limit;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::project::{Project, Registry};
-use visit::Visit;
+pub(crate) use visit::Visit;
 
 /// What a caller may do. It is fixed by whoever starts the server, never by the caller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -128,6 +120,17 @@ impl Memory {
             guest: None,
             project: Arc::default(),
         }
+    }
+
+    /// The memory of a project from the registry, whatever has become of its folder.
+    pub(crate) fn of_known(places: &Places, clock: Clock, project: &Project) -> Self {
+        Self { project: Arc::new(project.clone().into()), ..Self::new(places.clone(), clock, &project.root, None) }
+    }
+
+    /// The same memory, as seen from the root of `project`, which is its own.
+    pub(crate) fn at_root(&self, project: &Project) -> Self {
+        let project = Project { checkout: project.root.clone(), working_dir: project.root.clone(), ..project.clone() };
+        Self { memory_dir: self.memory_dir.clone(), ..Self::of_known(&self.places, self.clock, &project) }
     }
 
     pub fn places(&self) -> &Places {
@@ -192,13 +195,6 @@ impl Memory {
             project: Arc::new(self.project.get().cloned().map(OnceLock::from).unwrap_or_default()),
             ..self.clone()
         }
-    }
-}
-
-fn checked_limit(given: Option<usize>, default: usize, most: usize) -> Result<usize> {
-    match given.unwrap_or(default) {
-        0 => Err(crate::Error::invalid("the limit is 0").hint(format!("give a number from 1 to {most}"))),
-        limit => Ok(limit.min(most)),
     }
 }
 

@@ -1,24 +1,19 @@
-//! Brings the archive and the indexes up to what is on disk, before every read.
+//! Catching up with the disk, and choosing what is searched.
 
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use super::{Memory, Mode, Status, Visit};
-use crate::base::digest;
 use crate::base::error::Result;
 use crate::base::parallel::all_threads;
 use crate::base::progress::Progress;
-use crate::capture::Cause;
-use crate::index;
-use crate::index::{MarkdownFile, Snapshot, Source, Store};
-use crate::notes::{Document, Note};
-use crate::search::{Corpus, Effort};
-use crate::sessions::{Archive, ImportOptions, Session};
+use crate::capture::{Cause, Logger};
+use crate::index::{self, Corpus, Effort, EmbeddingOutcome, Indexer, Indexes, MarkdownFile, NoteRecorder};
+use crate::notes::Document;
+use crate::sessions::{self, Agent, Archive};
 
 /// How long a read may spend on importing, and again on indexing, before it leaves the rest pending.
 pub(super) const BRIEFLY: Option<Duration> = Some(Duration::from_millis(1500));
-
-pub(super) const SESSIONS_INDEX: &str = "sessions";
-
 /// How long the background embeds before it looks for newer text.
 const EMBEDDING_ROUND: Duration = Duration::from_secs(20);
 
@@ -26,135 +21,140 @@ impl Memory {
     /// Brings everything up to date for searching in `mode`, and waits for it.
     pub fn index(&self, mode: Option<Mode>, progress: &dyn Progress) -> Result<Status> {
         let visit = Visit::reading(self)?;
-        let mode = mode.unwrap_or(visit.settings.search.mode);
+        let mode = mode.unwrap_or(visit.context.settings.search.mode);
         if mode == Mode::Deep {
-            visit.has_reranker(&visit.models()?, progress)?;
+            index::fetch_reranker(&visit.context, progress)?;
         }
-        visit.stores().verify()?;
-        visit.catch_up(mode, Effort { threads: all_threads(), deadline: None }, Cause::Asked, progress)?;
-        visit.status(mode, None, progress)
+        Indexes::of(&visit.context).verify()?;
+        let effort = (mode != Mode::Keyword).then_some(Effort { threads: all_threads(), budget: None });
+        visit.catch_up(&visit.import(None, progress)?.0, Cause::Asked, None, effort, progress)?;
+        super::status::status(&visit, Some(mode), None, progress)
     }
 
     /// One round of the same for the background, on one thread. Gives the notices, and whether work is left.
     pub fn index_a_while(&self, progress: &dyn Progress) -> Result<(Vec<String>, bool)> {
         let visit = Visit::reading(self)?;
-        let effort = Effort { threads: 1, deadline: Some(Instant::now() + EMBEDDING_ROUND) };
-        let has_more = visit.catch_up(visit.settings.search.mode, effort, Cause::Routine, progress)?;
-        Ok((visit.take_notices(), has_more))
+        let embeds = visit.context.settings.search.mode != Mode::Keyword;
+        let effort = embeds.then_some(Effort { threads: 1, budget: Some(EMBEDDING_ROUND) });
+        let outcome = visit.catch_up(&visit.import(None, progress)?.0, Cause::Routine, None, effort, progress)?;
+        Ok((visit.context.notices.take(), outcome == EmbeddingOutcome::OutOfTime))
     }
-}
 
-/// A project's two search indexes.
-pub(super) struct Stores {
-    pub markdown: Store,
-    pub sessions: Store,
-}
+    /// Reads `agent`'s transcripts again from their start, for the records that an older release skipped.
+    pub fn reread(&self, agent: Agent, progress: &dyn Progress) -> Result<()> {
+        let visit = Visit::reading(self)?;
+        Archive::open(&self.places)?.rewind(agent)?;
+        visit.import(None, progress).map(drop)
+    }
 
-impl Stores {
-    pub(super) fn verify(&self) -> Result<()> {
-        self.markdown.verify().and_then(|()| self.sessions.verify())
+    /// Adds Markdown folders or files to what this project searches.
+    pub fn add_sources(&self, paths: &[PathBuf]) -> Result<()> {
+        Visit::reading(self)?.sources().add(paths)
+    }
+
+    /// Stops searching folders or files that were added. They are not touched.
+    pub fn remove_sources(&self, paths: &[PathBuf]) -> Result<()> {
+        Visit::reading(self)?.sources().remove(paths)
+    }
+
+    /// The folders in which a change matters, each with whether its subfolders do too.
+    pub fn watched_folders(&self) -> Result<Vec<(PathBuf, bool)>> {
+        let visit = Visit::reading(self)?;
+        visit.sources().watched_folders(visit.context.project.checkout.join(crate::team::FOLDER))
     }
 }
 
 impl Visit<'_> {
-    /// Imports, logs and indexes all there is, then embeds. Says whether embedding is left.
-    fn catch_up(&self, mode: Mode, effort: Effort, cause: Cause, progress: &dyn Progress) -> Result<bool> {
-        self.find_nested_rules()?;
-        let (archive, _) = self.import(None, progress)?;
-        self.capture(&archive, cause, progress)?;
-        let (stores, files) = (self.stores(), self.markdown_files()?);
-        Store::healing(&[&stores.markdown, &stores.sessions], || {
-            let (corpus, _) = self.corpus(&stores, &files, &archive, None, progress)?;
-            self.finish_records();
-            Ok(mode != Mode::Keyword && self.embed(&corpus, &archive, effort, progress)?)
-        })
+    /// The archive as the caller may see it. This and [`Self::import`] are the only ways for a call to get one.
+    pub(crate) fn archive(&self, progress: &dyn Progress) -> Result<Archive> {
+        if !self.context.caller.sees_sessions {
+            return Archive::empty();
+        }
+        self.without_personal_sessions(Archive::open(self.context.places)?, progress)
     }
 
-    /// The archive with what agents wrote since, and the number of transcripts still to read.
+    /// The same after archiving what agents wrote since, and the number of transcripts still to read.
     pub(super) fn import(&self, budget: Option<Duration>, progress: &dyn Progress) -> Result<(Archive, u64)> {
-        if !self.memory.sees_sessions() {
-            return Ok((Archive::empty()?, 0));
+        let crate::context::Context { places, project, caller, notices, .. } = &self.context;
+        if !caller.sees_sessions || places.is_read_only {
+            return Ok((self.archive(progress)?, 0));
         }
-        let places = &self.memory.places;
-        if places.is_read_only {
-            return Ok((Archive::open(places)?, 0));
-        }
-        let exclusion = self.exclusion()?;
-        let excluded = |directory: &str, remote: Option<&str>| exclusion.covers(directory, remote);
         let mut archive = Archive::open(places)?;
-        let history = (self.memory.access.writes && self.memory.guest().is_none()).then_some(&self.history);
+        let history = (caller.writes && caller.guest.is_none()).then_some(&self.history);
         let share = budget.map(|budget| budget / 5);
-        self.notify(crate::purge::remove_missed_secrets(places, &mut archive, history, share, progress)?);
-        let report = archive.import(
-            places,
-            &ImportOptions { budget, prefer: &self.project.root, excluded: &excluded },
-            progress,
-        )?;
-        archive.relocate(&self.registry.reused_paths()?)?;
+        notices.add(crate::purge::remove_missed_secrets(places, &mut archive, history, share, progress)?);
+        let report = sessions::import_new(&mut archive, places, &self.registry, &project.root, budget, progress)?;
         // They name transcripts of any project.
-        self.notify(report.warnings.into_iter().filter(|_| self.memory.guest().is_none()));
-        Ok((archive, report.pending))
+        notices.add(report.warnings.into_iter().filter(|_| caller.guest.is_none()));
+        Ok((self.without_personal_sessions(archive, progress)?, report.pending))
     }
 
-    /// The working directories whose sessions are this project's.
-    pub(super) fn directories(&self, archive: &Archive) -> Result<Vec<String>> {
-        self.without_excluded(self.own_directories(archive)?)
+    /// The Markdown that the caller may search.
+    pub(crate) fn markdown_files(&self) -> Result<Vec<MarkdownFile>> {
+        let mut files = self.sources().markdown_files(self.team_files())?;
+        self.keep_readable(&mut files)?;
+        Ok(files)
     }
 
-    /// This project's sessions, newest first.
-    pub(super) fn sessions(&self, archive: &Archive) -> Result<Vec<Session>> {
-        let mut sessions = archive.sessions(&self.directories(archive)?)?;
-        // A hook reads before any import has filed them with the repository that had this path.
-        for reused in self.registry.reused_paths()? {
-            let earlier = archive.sessions_before(&reused)?;
-            sessions.retain(|session| earlier.iter().all(|(id, _)| *id != session.id));
-        }
-        Ok(sessions)
+    pub(super) fn indexer(&self) -> Result<Indexer<'_>> {
+        Ok(Indexer { context: &self.context, registry: &self.registry, files: self.markdown_files()?, recorder: self })
     }
 
-    pub(super) fn stores(&self) -> Stores {
-        let store = |name: &str| Store::new(&self.memory.places, &self.project.id, name);
-        // Processes that were given different memory folders must not fight over one index.
-        let folder = digest::short_id(&[self.memory_dirs.main.key.as_bytes()], 8);
-        let sessions = if self.memory.sees_sessions() { SESSIONS_INDEX } else { "no-sessions" };
-        Stores { markdown: store(&format!("markdown-{folder}{}", self.memory.view())), sessions: store(sessions) }
-    }
-
-    pub(super) fn index_markdown(
+    /// [`index::refresh`] for this project alone.
+    pub(super) fn refresh<T>(
         &self,
-        store: &Store,
-        files: &[MarkdownFile],
-        progress: &dyn Progress,
-    ) -> Result<Snapshot> {
-        let (mut notes, records) = (Vec::new(), !self.memory.places.is_read_only);
-        let mut on_read = |file: &MarkdownFile, document: Result<&Document>| {
-            notes.extend((records && matches!(file.source, Source::Note | Source::Team)).then(|| file.label.clone()));
-            let is_own_note =
-                records && file.source == Source::Note && file.location.starts_with(&self.memory_dirs.main.dir);
-            let seen = document.and_then(|document| {
-                self.notify(Note::flaw(&file.label, document).filter(|_| file.source == Source::Note));
-                if is_own_note { self.dreams.observe(&file.label, document, self.memory.clock.today()) } else { Ok(()) }
-            });
-            self.notify(seen.err().map(|error| error.message));
-        };
-        let snapshot = index::update_markdown(store, files, &mut on_read, progress);
-        self.record_seen(&notes);
-        snapshot
-    }
-
-    /// Both indexes, and the number of sessions that are not yet in them.
-    pub(super) fn corpus(
-        &self,
-        stores: &Stores,
-        files: &[MarkdownFile],
         archive: &Archive,
         budget: Option<Duration>,
         progress: &dyn Progress,
-    ) -> Result<(Corpus, u64)> {
-        let markdown = self.index_markdown(&stores.markdown, files, progress)?;
-        let deadline = budget.map(|budget| Instant::now() + budget);
-        let (sessions, behind) =
-            index::update_sessions(&stores.sessions, archive, self.sessions(archive)?, deadline, progress)?;
-        Ok((Corpus { markdown, sessions }, behind))
+        mut read: impl FnMut(&Corpus, u64) -> Result<T>,
+    ) -> Result<T> {
+        index::refresh(&[self.indexer()?], archive, budget, progress, |corpora, left| read(&corpora[0], left))
+    }
+
+    /// Logs the exchanges that are over, and says whether there were any.
+    pub(super) fn capture(&self, archive: &Archive, cause: Cause, progress: &dyn Progress) -> Result<bool> {
+        let logger = Logger {
+            context: &self.context,
+            placement: self.placement(archive),
+            history: &self.history,
+            dreams: &self.dreams,
+            settle_memory_dir: &|| Ok(Visit::writing(self.memory)?.context.memory_dirs.main),
+        };
+        logger.run(cause, progress)
+    }
+
+    /// Logs, indexes for at most `budget`, and then embeds with `effort`. With no budget it also does the slow chores.
+    pub(crate) fn catch_up(
+        &self,
+        archive: &Archive,
+        cause: Cause,
+        budget: Option<Duration>,
+        effort: Option<Effort>,
+        progress: &dyn Progress,
+    ) -> Result<EmbeddingOutcome> {
+        if budget.is_none() {
+            self.sources().find_nested_rules()?;
+        }
+        self.capture(archive, cause, progress)?;
+        self.refresh(archive, budget, progress, |corpus, unindexed| {
+            if budget.is_none() {
+                self.project_notes().finish_records();
+            }
+            match effort {
+                _ if unindexed > 0 => Ok(EmbeddingOutcome::OutOfTime),
+                Some(effort) => index::embed_backlog(&self.context, corpus, archive, effort, progress),
+                None => Ok(EmbeddingOutcome::Done),
+            }
+        })
+    }
+}
+
+impl NoteRecorder for Visit<'_> {
+    fn own_note_read(&self, label: &str, document: &Document) -> Result<()> {
+        self.dreams.observe(label, document, self.context.clock.today())
+    }
+
+    fn notes_indexed(&self, labels: &[String]) {
+        self.project_notes().record_seen(labels);
     }
 }

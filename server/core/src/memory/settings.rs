@@ -1,12 +1,14 @@
 //! Reading and changing settings. These work even where the settings keep everything else from working.
 
+use std::path::Path;
+
 use serde_json::{Map, Value};
 
 use super::Memory;
 use crate::base::config::{Settings, SettingsFile};
 use crate::base::error::Result;
+use crate::index::Models;
 use crate::project::Exclusion;
-use crate::search::Models;
 
 impl Memory {
     /// The settings in force for this project.
@@ -14,7 +16,12 @@ impl Memory {
         self.settings_file()?.settings()
     }
 
-    /// The same, by dotted key.
+    /// The settings that no project's table has changed. Unlike [`Self::settings`], it records nothing.
+    pub fn user_settings(&self) -> Result<Settings> {
+        SettingsFile::read(&self.places, Path::new(""))?.settings()
+    }
+
+    /// The settings in force, by dotted key.
     pub fn setting_values(&self) -> Result<Map<String, Value>> {
         self.settings_file()?.values()
     }

@@ -1,20 +1,19 @@
 //! What one call to [`Memory`] works with.
 
-use std::ops::Range;
-
 use super::Memory;
-use crate::base::clock::Time;
 use crate::base::config::SettingsFile;
 use crate::base::error::{Error, Result};
 use crate::context::{Caller, Context, Notices};
 use crate::dream::State;
+use crate::drift::ProjectNotes;
 use crate::history::History;
-use crate::language::dates;
+use crate::index::Sources;
 use crate::notes::MemoryDirs;
 use crate::project::Registry;
+use crate::sessions::{Archive, Placement, Session};
 use crate::team::Folder;
 
-pub(super) struct Visit<'a> {
+pub(crate) struct Visit<'a> {
     pub memory: &'a Memory,
     pub context: Context<'a>,
     pub registry: Registry,
@@ -32,12 +31,12 @@ impl<'a> std::ops::Deref for Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub(super) fn reading(memory: &'a Memory) -> Result<Self> {
+    pub(crate) fn reading(memory: &'a Memory) -> Result<Self> {
         Self::open(memory, false)
     }
 
     /// Also makes the choice of memory folder final.
-    pub(super) fn writing(memory: &'a Memory) -> Result<Self> {
+    pub(crate) fn writing(memory: &'a Memory) -> Result<Self> {
         if !memory.access.writes {
             return Err(Error::refused("this role may not change the memory"));
         }
@@ -45,7 +44,8 @@ impl<'a> Visit<'a> {
     }
 
     fn open(memory: &'a Memory, settles: bool) -> Result<Self> {
-        let (places, registry) = (&*memory.places, Registry::open(&memory.places)?);
+        let places = &*memory.places;
+        let registry = Registry::open(places)?;
         let project = memory.project_in(&registry)?;
         let file = SettingsFile::read(places, &project.root)?;
         let settings = file.settings()?;
@@ -65,7 +65,8 @@ impl<'a> Visit<'a> {
         }
 
         let author = memory.guest().map(|guest| guest.name.clone());
-        let (history, mut notices) = (History::open(places, memory.clock, &project.id)?.by(author), file.warnings());
+        let history = History::open(places, memory.clock, &project.id)?.by(author);
+        let mut notices = file.warnings();
         notices.extend(places.fallback.as_ref().map(|fallback| fallback.notice.clone()));
         if memory.guest.is_none() {
             notices.extend(crate::store::repair::deletions(places));
@@ -108,23 +109,36 @@ impl<'a> Visit<'a> {
         Ok(visit)
     }
 
+    pub(crate) fn sources(&self) -> Sources<'_> {
+        Sources { context: &self.context, registry: &self.registry }
+    }
+
+    pub(crate) fn project_notes(&self) -> ProjectNotes<'_> {
+        ProjectNotes { context: &self.context, team: &self.team.memory_dir }
+    }
+
+    pub(super) fn placement<'p>(&'p self, archive: &'p Archive) -> Placement<'p> {
+        Placement { places: self.context.places, registry: &self.registry, archive }
+    }
+
+    /// This project's sessions, newest first.
+    pub(super) fn sessions(&self, archive: &Archive) -> Result<Vec<Session>> {
+        self.placement(archive).sessions(self.context.project)
+    }
+
+    /// The memories of all the other projects, for reading.
+    pub(super) fn neighbours(&self, archive: &Archive) -> Result<Vec<Memory>> {
+        self.context.caller.check_other_projects()?;
+        let others = self.placement(archive).other_projects(self.context.project)?;
+        Ok(others.into_iter().map(|project| self.memory.neighbour(project)).collect())
+    }
+
     pub(super) fn notify(&self, notices: impl IntoIterator<Item = String>) {
         self.notices.add(notices);
     }
 
     pub(super) fn take_notices(&self) -> Vec<String> {
         self.notices.take()
-    }
-
-    /// The moments that `since` and `until` stand for. A day given as `until` is included.
-    pub(super) fn period(&self, since: Option<&str>, until: Option<&str>) -> Result<(Option<Time>, Option<Time>)> {
-        let span = |text: Option<&str>| text.map(|text| dates::parse_span(text, self.clock.now())).transpose();
-        let end = |span: Range<Time>| span.end.max(span.start + chrono::TimeDelta::milliseconds(1));
-        let (start, end) = (span(since)?.map(|span| span.start), span(until)?.map(end));
-        if start.zip(end).is_some_and(|(start, end)| start >= end) {
-            return Err(Error::invalid("`since` is later than `until`").hint("swap them"));
-        }
-        Ok((start, end))
     }
 
     pub(super) fn check_other_projects(&self) -> Result<()> {

@@ -6,16 +6,16 @@ mod conditions;
 mod evidence;
 mod ledger;
 mod prompt;
+mod recaller;
 mod start;
 
 use std::path::PathBuf;
 
 pub use conditions::ToolUse;
-pub(crate) use conditions::rules_for;
+use ledger::Hook;
 pub use ledger::Injected;
-pub(crate) use ledger::{Hook, Ledger};
-pub(crate) use prompt::Finder;
-pub(crate) use start::{handover, index_sections, room_left_by};
+pub(crate) use ledger::Ledger;
+pub(crate) use recaller::Recaller;
 
 use crate::base::clock::Time;
 use crate::base::error::Result;
@@ -153,7 +153,8 @@ impl Ledger {
     }
 
     fn injection(&self, hook: Hook, lead: &str, body: &str, hints: &[Hint]) -> Injection {
-        let (context, keys) = (wrap(lead, body), hints.iter().map(|hint| hint.key.clone()).collect());
+        let context = wrap(lead, body);
+        let keys = hints.iter().map(|hint| hint.key.clone()).collect();
         let titles: Vec<String> = hints.iter().map(|hint| clip(&one_line(&redact(&hint.title)), 48)).collect();
         Injection {
             message: (!titles.is_empty()).then(|| format!("dreamkeep recalled: {}", disarm(&titles.join(" · ")))),
@@ -165,7 +166,8 @@ impl Ledger {
 
 /// `body` in the tag that the importer drops, within the clients' limits.
 fn wrap(lead: &str, body: &str) -> String {
-    let (open, close) = (format!("<{TAG}>\n{CAUTION} {lead}\n\n"), format!("\n</{TAG}>"));
+    let open = format!("<{TAG}>\n{CAUTION} {lead}\n\n");
+    let close = format!("\n</{TAG}>");
     let body = disarm(&redact(body));
     let fitting = body.floor_char_boundary(MOST_BYTES - open.len() - close.len());
     [&open, &body[..fitting], &close].concat()
@@ -179,7 +181,8 @@ fn disarm(text: &str) -> String {
         let name = rest.trim_start_matches(['/', ' ']);
         [TAG, "system-reminder", "hook_context"].iter().any(|tag| name.starts_with(tag))
     };
-    let (mut safe, mut copied) = (String::new(), 0);
+    let mut safe = String::new();
+    let mut copied = 0;
     for (at, _) in lower.match_indices(['<', '&']) {
         let bracket =
             ["<", "&lt;"].into_iter().find(|bracket| lower[at..].strip_prefix(bracket).is_some_and(is_wrapper));

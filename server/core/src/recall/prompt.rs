@@ -13,10 +13,10 @@ use crate::base::text::{clip, one_line};
 use crate::capture::Exchange;
 use crate::dream::Retracted;
 use crate::index;
-use crate::index::{MarkdownFile, Passage, Snapshot, Source};
+use crate::index::{Corpus, MarkdownFile, Passage, Snapshot, Source};
 use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan};
 use crate::redact::redact;
-use crate::search::{self, Aids, Corpus, Filter, Query, Ranked};
+use crate::search::{self, Aids, Filter, Query, Ranked};
 use crate::sessions::{self, Archive, Session, strip_wrappers};
 
 const MOST_HITS: usize = 3;

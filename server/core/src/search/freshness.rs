@@ -3,12 +3,13 @@
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
 use super::query::{Filter, Query};
-use super::rank::{Corpus, Ranked, sort};
-use super::scoring::{QueryEmbedding, Spread};
+use super::rank::{Ranked, sort};
+use super::scoring::QueryEmbedding;
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::index::passage::{Class, Source};
 use crate::index::store::key;
+use crate::index::{Corpus, Spread};
 use crate::language::terms::{content_words, overlap};
 use crate::sessions::Speaker;
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::models::Models;
 use super::query::{Filter, Query};
 use super::scoring::{self, Candidate, QueryEmbedding, Scored};
 use super::{echo, freshness};
@@ -11,6 +10,7 @@ use crate::drift;
 use crate::index::passage::{Passage, Source};
 use crate::index::store::{Snapshot, key};
 use crate::index::transcripts::read_turn;
+use crate::index::{Corpus, Models};
 use crate::sessions::{Archive, Session, Speaker};
 
 /// How many more candidates are read than hits are asked for.
@@ -37,18 +37,6 @@ const JOIN_SCORE_SHARE: f32 = 0.8;
 const JOINED_BYTES: usize = 2000;
 /// A shorter list is not asked to keep a place for a note.
 const FEWEST_WITH_A_NOTE: usize = 3;
-
-/// The indexes of one project.
-pub(crate) struct Corpus {
-    pub markdown: Snapshot,
-    pub sessions: Snapshot,
-}
-
-impl Corpus {
-    pub(super) fn indexes(&self) -> [&Snapshot; 2] {
-        [&self.markdown, &self.sessions]
-    }
-}
 
 /// What ranking may use besides keywords. The default is none of it.
 #[derive(Default)]

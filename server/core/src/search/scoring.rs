@@ -2,19 +2,18 @@
 //!
 //! Scores are in standard deviations of the query's cosines. Ranks, or scaling to the best hit, would
 //! throw away how weak a keyword match is. The constants were set on the recall set and on LoCoMo
-//! together, in the middle of the range over which neither result moves (docs/benchmarks.md).
+//! together, in the middle of the range over which neither result moves (docs/reference/benchmarks.md).
 
 use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::keyword::{self, Keywords, Match};
 use super::query::{Filter, Query};
-use super::similarity::Similarities;
 use crate::base::config::Fusion;
 use crate::base::parallel;
 use crate::index::passage::{Class, Source};
 use crate::index::store::{Address, Snapshot, threads_for};
-use crate::index::vectors::Vectors;
+use crate::index::{Similarities, Spread, Vectors};
 
 /// BM25 counts in proportion to how much of the query it covers, so one chance word cannot beat a paraphrase.
 const KEYWORD_WEIGHT: f32 = 0.65;
@@ -36,19 +35,6 @@ const USUAL_WEIGHT: f32 = 10.0;
 const RRF_K: f32 = 60.0;
 /// Brings reciprocal ranks to the scale of the bonuses.
 const RRF_SCALE: f32 = 200.0;
-
-/// How a model's cosines between unrelated texts are spread.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Spread {
-    pub mean: f32,
-    pub deviation: f32,
-}
-
-impl Spread {
-    pub(super) fn standardize(self, cosine: f32) -> f32 {
-        (cosine - self.mean) / self.deviation
-    }
-}
 
 /// The query's meaning.
 pub(crate) struct QueryEmbedding<'a> {

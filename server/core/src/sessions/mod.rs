@@ -6,8 +6,10 @@ mod archive;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod grep;
+pub(crate) mod groups;
 mod hiding;
 mod import;
+pub(crate) mod placement;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -25,7 +27,7 @@ pub(crate) use grep::GrepQuery;
 pub use grep::{GrepMatch, GrepPage};
 pub(crate) use import::ImportOptions;
 pub use import::ImportReport;
-pub(crate) use survey::survey;
+pub(crate) use placement::{Placement, import_new};
 
 /// A number that changes when an agent writes a transcript. It opens nothing.
 pub(crate) fn transcripts_stamp(places: &crate::Places) -> u64 {

@@ -8,9 +8,9 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locks;
 use crate::base::progress::Progress;
 use crate::dream::{self, Questions, Retracted};
+use crate::index::RULE_FOLDERS;
+use crate::index::SESSIONS_INDEX;
 use crate::index::{Store, Vectors};
-use crate::memory::refresh::SESSIONS_INDEX;
-use crate::memory::sources::RULE_FOLDERS;
 use crate::memory::{Memory, Visit};
 use crate::notes::{Changeset, TurnSpan};
 use crate::project::{Project, Registry};
@@ -158,14 +158,11 @@ impl Visit<'_> {
 
     /// Hooks take an index as it is, and the vectors that are kept are those that an index uses.
     fn index_again(&self, archive: &Archive, projects: &[Project], progress: &dyn Progress) -> Result<()> {
-        let (stores, files) = (self.stores(), self.markdown_files()?);
-        Store::healing(&[&stores.markdown, &stores.sessions], || {
-            self.corpus(&stores, &files, archive, None, progress)
-        })?;
+        self.refresh(archive, None, progress, |_, _| Ok(()))?;
         for project in projects.iter().filter(|project| project.id != self.project.id && project.root.is_dir()) {
             let neighbour = self.memory.neighbour(project.clone());
-            let indexed = Visit::reading(&neighbour)
-                .and_then(|it| it.index_markdown(&it.stores().markdown, &it.markdown_files()?, progress));
+            let indexed =
+                Visit::reading(&neighbour).and_then(|it| it.indexer()?.refresh_markdown(progress, |_| Ok(())));
             self.notify(
                 indexed.err().map(|it| format!("{} is not indexed again: {}", project.root.display(), it.message)),
             );

@@ -12,9 +12,9 @@ use super::{Cache, Collection};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::index;
+use crate::index::Models;
 use crate::index::{MarkdownFile, Passage, Source};
 use crate::notes::Document;
-use crate::search::Models;
 use crate::team::{Guard, Leak, Ledger, Share, TeamNote};
 
 /// What a field of Milvus holds.

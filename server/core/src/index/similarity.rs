@@ -1,9 +1,9 @@
 //! How close each document of a search is to the query, by their vectors.
 
 use super::Corpus;
+use super::store::{Segment, threads_for};
+use super::vectors::{Probe, Vectors};
 use crate::base::parallel;
-use crate::index::store::{Segment, threads_for};
-use crate::index::vectors::{Probe, Vectors};
 
 /// By index, segment and document: the cosine, or NaN where there is no vector.
 pub(crate) struct Similarities(Vec<Vec<Vec<f32>>>);
@@ -23,12 +23,12 @@ impl Similarities {
     }
 
     /// Gives the cosine of each document of one segment.
-    pub(super) fn in_segment(&self, index: usize, segment: usize) -> impl Fn(usize) -> Option<f32> {
+    pub(crate) fn in_segment(&self, index: usize, segment: usize) -> impl Fn(usize) -> Option<f32> {
         let cosines = &self.0[index][segment][..];
         move |doc| Some(cosines[doc]).filter(|cosine| !cosine.is_nan())
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = f32> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = f32> {
         self.0.iter().flatten().flatten().copied().filter(|cosine| !cosine.is_nan())
     }
 }

@@ -1,7 +1,7 @@
 //! Tells whether a memory is in English, to know whether an English model suits it.
 
+use super::store::{Address, Snapshot};
 use crate::base::error::Result;
-use crate::index::store::{Address, Snapshot};
 
 const SAMPLE: usize = 200;
 const ENGLISH: [&str; 20] = [

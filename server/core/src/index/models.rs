@@ -4,16 +4,28 @@ use std::thread::JoinHandle;
 
 use dreamkeep_embed::{Embedder, ErrorKind as Cause, Options, Preset, Spec, Store};
 
-use super::scoring::Spread;
+use super::vectors::Vectors;
 use crate::base::config::EmbeddingSettings;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::parallel::all_threads;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
-use crate::index::vectors::Vectors;
 
 /// Passages are cut to about this, and a longer input costs more than it adds.
 const MAX_TOKENS: usize = 256;
+
+/// How a model's cosines between unrelated texts are spread.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Spread {
+    pub mean: f32,
+    pub deviation: f32,
+}
+
+impl Spread {
+    pub(crate) fn standardize(self, cosine: f32) -> f32 {
+        (cosine - self.mean) / self.deviation
+    }
+}
 
 /// The model files, and the model in use. Nothing is loaded until it is needed.
 pub(crate) struct Models<'a> {
@@ -89,10 +101,12 @@ impl<'a> Models<'a> {
     }
 
     /// Starts to load the model and embed `query`, beside the caller's own work.
-    pub(crate) fn ask(&self, query: &str) -> Option<Asking> {
-        let (store, spec, is_remote) = (self.store.clone(), self.spec.clone()?, self.is_remote());
+    pub(crate) fn embed_query(&self, query: &str) -> Option<PendingQuery> {
+        let store = self.store.clone();
+        let spec = self.spec.clone()?;
+        let is_remote = self.is_remote();
         let query = crate::redact::redact(query).into_owned();
-        Some(Asking(std::thread::Builder::new().spawn(move || {
+        Some(PendingQuery(std::thread::Builder::new().spawn(move || {
             let embedder = store.embedder(&spec)?;
             let vector = embedder.embed_query(&query, Options { max_tokens: MAX_TOKENS, threads: 1 })?;
             Ok((Model { embedder, is_remote }, vector))
@@ -105,19 +119,19 @@ impl<'a> Models<'a> {
     }
 
     /// How well each of `texts` answers `query`, as logits.
-    pub(super) fn rerank(&self, query: &str, texts: &[&str]) -> Result<Vec<f32>> {
+    pub(crate) fn rerank(&self, query: &str, texts: &[&str]) -> Result<Vec<f32>> {
         Ok(self.store.reranker()?.score(query, texts, Options { max_tokens: MAX_TOKENS, threads: all_threads() })?)
     }
 }
 
 /// A query that is being embedded.
-pub(crate) struct Asking(std::io::Result<JoinHandle<Result<Answer>>>);
+pub(crate) struct PendingQuery(std::io::Result<JoinHandle<Result<EmbeddedQuery>>>);
 
 /// The model, and the query's vector.
-type Answer = (Model, Vec<f32>);
+type EmbeddedQuery = (Model, Vec<f32>);
 
-impl Asking {
-    pub(crate) fn answer(self) -> Result<Answer> {
+impl PendingQuery {
+    pub(crate) fn wait(self) -> Result<EmbeddedQuery> {
         let thread = self.0.map_err(|cause| Error::failed(format!("cannot start a thread: {cause}")))?;
         thread.join().map_err(|_| Error::failed("the embedding model crashed"))?
     }
@@ -126,7 +140,7 @@ impl Asking {
 /// A loaded embedding model.
 pub(crate) struct Model {
     embedder: Embedder,
-    pub(super) is_remote: bool,
+    pub(crate) is_remote: bool,
 }
 
 impl Model {
@@ -144,7 +158,8 @@ fn watched<'a>(stage: &'a str, progress: &'a dyn Progress) -> impl Fn(u64, u64) 
 
 fn spec(places: &Places, settings: &EmbeddingSettings) -> Result<Option<Spec>> {
     let url = |default: &str| if settings.url.is_empty() { default.to_owned() } else { settings.url.clone() };
-    let (name, folder) = (settings.model.as_str(), places.expand_home(&settings.model));
+    let name = settings.model.as_str();
+    let folder = places.expand_home(name);
     Ok(Some(match (Preset::from_name(name), name.split_once(':')) {
         _ if name == "none" => return Ok(None),
         (Some(preset), _) => Spec::Preset(preset),

@@ -1,14 +1,13 @@
-//! What the memory costs: room on disk, and room in the agents' context.
+//! The room that the memory takes on disk.
 
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Visit;
 use crate::base::disk;
-use crate::notes::resolve_links;
-use crate::recall::{Injected, Ledger};
+use crate::base::places::Places;
+use crate::notes::{ListedFile, MemoryDir, resolve_links};
 use crate::{sessions, store};
 
 /// Bytes on disk. All but `memory` are shared by every project.
@@ -24,25 +23,20 @@ pub struct DiskUse {
     pub models: u64,
 }
 
-impl Visit<'_> {
-    pub(super) fn disk_use(&self) -> DiskUse {
-        let places = &self.memory.places;
-        let files = self.memory_dirs.main.list(&mut Vec::new());
+impl DiskUse {
+    /// `files` are those in `memory_dir`.
+    pub(super) fn measure(places: &Places, memory_dir: &MemoryDir, files: &[ListedFile]) -> Self {
         let memory = files.iter().map(|file| file.metadata.len()).sum();
         let archive = store::disk_size(places, &sessions::SCHEMA);
         // The key of a memory folder is relative where it lies in the data folder.
-        let counted = archive + if Path::new(&self.memory_dirs.main.key).is_relative() { memory } else { 0 };
+        let counted = archive + if Path::new(&memory_dir.key).is_relative() { memory } else { 0 };
         let models = disk::size(&places.cache.join("models"));
-        DiskUse {
+        Self {
             memory,
             archive,
             other_data: disk::size(&resolve_links(&places.data)).saturating_sub(counted),
             indexes: disk::size(&resolve_links(&places.cache)).saturating_sub(models),
             models,
         }
-    }
-
-    pub(super) fn injected(&self) -> Injected {
-        Ledger::totals(&self.memory.places, self.project, self.memory.clock.now())
     }
 }

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::Corpus;
 use super::models::Model;
+use super::passage::Source;
 use super::similarity::Similarities;
+use super::store::{Address, Snapshot, key};
+use super::transcripts::read_turn;
+use super::vectors::Vectors;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::index::passage::Source;
-use crate::index::store::{Address, Snapshot, key};
-use crate::index::transcripts::read_turn;
-use crate::index::vectors::Vectors;
 use crate::sessions::Archive;
 
 /// Small, since the lock is held for a batch and a fresh note waits behind it.
@@ -38,8 +38,8 @@ pub(crate) struct Backlog<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Effort {
     pub threads: usize,
-    /// When to leave the rest for later.
-    pub deadline: Option<Instant>,
+    /// After this long, the rest is left for later.
+    pub budget: Option<Duration>,
 }
 
 const SESSIONS_LAST: u8 = 3;
@@ -67,13 +67,17 @@ impl<'a> Backlog<'a> {
         session_budget: usize,
         has_vector: impl Fn(usize, usize, usize, u64) -> bool,
     ) -> Self {
-        let (mut waiting, mut seen, mut embedded) = (Vec::new(), HashSet::new(), 0);
+        let mut waiting = Vec::new();
+        let mut seen = HashSet::new();
+        let mut embedded = 0;
         for (index, (snapshot, budget)) in corpus.indexes().into_iter().zip([usize::MAX, session_budget]).enumerate() {
             let Some(oldest) = oldest_within(snapshot, budget) else { continue };
             for (place, segment) in snapshot.segments.iter().enumerate() {
                 let columns = segment.columns();
                 for doc in segment.live() {
-                    let (meaning, time, class) = (columns.meaning[doc], columns.time[doc], columns.class(doc));
+                    let meaning = columns.meaning[doc];
+                    let time = columns.time[doc];
+                    let class = columns.class(doc);
                     if meaning == 0 || (time, meaning) < oldest {
                         continue;
                     }
@@ -116,14 +120,14 @@ impl<'a> Backlog<'a> {
         effort: Effort,
         progress: &dyn Progress,
     ) -> Result<usize> {
+        let deadline = effort.budget.map(|budget| Instant::now() + budget);
         let mut done = 0;
         let size = if model.is_remote { REMOTE_BATCH } else { BATCH_PER_THREAD * effort.threads };
         while done < self.len() {
             progress.check()?;
             progress.report("embedding", done as u64, self.len() as u64);
-            let timeout = effort
-                .deadline
-                .map_or(Duration::from_secs(1), |deadline| deadline.saturating_duration_since(Instant::now()));
+            let timeout =
+                deadline.map_or(Duration::from_secs(1), |deadline| deadline.saturating_duration_since(Instant::now()));
             if timeout.is_zero() {
                 break;
             }
@@ -155,7 +159,8 @@ impl<'a> Backlog<'a> {
 /// The passages that can have a vector: the segment and the number of each, and its time and key.
 fn wanting(snapshot: &Snapshot) -> impl Iterator<Item = (usize, usize, (i64, u64))> {
     snapshot.segments.iter().enumerate().flat_map(|(place, segment)| {
-        let (times, keys) = (segment.columns().time, segment.columns().meaning);
+        let times = segment.columns().time;
+        let keys = segment.columns().meaning;
         segment.live().filter(|&doc| keys[doc] != 0).map(move |doc| (place, doc, (times[doc], keys[doc])))
     })
 }

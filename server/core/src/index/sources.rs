@@ -3,17 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Memory, Visit};
+use super::{MarkdownFile, Source, Store};
 use crate::base::error::{Error, Result};
 use crate::base::text::composed;
 use crate::base::{digest, disk};
-use crate::index::{MarkdownFile, Source, Store};
+use crate::context::Context;
 use crate::notes::{self, Catalog, Changeset, FileKind, ListedFile, MemoryDir};
+use crate::project::Registry;
 
 /// Where memsearch keeps its daily logs.
 const MEMSEARCH: &str = ".memsearch/memory";
 /// How the names of the cached lists of folders with rule files start.
-pub(super) const RULE_FOLDERS: &str = "rule-folders";
+pub(crate) const RULE_FOLDERS: &str = "rule-folders";
 
 /// Whether a change to `path`, in a watched folder, may change the memory or its settings.
 pub fn is_worth_watching(path: &Path) -> bool {
@@ -27,10 +28,15 @@ pub fn is_worth_watching(path: &Path) -> bool {
     }
 }
 
-impl Memory {
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'a> {
+    pub context: &'a Context<'a>,
+    pub registry: &'a Registry,
+}
+
+impl Sources<'_> {
     /// Adds Markdown folders or files to what this project searches.
-    pub fn add_sources(&self, paths: &[PathBuf]) -> Result<()> {
-        let visit = Visit::reading(self)?;
+    pub(crate) fn add(&self, paths: &[PathBuf]) -> Result<()> {
         let real = |path: &PathBuf| match dunce::canonicalize(path) {
             Ok(real) if real.is_dir() || notes::is_markdown(&real.to_string_lossy()) => Ok(real),
             Ok(_) => Err(Error::invalid(format!("{} is not a Markdown file", path.display()))
@@ -38,18 +44,17 @@ impl Memory {
             Err(cause) => Err(Error::io("read", path, &cause).hint("give a folder of Markdown files")),
         };
         for path in paths.iter().map(real).collect::<Result<Vec<_>>>()? {
-            visit.registry.add_source(visit.project, visit.portable(&path))?;
+            self.registry.add_source(self.context.project, self.portable(&path))?;
         }
         Ok(())
     }
 
     /// Stops searching folders or files that were added. They are not touched.
-    pub fn remove_sources(&self, paths: &[PathBuf]) -> Result<()> {
-        let visit = Visit::reading(self)?;
+    pub(crate) fn remove(&self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
             let real =
                 dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.clone());
-            if !visit.registry.remove_source(visit.project, visit.portable(&real))? {
+            if !self.registry.remove_source(self.context.project, self.portable(&real))? {
                 return Err(Error::not_found(format!("{} is not a source of this project", path.display()))
                     .hint("`dreamkeep status` lists the sources"));
             }
@@ -58,41 +63,40 @@ impl Memory {
     }
 
     /// The folders in which a change matters, each with whether its subfolders do too.
-    pub fn watched_folders(&self) -> Result<Vec<(PathBuf, bool)>> {
-        let (visit, places) = (Visit::reading(self)?, &self.places);
+    pub(crate) fn watched_folders(&self, team_folder: PathBuf) -> Result<Vec<(PathBuf, bool)>> {
+        let places = self.context.places;
         let mut deep: Vec<PathBuf> =
-            visit.memory_dirs.iter().map(|memory_dir| memory_dir.dir.clone()).chain(visit.sources()?).collect();
+            self.context.memory_dirs.iter().map(|memory_dir| memory_dir.dir.clone()).chain(self.added()?).collect();
         deep.extend([
-            visit.project.checkout.join(".claude/rules"),
-            visit.project.root.join(MEMSEARCH),
-            visit.project.checkout.join(crate::team::FOLDER),
+            self.context.project.checkout.join(".claude/rules"),
+            self.context.project.root.join(MEMSEARCH),
+            team_folder,
             places.claude.join("rules"),
         ]);
-        let beside = visit.rule_files().into_iter().filter_map(|file| Some(file.parent()?.to_owned()));
-        let shallow = beside.chain([visit.project.checkout.clone()]).map(|folder| (folder, false));
+        let beside = self.rule_files().into_iter().filter_map(|file| Some(file.parent()?.to_owned()));
+        let shallow = beside.chain([self.context.project.checkout.clone()]).map(|folder| (folder, false));
         let mut folders: Vec<_> = deep.into_iter().map(|folder| (folder, true)).chain(shallow).collect();
         folders.extend(crate::sessions::watched_folders(places));
         folders.sort();
         folders.dedup();
         Ok(folders)
     }
-}
 
-impl Visit<'_> {
-    pub(super) fn markdown_files(&self) -> Result<Vec<MarkdownFile>> {
+    /// Where two entries are the same file, the first one counts: notes, the team's, rule files, then the rest.
+    pub(crate) fn markdown_files(&self, team_files: Vec<MarkdownFile>) -> Result<Vec<MarkdownFile>> {
         let mut files: Vec<MarkdownFile> =
-            self.memory_dirs.iter().flat_map(|memory_dir| self.memory_dir_files(memory_dir)).collect();
-        files.extend(self.team_files());
+            self.context.memory_dirs.iter().flat_map(|memory_dir| self.memory_dir_files(memory_dir)).collect();
+        files.extend(team_files);
         let mut others: Vec<(PathBuf, Source)> =
             self.rule_files().into_iter().map(|path| (path, Source::Rules)).collect();
-        let memsearch = self.project.root.join(MEMSEARCH);
+        let memsearch = self.context.project.root.join(MEMSEARCH);
         // Not where a cloned repository has linked it to somewhere else.
         if dunce::canonicalize(&memsearch).is_ok_and(|real| real == memsearch) {
             others.extend(notes::markdown_under(&memsearch).into_iter().map(|path| (path, Source::Log)));
         }
-        for source in self.sources()? {
+        for source in self.added()? {
             if !source.exists() {
-                self.notify([format!(
+                self.context.notices.add([format!(
                     "the source {0} is gone; `dreamkeep index --remove {0}` drops it",
                     source.display()
                 )]);
@@ -118,25 +122,23 @@ impl Visit<'_> {
                 });
             }
         }
-        self.keep_readable(&mut files)?;
         Ok(files)
     }
 
     /// The folders and files that were added, as the caller's checkout has them.
-    pub(super) fn sources(&self) -> Result<Vec<PathBuf>> {
+    pub(crate) fn added(&self) -> Result<Vec<PathBuf>> {
+        let project = self.context.project;
         let place = |path: PathBuf| {
-            Some(self.project.checkout.join(&path))
-                .filter(|here| here.exists())
-                .unwrap_or_else(|| self.project.root.join(path))
+            Some(project.checkout.join(&path)).filter(|here| here.exists()).unwrap_or_else(|| project.root.join(path))
         };
-        Ok(self.registry.sources(self.project)?.into_iter().map(|path| place(path).components().collect()).collect())
+        Ok(self.registry.sources(project)?.into_iter().map(|path| place(path).components().collect()).collect())
     }
 
     /// Looks for rule files deep in the checkout. That takes too long for a search, so searches use what it last found.
-    pub(super) fn find_nested_rules(&self) -> Result<()> {
+    pub(crate) fn find_nested_rules(&self) -> Result<()> {
         // Outside git the project can be a whole home folder.
-        let folders = if self.project.checkout.join(".git").exists() {
-            notes::nested_rule_folders(&self.project.checkout)
+        let folders = if self.context.project.checkout.join(".git").exists() {
+            notes::nested_rule_folders(&self.context.project.checkout)
         } else {
             Vec::new()
         };
@@ -155,23 +157,22 @@ impl Visit<'_> {
     }
 
     fn nested_rules_list(&self) -> PathBuf {
-        let checkout = digest::short_id(&[self.project.checkout.as_os_str().as_encoded_bytes()], 8);
-        Store::folder(&self.memory.places, &self.project.id).join(format!("{RULE_FOLDERS}-{checkout}.json"))
+        let checkout = digest::short_id(&[self.context.project.checkout.as_os_str().as_encoded_bytes()], 8);
+        Store::folder(self.context.places, &self.context.project.id).join(format!("{RULE_FOLDERS}-{checkout}.json"))
     }
 
     fn rule_files(&self) -> Vec<PathBuf> {
-        notes::rule_files(&self.memory.places, self.project, &self.nested_rules())
+        notes::rule_files(self.context.places, self.context.project, &self.nested_rules())
     }
 
     /// A path inside the project is kept relative, so that it holds in every worktree and after a move.
     fn portable<'p>(&self, path: &'p Path) -> &'p Path {
-        path.strip_prefix(&self.project.checkout).or_else(|_| path.strip_prefix(&self.project.root)).unwrap_or(path)
+        let project = self.context.project;
+        path.strip_prefix(&project.checkout).or_else(|_| path.strip_prefix(&project.root)).unwrap_or(path)
     }
 
     fn memory_dir_files(&self, memory_dir: &MemoryDir) -> Vec<MarkdownFile> {
-        let mut warnings = Vec::new();
-        let listed = memory_dir.list(&mut warnings);
-        self.notify(warnings);
+        let listed = self.context.list(memory_dir);
         // An index that cannot be read is reported when it is indexed itself.
         let catalog = Catalog::load(&mut Changeset::new(memory_dir)).ok();
         let summaries: HashMap<_, &str> = catalog

@@ -1,0 +1,62 @@
+//! What an agent's hooks call.
+
+use std::time::Duration;
+
+use super::{Access, Memory, Visit};
+use crate::base::error::Result;
+use crate::base::progress::{Progress, Unwatched};
+use crate::capture::{self, Cause};
+use crate::recall::{Conversation, Injection, Ledger, Occasion, Recaller};
+
+/// For importing, and again for indexing. A larger backlog is left to the next turn's process.
+const CATCH_UP_BUDGET: Option<Duration> = Some(Duration::from_secs(15));
+
+impl Memory {
+    /// What `conversation` should be told on this occasion, if anything.
+    pub fn recall(&self, conversation: &Conversation, occasion: &Occasion) -> Result<Option<Injection>> {
+        if matches!(occasion, Occasion::Tool(tool) if tool.is_empty()) {
+            return Ok(None);
+        }
+        let memory = self.read_only().with_access(Access { writes: false, other_projects: false });
+        let visit = Visit::reading(&memory)?;
+        let recaller = Recaller {
+            context: &visit.context,
+            conversation,
+            registry: &visit.registry,
+            notes: visit.project_notes(),
+            archive: &|| visit.archive(&Unwatched),
+            files: &|| visit.markdown_files(),
+            retracted: &|| visit.retracted(),
+            team_section: &|room| visit.team_section(room),
+            held_dream: &|| {
+                visit.context.notices.log();
+                visit.note_held_dream().map(|()| visit.context.notices.take())
+            },
+            dream_news: &|| visit.dream_news(false),
+        };
+        recaller.recall(occasion).inspect(|_| visit.context.notices.log())
+    }
+
+    /// Imports, logs and indexes for a bounded time. `ended` is the conversation whose turn a hook saw end.
+    ///
+    /// Of any number of callers in a project, one works, one waits to see what came later, and the rest return.
+    pub fn catch_up(&self, ended: Option<&str>, progress: &dyn Progress) -> Result<()> {
+        if !Visit::reading(self)?.context.settings.hooks.background {
+            return Ok(());
+        }
+        let Some((_working, ended)) = capture::wait_in_line(&self.places, self.project()?, ended)? else {
+            return Ok(());
+        };
+        let visit = Visit::reading(self)?;
+        let (archive, _) = visit.import(CATCH_UP_BUDGET, progress)?;
+        // Before the log too, so that the next prompt finds the turns however long a model takes to word it.
+        visit.refresh(&archive, CATCH_UP_BUDGET, progress, |_, _| Ok(()))?;
+        if visit.capture(&archive, Cause::TurnsEnded(&ended), progress)? {
+            // Opened anew, since the first entry may have settled the memory folder.
+            Visit::reading(self)?.refresh(&archive, Some(Duration::ZERO), progress, |_, _| Ok(()))?;
+        }
+        Ledger::prune(&self.places, visit.context.project);
+        visit.context.notices.log();
+        Ok(())
+    }
+}

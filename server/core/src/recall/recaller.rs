@@ -1,0 +1,102 @@
+//! Decides what each occasion calls for. Nothing here imports, indexes, repairs or waits for a writer.
+
+use super::conditions::rules_for;
+use super::ledger::{Hook, Ledger};
+use super::prompt::Finder;
+use super::start::{handover, index_sections, room_left_by};
+use super::{Conversation, Hint, Injection, Occasion, Opening};
+use crate::base::error::Result;
+use crate::context::Context;
+use crate::dream::Retracted;
+use crate::drift::{ProjectNotes, Timeout};
+use crate::index::{Indexes, MarkdownFile};
+use crate::notes::MemoryDir;
+use crate::project::Registry;
+use crate::sessions::{Agent, Archive, Placement};
+
+/// A hook has milliseconds, so what only some occasions need is given as a function.
+pub(crate) struct Recaller<'a> {
+    pub context: &'a Context<'a>,
+    pub conversation: &'a Conversation,
+    pub registry: &'a Registry,
+    pub notes: ProjectNotes<'a>,
+    pub archive: &'a dyn Fn() -> Result<Archive>,
+    pub files: &'a dyn Fn() -> Result<Vec<MarkdownFile>>,
+    pub retracted: &'a dyn Fn() -> Result<Retracted>,
+    /// The team's notes, in at most so many bytes.
+    pub team_section: &'a dyn Fn(usize) -> String,
+    pub held_dream: &'a dyn Fn() -> Result<Vec<String>>,
+    pub dream_news: &'a dyn Fn() -> Result<Option<(String, String)>>,
+}
+
+impl Recaller<'_> {
+    pub(crate) fn recall(&self, occasion: &Occasion) -> Result<Option<Injection>> {
+        let Context { places, project, memory_dirs, clock, .. } = self.context;
+        let conversation = self.conversation;
+        let hooks = &self.context.settings.hooks;
+        let ledger = Ledger::read(places, project, conversation, clock.now());
+        let drift_of = self.notes.drift_test(Timeout::Glance);
+        let checked = |hints: Vec<Hint>| hints.into_iter().map(|hint| hint.checked(&drift_of)).collect::<Vec<_>>();
+        let injection = match occasion {
+            Occasion::Start(opening) if hooks.start => self.opening(*opening, &ledger)?,
+            Occasion::Prompt(prompt) if hooks.prompt => {
+                let finder = Finder {
+                    corpus: Indexes::of(self.context).as_they_are(),
+                    files: &(self.files)()?,
+                    archive: &self.archive_or_empty()?,
+                    conversation,
+                    ledger: &ledger,
+                    retracted: &(self.retracted)()?,
+                };
+                ledger.hints(Hook::Prompt, &checked(finder.hints(prompt)))
+            }
+            Occasion::Tool(tool) if hooks.tool => {
+                ledger.hints(Hook::Tool, &checked(rules_for(tool, memory_dirs, project, &ledger)))
+            }
+            _ => None,
+        };
+        let reopening = match occasion {
+            Occasion::Start(Opening::Compacted) if injection.is_none() => ledger.compaction(),
+            Occasion::Start(_) => None,
+            _ if conversation.quietly_compacted_at().is_some_and(|time| ledger.is_behind(time)) => {
+                let opening = hooks.start.then(|| self.opening(Opening::Compacted, &ledger));
+                opening.transpose()?.flatten().or_else(|| ledger.compaction())
+            }
+            _ => None,
+        };
+        Ok(reopening.into_iter().chain(injection).reduce(Injection::and))
+    }
+
+    fn opening(&self, opening: Opening, ledger: &Ledger) -> Result<Option<Injection>> {
+        let Context { places, project, memory_dirs, clock, .. } = self.context;
+        let agent = self.conversation.agent;
+        // These two keep injected text in the transcript, so a resumed conversation still has it.
+        let keeps_text = matches!(agent, Agent::ClaudeCode | Agent::Codex);
+        if opening == Opening::Resumed && keeps_text && ledger.has_started() {
+            return Ok(None);
+        }
+        let loaded = project.folder_that_claude_loads(places).filter(|_| agent == Agent::ClaudeCode);
+        let loaded = loaded.map(|folder| MemoryDir::new(places, &folder, "").dir);
+        let unloaded = memory_dirs.iter().filter(|memory_dir| Some(&memory_dir.dir) != loaded.as_ref());
+        let mut sections = index_sections(unloaded.collect(), &project.checkout);
+        sections.push((self.team_section)(room_left_by(&sections)));
+        sections.extend((self.held_dream)()?);
+        // A hook may not write to the dreams' own record of what was told.
+        let shared = Ledger::shared(places, project, clock.now());
+        let news = (self.dream_news)()?.filter(|(id, _)| !shared.has_shown(id));
+        sections.extend(news.as_ref().map(|(_, text)| text.clone()));
+        let archive = self.archive_or_empty()?;
+        let sessions = Placement { places, registry: self.registry, archive: &archive }.sessions(project)?;
+        sections.push(handover(&archive, &sessions, project, self.conversation, &(self.retracted)()?)?);
+        let news = news.map(|(id, text)| shared.news(id, &text));
+        Ok(ledger.opening(&sections).into_iter().chain(news).reduce(Injection::and))
+    }
+
+    /// Notes are still worth recalling while the archive cannot be read.
+    fn archive_or_empty(&self) -> Result<Archive> {
+        (self.archive)().or_else(|error| {
+            tracing::warn!("{error}");
+            Archive::empty()
+        })
+    }
+}

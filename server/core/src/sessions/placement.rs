@@ -1,0 +1,155 @@
+//! Which project each archived session belongs to.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Archive, Directory, ImportOptions, ImportReport, Session};
+use crate::base::error::Result;
+use crate::base::places::Places;
+use crate::base::progress::Progress;
+use crate::project::{Exclusion, Project, Registry, Repository};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProjectSummary {
+    pub id: String,
+    pub project: String,
+    /// Whether its folder is still there.
+    pub exists: bool,
+    pub current: bool,
+    pub sessions: u64,
+}
+
+/// A working directory that is gone, and that nothing ties to a project.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnplacedDirectory {
+    pub directory: String,
+    pub sessions: u64,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProjectList {
+    pub projects: Vec<ProjectSummary>,
+    pub unplaced: Vec<UnplacedDirectory>,
+    pub pending: u64,
+    pub notices: Vec<String>,
+}
+
+/// Archives what agents wrote since the last time, unless it is excluded. Transcripts under `prefer` go first.
+pub(crate) fn import_new(
+    archive: &mut Archive,
+    places: &Places,
+    registry: &Registry,
+    prefer: &Path,
+    budget: Option<Duration>,
+    progress: &dyn Progress,
+) -> Result<ImportReport> {
+    let exclusion = Exclusion::load(places, registry)?;
+    let excluded = |directory: &str, remote: Option<&str>| exclusion.covers(directory, remote);
+    let report = archive.import(places, &ImportOptions { budget, prefer, excluded: &excluded }, progress)?;
+    archive.relocate(&registry.reused_paths()?)?;
+    Ok(report)
+}
+
+/// The archive knows each session's working directory, and the registry knows each directory's project.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement<'a> {
+    pub places: &'a Places,
+    pub registry: &'a Registry,
+    pub archive: &'a Archive,
+}
+
+impl Placement<'_> {
+    /// The sessions of `project`, newest first.
+    pub(crate) fn sessions(self, project: &Project) -> Result<Vec<Session>> {
+        let mut sessions = self.archive.sessions(&self.directories(project)?)?;
+        // A hook reads before any import has filed them with the repository that had this path.
+        for reused in self.registry.reused_paths()? {
+            let earlier = self.archive.sessions_before(&reused)?;
+            sessions.retain(|session| earlier.iter().all(|(id, _)| *id != session.id));
+        }
+        Ok(sessions)
+    }
+
+    /// The working directories whose sessions belong to `project`.
+    pub(crate) fn directories(self, project: &Project) -> Result<Vec<String>> {
+        self.without_excluded(self.own_directories(project)?)
+    }
+
+    /// The same, and also those that were excluded after being archived.
+    pub(crate) fn own_directories(self, project: &Project) -> Result<Vec<Directory>> {
+        let shared = self.registry.shared_directories(project)?;
+        let mut own = Vec::new();
+        for (directory, owner) in self.owners()? {
+            if owner.as_ref() == Some(&project.id) || shared.contains(&directory.path) {
+                own.push(directory);
+            }
+        }
+        Ok(own)
+    }
+
+    /// The paths of those of `directories` that are not excluded.
+    pub(crate) fn without_excluded(self, directories: Vec<Directory>) -> Result<Vec<String>> {
+        let exclusion = Exclusion::load(self.places, self.registry)?;
+        let shown = directories.into_iter().filter(|it| !exclusion.covers(&it.path, it.remote.as_deref()));
+        Ok(shown.map(|directory| directory.path).collect())
+    }
+
+    /// The number of sessions, in all projects, that were archived before they were excluded.
+    pub(crate) fn excluded_sessions(self) -> Result<u64> {
+        let exclusion = Exclusion::load(self.places, self.registry)?;
+        let is_excluded = |it: &&Directory| exclusion.covers(&it.path, it.remote.as_deref());
+        Ok(self.archive.directories()?.iter().filter(is_excluded).map(|directory| directory.sessions).sum())
+    }
+
+    /// Each working directory with the id of its project. This registers the projects that are not known yet.
+    pub(crate) fn owners(self) -> Result<Vec<(Directory, Option<String>)>> {
+        let with_owner = |it: Directory| self.registry.place(&it.path, it.remote.as_deref()).map(|owner| (it, owner));
+        self.archive.directories()?.into_iter().map(with_owner).collect()
+    }
+
+    pub(crate) fn other_projects(self, current: &Project) -> Result<Vec<Project>> {
+        self.owners()?;
+        Ok(self.registry.projects()?.into_iter().filter(|project| project.id != current.id).collect())
+    }
+
+    /// Every known project, and the directories that have none.
+    pub(crate) fn summarise(self, current: &Project) -> Result<(Vec<ProjectSummary>, Vec<UnplacedDirectory>)> {
+        let mut sessions = HashMap::new();
+        let mut unplaced = Vec::new();
+        for (directory, owner) in self.owners()? {
+            match owner {
+                Some(project) => *sessions.entry(project).or_default() += directory.sessions,
+                None => unplaced.push(UnplacedDirectory { directory: directory.path, sessions: directory.sessions }),
+            }
+        }
+        let projects = self.registry.projects()?.into_iter().map(|project| ProjectSummary {
+            project: project.root.to_string_lossy().into_owned(),
+            exists: project.root.is_dir(),
+            current: project.id == current.id,
+            sessions: sessions.get(&project.id).copied().unwrap_or_default(),
+            id: project.id,
+        });
+        Ok((projects.collect(), unplaced))
+    }
+
+    /// Gives `project` the directories that `glob` names, and returns those that it has gained.
+    pub(crate) fn link(self, glob: &str, project: &Project) -> Result<Vec<UnplacedDirectory>> {
+        let before = self.own_directories(project)?;
+        let pattern = self.places.expand_home(glob);
+        match dunce::canonicalize(project.working_dir.join(&pattern)) {
+            Ok(folder) if Repository::around(&folder).is_none_or(|it| it.root != project.root) => {
+                self.registry.share_sessions(&folder, project)?;
+            }
+            _ => self.registry.link(&pattern.to_string_lossy(), project)?,
+        }
+        let gained = self.own_directories(project)?.into_iter().filter(|directory| !before.contains(directory));
+        Ok(gained.map(|it| UnplacedDirectory { directory: it.path, sessions: it.sessions }).collect())
+    }
+}
