@@ -104,8 +104,11 @@ fn without_watches_it_polls_and_quiet_ticks_leave_a_project_alone() {
 /// The daemon's clock stands before the gates open, so any dream would be a server's.
 #[test]
 fn servers_do_not_dream_while_a_daemon_lives() {
-    let ((world, before), (control, _)) = (due(false), due(false));
+    let (world, _) = due(false);
+    let (control, _) = due(false);
     let mut daemon = running(&world.when("2027-01-15T13:00:00Z"));
+    // By now the daemon has logged the note that cites a deleted file.
+    let before = Tree::of(world.memory());
     let _servers = [world.serve(&[]), control.serve(&[])];
     let has_dreamt = |world: &World| world.json(&["dream", "status"])["status"] == "applied";
     eventually("the server that started later dreams", || has_dreamt(&control));
