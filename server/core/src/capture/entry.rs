@@ -64,7 +64,8 @@ impl<'a> Entry<'a> {
         else {
             return false;
         };
-        (self.title, self.outcome) = (clip(&one_line(title), TITLE_CHARS), clip(&one_line(outcome), OUTCOME_CHARS));
+        self.title = clip(&one_line(title), TITLE_CHARS);
+        self.outcome = clip(&one_line(outcome), OUTCOME_CHARS);
         true
     }
 
@@ -80,7 +81,8 @@ impl<'a> Entry<'a> {
     }
 
     fn text(&self) -> String {
-        let (session, exchange) = (self.session, self.exchange);
+        let session = self.session;
+        let exchange = self.exchange;
         let branch = session.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
         let facts = [
             ("Asked", clip(&one_line(&exchange.asked), ASKED_CHARS)),

@@ -62,7 +62,8 @@ impl Exchange {
 
     fn add(&mut self, place: u32, turn: &Turn) {
         self.turns.numbers = *self.turns.numbers.start()..=place;
-        (self.ended, self.is_answered) = (turn.time, turn.speaker == Speaker::Assistant);
+        self.ended = turn.time;
+        self.is_answered = turn.speaker == Speaker::Assistant;
         self.activity.add(turn);
         let text = || head(&turn.text, MESSAGE_CHARS);
         match turn.speaker {

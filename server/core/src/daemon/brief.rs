@@ -23,7 +23,8 @@ pub(super) fn write_if_due<'a>(
     settings: &DaemonSettings,
     projects: impl Iterator<Item = &'a WatchedProject>,
 ) -> Result<()> {
-    let (today, hour) = (shared.clock.today(), shared.clock.now().with_timezone(&Local).hour());
+    let today = shared.clock.today();
+    let hour = shared.clock.now().with_timezone(&Local).hour();
     if settings.brief_dir.is_empty() || hour < settings.brief_hour.min(23).into() {
         return Ok(());
     }

@@ -49,7 +49,8 @@ impl WatchedProject {
         let refusal = std::mem::take(&mut self.dreaming).refusal;
         self.dreaming.reason = "its dreams cannot be looked at".to_owned();
         let mut waits = refusal.transpose()?;
-        let (mut state, mut outlook) = (self.memory.dream_status(progress)?, DreamOutlook::of(&self.memory)?);
+        let mut state = self.memory.dream_status(progress)?;
+        let mut outlook = DreamOutlook::of(&self.memory)?;
         // Asked before a dream as well, since that may be held too.
         self.tell_if_held(shared, outlook.held.as_ref())?;
         if !state.gates.due {
@@ -59,10 +60,12 @@ impl WatchedProject {
         } else if !outlook.is_slow {
             let report = self.memory.dream_in_background(progress)?;
             waits = self.log_dream(shared, report)?;
-            (state, outlook) = (self.memory.dream_status(progress)?, DreamOutlook::of(&self.memory)?);
+            state = self.memory.dream_status(progress)?;
+            outlook = DreamOutlook::of(&self.memory)?;
             self.tell_if_held(shared, outlook.held.as_ref())?;
         } else if is_active {
-            let (title, body) = ("Put off a dream".to_owned(), "It is due, and a conversation is going on.".to_owned());
+            let title = "Put off a dream".to_owned();
+            let body = "It is due, and a conversation is going on.".to_owned();
             self.write_down(&Event { key: format!("put off {}", state.gates.since), title, body })?;
             waits = Some("a conversation is active".to_owned());
         } else if shared.dreaming.is_free() {
@@ -70,7 +73,8 @@ impl WatchedProject {
             self.dreaming.job = Some(shared.dreaming.start(move |stop| memory.dream_in_background(stop)));
             return Ok(());
         } else {
-            (self.dreaming.is_queued, waits) = (true, Some("another project's dream is running".to_owned()));
+            self.dreaming.is_queued = true;
+            waits = Some("another project's dream is running".to_owned());
         }
         let gates = &state.gates;
         self.dreaming.reason = match waits {
@@ -118,7 +122,8 @@ impl WatchedProject {
 
 /// `None` where no dream took place.
 fn event_of(report: &DreamReport) -> Option<Event> {
-    let (id, changes) = (report.id.clone()?, counted(report.changes.len(), "change"));
+    let id = report.id.clone()?;
+    let changes = counted(report.changes.len(), "change");
     let title = match report.status {
         Status::Applied => format!("Dream {id} applied {changes}"),
         Status::Unchanged => format!("Dream {id} changed nothing"),

@@ -54,7 +54,8 @@ impl JobSlot {
         work: impl FnOnce(&dyn Progress) -> Result<T> + Send + 'static,
     ) -> Job<T> {
         let ((sender, outcome), stop) = (mpsc::channel(), Arc::new(Stop::default()));
-        let (waker, progress) = (self.waker.clone(), stop.clone());
+        let waker = self.waker.clone();
+        let progress = stop.clone();
         let thread = std::thread::spawn(move || {
             let _ = (sender.send(uncrashed(|| work(&*progress))), waker.try_send(()));
         });

@@ -50,7 +50,8 @@ pub(super) fn put_before(watched: &WatchedProject, shared: &Shared, event: &Even
 
 /// Asks about the events that have gathered. After a failure they stay, and are asked about after the next rest.
 pub(super) fn consult(watched: &mut WatchedProject, shared: &Shared) -> Result<()> {
-    let (name, now) = (watched.settings.daemon.model.clone(), shared.clock.now());
+    let name = watched.settings.daemon.model.clone();
+    let now = shared.clock.now();
     let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&watched.project.id, JUDGE)? };
     let Some(mut docket) = docket.filter(|docket| !docket.events.is_empty()) else { return Ok(()) };
     if !shared.judging.is_free() || docket.asked.is_some_and(|asked| is_waiting(asked, REST, now)) {
@@ -59,7 +60,8 @@ pub(super) fn consult(watched: &mut WatchedProject, shared: &Shared) -> Result<(
     docket.asked = Some(now);
     shared.store.set(&watched.project.id, JUDGE, &docket)?;
     let prompt = format!("# Already told\n{}\n\n# Events\n{}", docket.told.join("\n"), docket.events.join("\n\n"));
-    let (places, settings) = (shared.places.clone(), watched.settings.clone());
+    let places = shared.places.clone();
+    let settings = watched.settings.clone();
     watched.question = Some(shared.judging.start(move |stop| {
         let reply = model::complete(&places, &settings, &name, "daemon", INSTRUCTIONS, &prompt, now, stop)?;
         Ok(Answer { model: name, events: docket.events, reply })

@@ -62,7 +62,8 @@ impl DaemonStatus {
     /// The status of the running daemon, or what the last one left.
     pub fn read(places: &Places) -> Self {
         let bytes = std::fs::read(status_file(places)).unwrap_or_default();
-        let (status, running) = (serde_json::from_slice::<Self>(&bytes).unwrap_or_default(), is_alive(places));
+        let status = serde_json::from_slice::<Self>(&bytes).unwrap_or_default();
+        let running = is_alive(places);
         Self { running, pid: status.pid.filter(|_| running), ..status }
     }
 

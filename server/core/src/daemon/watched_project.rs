@@ -132,7 +132,8 @@ impl WatchedProject {
         let settings = Some(disk::stamp([super::settings_file(&shared.places)]));
         if std::mem::replace(&mut self.settings_seen, settings) != settings {
             self.step("settings", |watched| watched.memory.settings().map(|settings| watched.settings = settings));
-            (self.look_again, self.poll_again) = (Instant::now(), Instant::now());
+            self.look_again = Instant::now();
+            self.poll_again = Instant::now();
             // The channel or the model that failed may be the very thing that was changed.
             self.problems.retain(|step, _| !["notices", "model"].contains(step));
         }
@@ -151,7 +152,8 @@ impl WatchedProject {
     /// Takes up the jobs that have ended, and cancels those of a project that is now left alone.
     pub(super) fn collect(&mut self, shared: &Shared) {
         if self.why_left_alone().is_some() {
-            (self.dreaming.job, self.question) = (None, None);
+            self.dreaming.job = None;
+            self.question = None;
         }
         if let Some(report) = job::collect(&mut self.dreaming.job) {
             self.end_slow_dream(shared, report);
@@ -221,14 +223,16 @@ impl WatchedProject {
     }
 
     fn open(&mut self, shared: &Shared, conversations: Conversations, budget: Duration, progress: &dyn Progress) {
-        let (now, before) = (shared.clock.now(), self.seen.map(|(seen, _)| seen));
+        let now = shared.clock.now();
+        let before = self.seen.map(|(seen, _)| seen);
         let is_changed = before.is_some_and(|it| (it.files, it.conversations) != (self.files.stamp(), conversations));
         // A conversation's last exchange is logged, and a dream that was put off runs, once it has been quiet.
         let pauses = [capture::QUIET_AFTER_REPLY, super::ACTIVE, capture::QUIET_AFTER_WORK];
         let moments = pauses
             .into_iter()
             .filter_map(|pause| conversations.latest?.checked_add_signed(pause + TimeDelta::seconds(1)));
-        (self.wake_at, self.look_again) = (moments.filter(|time| *time > now).min(), Instant::now() + ROUND);
+        self.wake_at = moments.filter(|time| *time > now).min();
+        self.look_again = Instant::now() + ROUND;
 
         self.index(shared, conversations, budget, progress);
         let logged = self.done.len();

@@ -13,7 +13,8 @@ pub(super) struct Sizes {
 
 /// Ranges that hold all of `text` but the white space between them.
 pub(super) fn split(text: &str, sizes: Sizes) -> Vec<Range<usize>> {
-    let (mut ranges, mut start) = (Vec::new(), 0);
+    let mut ranges = Vec::new();
+    let mut start = 0;
     let is_whole = text.len() <= sizes.most;
     while let Some(first) = text[start..].find(|c: char| !c.is_whitespace()) {
         // A passage that starts a line keeps its indentation.

@@ -27,7 +27,8 @@ pub(crate) fn update_sessions(
     progress: &dyn Progress,
 ) -> Result<(Snapshot, u64)> {
     let wanted: HashSet<u64> = sessions.iter().map(|session| key(&session.id)).collect();
-    let (mut is_first_batch, mut committed) = (true, None);
+    let mut is_first_batch = true;
+    let mut committed = None;
     loop {
         let snapshot = committed.take().unwrap_or_else(|| store.snapshot());
         let behind =
@@ -75,7 +76,8 @@ fn add_session(writer: &mut Writer, archive: &Archive, session: &Session, first:
     if first == 0 {
         writer.remove(key(&session.id))?;
     }
-    let (mut next, mut outcome) = (session.next_number, Ok(()));
+    let mut next = session.next_number;
+    let mut outcome = Ok(());
     archive.read_turns(session, first..session.next_number, &mut |turn| {
         outcome = add_turn(writer, session, &turn);
         *room = if writer.is_full() { 0 } else { room.saturating_sub(turn.text.len() + 200) };

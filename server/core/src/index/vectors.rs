@@ -140,7 +140,8 @@ impl Vectors {
     /// Adds vectors, under the lock.
     pub(crate) fn add(&mut self, _lock: &Lock, vectors: &[(u64, Vec<f32>)]) -> Result<()> {
         let Some((_, first)) = vectors.first() else { return Ok(()) };
-        let (mut keys, mut data) = (Vec::new(), Vec::new());
+        let mut keys = Vec::new();
+        let mut data = Vec::new();
         for (key, vector) in vectors {
             self.check_length(vector.len())?;
             let (values, scale) = vector::quantize(vector);
@@ -169,7 +170,8 @@ impl Vectors {
             let busy = || Error::new(ErrorKind::Busy, "another process keeps the vectors locked").hint("try again");
             let _lock = vectors.lock(Duration::from_secs(120))?.ok_or_else(busy)?;
             let mut wanted = super::Store::meanings_in_use(places);
-            let (mut keys, mut data) = ([*MAGIC, (vectors.dimensions as u32).to_le_bytes()].concat(), Vec::new());
+            let mut keys = [*MAGIC, (vectors.dimensions as u32).to_le_bytes()].concat();
+            let mut data = Vec::new();
             if let Some((old_keys, old_data)) = &vectors.files {
                 let records = old_data.chunks_exact(vectors.dimensions + EXTRA_BYTES).take(vectors.count);
                 for (row, record) in (0..).zip(records) {
@@ -219,7 +221,8 @@ impl Vectors {
         self.stamp = stamp(&self.dir);
         // SAFETY: dreamkeep never shortens these files, and every record is checked before it is used.
         let map = |name: &str| unsafe { Mmap::map(&File::open(self.dir.join(name)).ok()?) }.ok();
-        let (keys, data) = (map("keys")?, map("data")?);
+        let keys = map("keys")?;
+        let data = map("data")?;
         let dimensions = u32::from_le_bytes(*keys.strip_prefix(MAGIC)?.first_chunk()?) as usize;
         let listed = (keys.len() - HEADER_BYTES) / KEY_BYTES;
         let count = listed.min(data.len() / (dimensions + EXTRA_BYTES));
@@ -235,7 +238,9 @@ impl Vectors {
             let key = key_of(&row);
             self.rows.entry(key, |other| key_of(other) == key, key_of).insert(row);
         }
-        (self.dimensions, self.count, self.files) = (dimensions, count, Some((keys, data)));
+        self.dimensions = dimensions;
+        self.count = count;
+        self.files = Some((keys, data));
         // Where no record is right the header is not, and its dimensions would refuse the model for ever.
         let (keys, _) = self.files.as_ref()?;
         (0..count as u32).find_map(|row| self.record(row, key_at(keys, row))).map(drop)
@@ -296,7 +301,8 @@ mod tests {
     fn kept_vectors_are_not_used_once_their_files_have_changed() {
         let home = tempfile::tempdir().unwrap();
         let places = Places::under(home.path());
-        let (mut writer, open) = (Vectors::open(&places, "model"), || Vectors::open(&places, "model"));
+        let mut writer = Vectors::open(&places, "model");
+        let open = || Vectors::open(&places, "model");
         add_all(&mut writer, 1..4);
         open().keep();
         add_all(&mut writer, 4..6);

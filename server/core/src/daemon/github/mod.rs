@@ -45,8 +45,10 @@ pub(super) fn follow(watched: &mut WatchedProject, shared: &Shared, progress: &d
     let base = http::parse_url(&settings.api_url).ok_or_else(|| {
         Error::invalid("the setting `github.api_url` is not an HTTP address").hint("mend it, or unset it")
     })?;
-    let (repository, token) = (repository(watched, &base)?, token(settings, &base)?);
-    let (id, mark) = (watched.project.id.clone(), format!("github {repository}"));
+    let repository = repository(watched, &base)?;
+    let token = token(settings, &base)?;
+    let id = watched.project.id.clone();
+    let mark = format!("github {repository}");
     let mut following: Following = shared.store.get(&id, &mark)?.unwrap_or_default();
     let known: Pages = shared.store.get(&id, GITHUB_PAGES)?.unwrap_or_default();
     let mut api = Api::new(base, token, &known, shared, progress)?;

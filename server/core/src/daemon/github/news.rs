@@ -66,8 +66,8 @@ fn checks(api: &mut Api, repository: &str, commit: &str) -> Result<Option<News>>
     let failed = checks.iter().filter(|check| !PASSING.contains(&check.state.as_str()));
     let mut failed: Vec<String> = failed.map(|check| format!("{}: {}", check.name, check.state)).collect();
     failed.sort();
-    let (what, quotation) =
-        (if failed.is_empty() { "passed its checks" } else { "failed its checks" }, failed.join("\n"));
+    let what = if failed.is_empty() { "passed its checks" } else { "failed its checks" };
+    let quotation = failed.join("\n");
     Ok(Some(News {
         key: format!("checks {commit} {}", crate::base::digest::revision(quotation.as_bytes())),
         what,

@@ -65,7 +65,9 @@ impl Builder {
 
     /// The builder must not be full.
     pub(super) fn add(&mut self, item: &Indexed, owner: u64) -> Result<()> {
-        let (passage, doc, before) = (item.passage, self.len() as u64, self.occurrences());
+        let passage = item.passage;
+        let doc = self.len() as u64;
+        let before = self.occurrences();
         let mut length = 0;
         for (field, text) in [
             (Field::Body, item.body),
@@ -136,7 +138,9 @@ impl Builder {
     /// Writes what was gathered as a segment in `folder`, and starts afresh.
     pub(super) fn finish(&mut self) -> (Listed, Vec<u8>) {
         self.occurrences.sort_unstable();
-        let (mut terms, mut postings, mut posting_ends) = (Vec::new(), Vec::new(), Vec::new());
+        let mut terms = Vec::new();
+        let mut postings = Vec::new();
+        let mut posting_ends = Vec::new();
         for of_term in self.occurrences.chunk_by(|a, b| a >> DOC_BITS == b >> DOC_BITS) {
             let mut previous = 0;
             for in_doc in of_term.chunk_by(|a, b| a == b) {
@@ -152,7 +156,9 @@ impl Builder {
         let Documents { owner, entry, part, meaning, time, length, class, passages, passage_ends } =
             &std::mem::take(&mut self.documents);
         let columns = Columns { owner, entry, part, meaning, time, length, class };
-        let (terms, postings, posting_ends) = (&terms, &postings, &posting_ends);
+        let terms = &terms;
+        let postings = &postings;
+        let posting_ends = &posting_ends;
         Parts { columns, terms, posting_ends, postings, passage_ends, passages }.pack(occurrences)
     }
 }

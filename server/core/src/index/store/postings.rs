@@ -98,7 +98,8 @@ mod tests {
     #[test]
     fn a_term_is_found_however_the_hashes_are_spread() {
         let even = (0..3000).map(|number| Term::new(Field::Body, &number.to_string()).0 & !1);
-        let (low, high) = ((1..3000).map(|number| 2 * number), (1..3000).map(|number| (1 << 48) - 2 * number));
+        let low = (1..3000).map(|number| 2 * number);
+        let high = (1..3000).map(|number| (1 << 48) - 2 * number);
         for mut sorted in [even.collect(), low.collect(), high.collect(), vec![6]] {
             sorted.sort_unstable();
             for (place, &hash) in sorted.iter().enumerate() {

@@ -82,10 +82,17 @@ impl<'a> Parts<'a> {
         }
         let bytes = &mut bytes;
         let [documents, terms, posting_bytes, passage_bytes] = listed.sizes;
-        let (hashes, owner, entry) = (take(bytes, terms)?, take(bytes, documents)?, take(bytes, documents)?);
-        let (meaning, time, part) = (take(bytes, documents)?, take(bytes, documents)?, take(bytes, documents)?);
-        let (posting_ends, passage_ends) = (take(bytes, terms)?, take(bytes, documents)?);
-        let (length, class, postings) = (take(bytes, documents)?, take(bytes, documents)?, take(bytes, posting_bytes)?);
+        let hashes = take(bytes, terms)?;
+        let owner = take(bytes, documents)?;
+        let entry = take(bytes, documents)?;
+        let meaning = take(bytes, documents)?;
+        let time = take(bytes, documents)?;
+        let part = take(bytes, documents)?;
+        let posting_ends = take(bytes, terms)?;
+        let passage_ends = take(bytes, documents)?;
+        let length = take(bytes, documents)?;
+        let class = take(bytes, documents)?;
+        let postings = take(bytes, posting_bytes)?;
         let columns = Columns { owner, entry, part, meaning, time, length, class };
         let passages = take(bytes, passage_bytes)?;
         bytes.is_empty().then_some(Self { columns, terms: hashes, posting_ends, postings, passage_ends, passages })

@@ -90,7 +90,8 @@ fn damage_is_noticed_by_its_date_and_without_one_causes_no_panic_and_is_not_merg
     put(&mut writer, "a.md", &["1 2 2".into(), format!("2{}", " ".repeat(70_000))]);
     writer.commit().unwrap();
     let path = store.dir.join(store.open().unwrap().segments[0].listed.file_name());
-    let (whole, written) = (std::fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+    let whole = std::fs::read(&path).unwrap();
+    let written = path.metadata().unwrap().modified().unwrap();
     let replace = |bytes: &[u8], date| {
         std::fs::write(&path, bytes).unwrap();
         std::fs::File::options().write(true).open(&path).unwrap().set_modified(date).unwrap();
