@@ -34,6 +34,7 @@
 
 mod agents;
 mod base;
+mod browse;
 mod capture;
 mod compact;
 mod context;

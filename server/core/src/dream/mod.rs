@@ -19,6 +19,7 @@ mod line_days;
 mod literals;
 mod marks;
 mod model_pipeline;
+mod news;
 mod plan;
 pub mod prompts;
 mod proposal;

@@ -3,24 +3,22 @@
 use std::ops::ControlFlow;
 
 use super::Visit;
-use super::conversation::anchored;
-use super::expand::{split_part, unknown};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::progress::Unwatched;
 use crate::base::text;
 use crate::dream::inspect;
 use crate::dream::{Record, Voice};
 use crate::index::Source;
-use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan};
-use crate::sessions::{self, Archive, Session, Speaker, TurnKind};
+use crate::notes::{self, Anchor, Document, FileKind, Note, TurnSpan, split_part};
+use crate::sessions::{self, Archive, Session, Speaker, TurnKind, anchored};
 
 impl Visit<'_> {
     /// A turn, a note or a project file, or the entries of a log.
     pub(super) fn records(&self, archive: &Archive, source: &str) -> Result<Vec<Record>> {
         let id = split_part(source).0;
         if let Some((session, turn)) = sessions::parse_id(id) {
-            let session = archive.session(session)?.ok_or_else(|| unknown(source))?;
-            if !self.may_see(archive, &session)? {
+            let session = archive.session(session)?.ok_or_else(|| Error::unknown_id(source))?;
+            if !self.directories(archive)?.contains(&session.directory) {
                 return Err(Error::refused(format!("`{source}` is from another project")).hint("leave it"));
             }
             return turn_record(archive, &session, turn, source).map(|record| vec![record]);
@@ -69,7 +67,8 @@ impl Visit<'_> {
             Some(Source::Note) => {
                 return Ok(vec![whole(
                     Voice::Note,
-                    self.origin(archive, &note, text, &Unwatched)?.and_then(first_turn),
+                    sessions::origin(archive, &self.directories(archive)?, &note, text, &Unwatched)?
+                        .and_then(first_turn),
                 )]);
             }
             Some(Source::Team) => return Ok(vec![whole(Voice::Outside, None)]),
@@ -118,7 +117,7 @@ fn turn_record(archive: &Archive, session: &Session, number: Option<u32>, source
         found = Some(turn);
         ControlFlow::Break(())
     })?;
-    let turn = found.ok_or_else(|| unknown(source))?;
+    let turn = found.ok_or_else(|| Error::unknown_id(source))?;
     if turn.kind == TurnKind::NoteWrite {
         return Err(
             Error::refused(format!("`{source}` only saves a note")).hint("quote the note, or what the user said")

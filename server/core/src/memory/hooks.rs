@@ -28,11 +28,7 @@ impl Memory {
             files: &|| visit.markdown_files(),
             retracted: &|| visit.retracted(),
             team_section: &|room| visit.team_section(room),
-            held_dream: &|| {
-                visit.context.notices.log();
-                visit.note_held_dream().map(|()| visit.context.notices.take())
-            },
-            dream_news: &|| visit.dream_news(false),
+            dreams: &visit.dreams,
         };
         recaller.recall(occasion).inspect(|_| visit.context.notices.log())
     }

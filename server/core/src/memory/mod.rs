@@ -7,19 +7,15 @@ mod activity;
 mod browse;
 mod compact;
 mod compose;
-mod conversation;
 mod dreaming;
 mod evidence;
-mod expand;
 mod export;
 mod fallback;
-mod grep;
 mod guests;
 mod hooks;
 mod import;
 mod milvus;
 mod operations;
-mod overview;
 mod pin;
 mod projects;
 mod purge;
@@ -31,7 +27,6 @@ mod share;
 mod shorthands;
 mod status;
 mod team;
-mod transcript;
 mod unimport;
 mod visit;
 mod write;
@@ -40,16 +35,21 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use crate::base::config::Mode;
+pub use crate::browse::{
+    Depth, Expand, Expansion, IndexPage, NoteCard, NoteCards, NoteDetails, NoteSummary, RecentSession,
+};
 pub use crate::compact::Pruned;
 pub use crate::daemon::BackgroundRound;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
 pub use crate::index::Embedding;
 pub use crate::index::is_worth_watching;
-pub use crate::notes::{INDEX_BYTES, INDEX_LINES};
+pub use crate::notes::{INDEX_BYTES, INDEX_LINES, IndexEntry};
 pub use crate::purge::{PurgePlan, Purged, PurgedSession, Unreached};
 pub use crate::search::{Hit, Hits, Scope, Search};
 pub use crate::sessions::groups::TranscriptGroup;
 pub use crate::sessions::placement::{ProjectList, ProjectSummary, UnplacedDirectory};
+pub use crate::sessions::transcript::{SessionSummary, Transcript, TranscriptTurn};
+pub use crate::sessions::{Grep, GrepMatch as Match, Matches};
 pub use crate::status::DiskUse;
 pub use crate::status::Health;
 pub use crate::status::Status;
@@ -58,23 +58,17 @@ pub use crate::team::{Grant, Leak, Synced};
 pub use crate::transfer::export::Tally;
 pub use crate::transfer::merge::Conflict;
 pub use activity::{ActiveDay, Activity, OperationDiff};
-pub use browse::{NoteCard, NoteCards, NoteDetails};
 pub use compact::{Compact, Compaction, Digest};
-pub use expand::{Depth, Expand, Expansion};
 pub use export::Exported;
-pub use grep::{Grep, Match, Matches};
 pub use import::Imported;
 pub use milvus::TeamExport;
 pub use operations::Operations;
-pub use overview::{IndexEntry, IndexPage, NoteSummary, RecentSession};
 pub use purge::Purge;
 pub use share::{Shared, TeamCheck};
-pub use transcript::{SessionSummary, Transcript, TranscriptTurn};
 pub use write::{NewNote, Saved};
 
 use crate::base::clock::Clock;
 use crate::base::error::Result;
-use crate::base::limits::checked_limit;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::project::{Project, Registry};
@@ -196,9 +190,4 @@ impl Memory {
             ..self.clone()
         }
     }
-}
-
-fn bad_cursor(cursor: &str) -> crate::Error {
-    crate::Error::invalid(format!("`{cursor}` is not a cursor for this"))
-        .hint("pass the cursor exactly as the last result gave it, or leave it out")
 }

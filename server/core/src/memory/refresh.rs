@@ -11,6 +11,7 @@ use crate::capture::{Cause, Logger};
 use crate::index::{self, Corpus, Effort, EmbeddingOutcome, Indexer, Indexes, MarkdownFile, NoteRecorder};
 use crate::notes::Document;
 use crate::sessions::{self, Agent, Archive};
+use crate::team;
 
 /// How long a read may spend on importing, and again on indexing, before it leaves the rest pending.
 pub(super) const BRIEFLY: Option<Duration> = Some(Duration::from_millis(1500));
@@ -60,7 +61,7 @@ impl Memory {
     /// The folders in which a change matters, each with whether its subfolders do too.
     pub fn watched_folders(&self) -> Result<Vec<(PathBuf, bool)>> {
         let visit = Visit::reading(self)?;
-        visit.sources().watched_folders(visit.context.project.checkout.join(crate::team::FOLDER))
+        visit.sources().watched_folders(visit.context.project.checkout.join(team::FOLDER))
     }
 }
 
@@ -70,7 +71,9 @@ impl Visit<'_> {
         if !self.context.caller.sees_sessions {
             return Archive::empty();
         }
-        self.without_personal_sessions(Archive::open(self.context.places)?, progress)
+        let archive = Archive::open(self.context.places)?;
+        team::hide_personal_sessions(&self.context, &self.registry, &archive, progress)?;
+        Ok(archive)
     }
 
     /// The same after archiving what agents wrote since, and the number of transcripts still to read.
@@ -86,13 +89,14 @@ impl Visit<'_> {
         let report = sessions::import_new(&mut archive, places, &self.registry, &project.root, budget, progress)?;
         // They name transcripts of any project.
         notices.add(report.warnings.into_iter().filter(|_| caller.guest.is_none()));
-        Ok((self.without_personal_sessions(archive, progress)?, report.pending))
+        team::hide_personal_sessions(&self.context, &self.registry, &archive, progress)?;
+        Ok((archive, report.pending))
     }
 
     /// The Markdown that the caller may search.
     pub(crate) fn markdown_files(&self) -> Result<Vec<MarkdownFile>> {
         let mut files = self.sources().markdown_files(self.team_files())?;
-        self.keep_readable(&mut files)?;
+        team::keep_readable(&self.context, &self.registry, &mut files)?;
         Ok(files)
     }
 

@@ -1,13 +1,12 @@
 //! Marks the turns that a forgotten note came from.
 
 use super::Visit;
-use super::conversation::{anchored, exchange};
 use super::refresh::BRIEFLY;
 use crate::base::error::Result;
 use crate::base::progress::Unwatched;
 use crate::dream::Retracted;
 use crate::notes::{self, MemoryDir, Note};
-use crate::sessions;
+use crate::sessions::{self, anchored, exchange};
 
 impl Visit<'_> {
     /// The sources of the notes that were forgotten and not restored. It only reads, so a hook may ask.
@@ -18,7 +17,8 @@ impl Visit<'_> {
     /// Records the sources of `note`, which `operation` will forget: each whole exchange, since the prompt states the fact.
     pub(super) fn retract(&self, memory_dir: &MemoryDir, operation: &str, note: &Note, text: &str) -> Result<()> {
         let (archive, _) = self.import(BRIEFLY, &Unwatched)?;
-        let mut origins = Vec::from_iter(self.origin(&archive, note, text, &Unwatched)?);
+        let mut origins =
+            Vec::from_iter(sessions::origin(&archive, &self.directories(&archive)?, note, text, &Unwatched)?);
         for entry in notes::entries(text, note.body_start) {
             origins.extend(anchored(&archive, &text[entry.span])?);
         }

@@ -3,8 +3,8 @@
 use super::Visit;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
-use crate::drift::{Checker, Drift, Timeout};
-use crate::index::{Indexer, Indexes, MarkdownFile, Models, Snapshot, Store};
+use crate::drift::Checker;
+use crate::index::Models;
 use crate::notes::MemoryDir;
 use crate::project::Exclusion;
 use crate::sessions::{Archive, Directory};
@@ -14,34 +14,12 @@ impl Visit<'_> {
         self.project_notes().record_written(&memory_dir.label(path));
     }
 
-    pub(super) fn record_seen(&self, labels: &[String]) {
-        self.project_notes().record_seen(labels);
-    }
-
     pub(super) fn thorough_checker(&self) -> Result<Checker> {
         self.project_notes().thorough_checker()
     }
 
-    pub(super) fn drift_test(&self, timeout: Timeout) -> impl Fn(&str) -> Drift {
-        self.project_notes().drift_test(timeout)
-    }
-
     pub(super) fn models(&self) -> Result<Models<'_>> {
         Models::new(self.places, &self.settings.embedding)
-    }
-
-    pub(super) fn stores(&self) -> Indexes {
-        Indexes::of(&self.context)
-    }
-
-    pub(super) fn index_markdown(
-        &self,
-        store: &Store,
-        files: &[MarkdownFile],
-        progress: &dyn Progress,
-    ) -> Result<Snapshot> {
-        Indexer { context: &self.context, registry: &self.registry, files: files.to_vec(), recorder: self }
-            .update_markdown(store, progress)
     }
 
     pub(super) fn exclusion(&self) -> Result<Exclusion<'_>> {
@@ -50,10 +28,6 @@ impl Visit<'_> {
 
     pub(super) fn directories(&self, archive: &Archive) -> Result<Vec<String>> {
         self.placement(archive).directories(self.project)
-    }
-
-    pub(super) fn without_excluded(&self, directories: Vec<Directory>) -> Result<Vec<String>> {
-        self.placement(&Archive::empty()?).without_excluded(directories)
     }
 
     pub(super) fn status(

@@ -123,7 +123,7 @@ impl Memory {
     /// Retires the note that `id` names or is part of. `force` is a person's word that a pinned one may go.
     pub fn forget(&self, id: &str, force: bool) -> Result<Saved> {
         let visit = Visit::writing(self)?;
-        if sessions::parse_id(super::expand::split_part(id).0).is_some() {
+        if sessions::parse_id(crate::notes::split_part(id).0).is_some() {
             return Err(Error::refused(format!("`{id}` is part of a conversation, and only notes can be forgotten"))
                 .hint("to correct it, save a note that supersedes it; a person can erase it with `dreamkeep forget ID --purge`"));
         }
@@ -187,11 +187,11 @@ impl Visit<'_> {
 
     /// How a note names what it supersedes: a note by its path, anything else by its entry's or turn's id.
     fn superseded(&self, id: &str) -> Result<String> {
-        let entry = super::expand::split_part(id).0;
+        let entry = crate::notes::split_part(id).0;
         if let Some((session, turn)) = sessions::parse_id(entry) {
             let session = Archive::open(&self.memory.places)?.session(session)?;
             let is_known = session.is_some_and(|session| turn.is_none_or(|turn| turn < session.next_number));
-            return if is_known { Ok(entry.to_owned()) } else { Err(super::expand::unknown(id)) };
+            return if is_known { Ok(entry.to_owned()) } else { Err(Error::unknown_id(id)) };
         }
         let target = self.find(id, &Unwatched)?;
         let is_whole = !is_entry_id(entry)

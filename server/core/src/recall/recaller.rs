@@ -7,7 +7,7 @@ use super::start::{handover, index_sections, room_left_by};
 use super::{Conversation, Hint, Injection, Occasion, Opening};
 use crate::base::error::Result;
 use crate::context::Context;
-use crate::dream::Retracted;
+use crate::dream::{Retracted, State};
 use crate::drift::{ProjectNotes, Timeout};
 use crate::index::{Indexes, MarkdownFile};
 use crate::notes::MemoryDir;
@@ -25,8 +25,7 @@ pub(crate) struct Recaller<'a> {
     pub retracted: &'a dyn Fn() -> Result<Retracted>,
     /// The team's notes, in at most so many bytes.
     pub team_section: &'a dyn Fn(usize) -> String,
-    pub held_dream: &'a dyn Fn() -> Result<Vec<String>>,
-    pub dream_news: &'a dyn Fn() -> Result<Option<(String, String)>>,
+    pub dreams: &'a State,
 }
 
 impl Recaller<'_> {
@@ -80,10 +79,10 @@ impl Recaller<'_> {
         let unloaded = memory_dirs.iter().filter(|memory_dir| Some(&memory_dir.dir) != loaded.as_ref());
         let mut sections = index_sections(unloaded.collect(), &project.checkout);
         sections.push((self.team_section)(room_left_by(&sections)));
-        sections.extend((self.held_dream)()?);
+        sections.extend(self.dreams.held_notice()?);
         // A hook may not write to the dreams' own record of what was told.
         let shared = Ledger::shared(places, project, clock.now());
-        let news = (self.dream_news)()?.filter(|(id, _)| !shared.has_shown(id));
+        let news = self.dreams.news(false)?.filter(|(id, _)| !shared.has_shown(id));
         sections.extend(news.as_ref().map(|(_, text)| text.clone()));
         let archive = self.archive_or_empty()?;
         let sessions = Placement { places, registry: self.registry, archive: &archive }.sessions(project)?;

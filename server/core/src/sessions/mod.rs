@@ -9,10 +9,12 @@ mod grep;
 pub(crate) mod groups;
 mod hiding;
 mod import;
+mod origin;
 pub(crate) mod placement;
 mod survey;
 #[cfg(test)]
 mod tests;
+pub(crate) mod transcript;
 
 pub(crate) use crate::agents::folders as watched_folders;
 #[cfg(test)]
@@ -24,9 +26,10 @@ pub(crate) use archive::{Addition, Archive, Erasure, Transcript};
 pub use archive::{Coverage, Directory};
 pub(crate) use archive::{SCHEMA, Sweep, redact_copy};
 pub(crate) use grep::GrepQuery;
-pub use grep::{GrepMatch, GrepPage};
+pub use grep::{Grep, GrepMatch, GrepPage, Matches};
 pub(crate) use import::ImportOptions;
 pub use import::ImportReport;
+pub(crate) use origin::{EXCHANGE_TURNS, Origin, TOOL_CHARS, anchored, clipped_turns, exchange, origin};
 pub(crate) use placement::{Placement, import_new};
 
 /// A number that changes when an agent writes a transcript. It opens nothing.

@@ -2,6 +2,7 @@
 
 mod folder;
 mod guard;
+mod guests;
 mod ledger;
 mod milvus;
 mod note;
@@ -11,6 +12,7 @@ mod tokens;
 pub(crate) use folder::{FOLDER, Folder};
 pub(crate) use guard::Guard;
 pub use guard::Leak;
+pub(crate) use guests::{hide_personal_sessions, keep_readable, read_visible};
 pub(crate) use ledger::{Ledger, Share};
 pub use milvus::Synced;
 pub(crate) use milvus::{Cache, Collection, Consistency, Syncer, Timeout, Wanted};

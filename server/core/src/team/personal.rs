@@ -9,8 +9,9 @@ use super::author_of;
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::composed;
-use crate::notes::{Document, FileKind, MemoryDirs, Note, NoteType};
-use crate::sessions::{Archive, GrepQuery, Speaker, parse_id};
+use crate::context::Context;
+use crate::notes::{Document, FileKind, Note, NoteType};
+use crate::sessions::{Archive, GrepQuery, Speaker, origin, parse_id};
 
 /// The type as a note's frontmatter, a call of `memory_write` and the command line give it.
 /// It also finds the saving of a note that is global, or was forgotten since.
@@ -27,12 +28,13 @@ pub(crate) struct Personal {
 }
 
 impl Personal {
-    /// All that the token `reader` did not write itself.
-    pub(crate) fn find(memory_dirs: &MemoryDirs, reader: &str) -> Self {
+    /// None for the memory's owner. For a guest, all that it did not write itself.
+    pub(crate) fn hidden_from_caller(context: &Context) -> Self {
         let mut personal = Self::default();
+        let Some(reader) = context.caller.guest else { return personal };
         let mut untyped = Vec::new();
-        for memory_dir in memory_dirs.iter() {
-            for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
+        for memory_dir in context.memory_dirs.iter() {
+            for file in context.list(memory_dir).into_iter().filter(|file| file.kind == FileKind::Note) {
                 let location = memory_dir.dir.join(&file.path);
                 let read = Document::read(&location).ok().flatten();
                 match read.map(|document| (Note::parse(&file.path, &document), document.text)) {
@@ -99,14 +101,18 @@ impl Personal {
         items.concat()
     }
 
-    /// The sessions in `directories` that a note gives as its source, or whose tools saved, read or named one.
-    pub(crate) fn sessions(
+    /// The sessions in `directories` that a note came from, or whose tools saved, read or named one.
+    /// They are hidden whole, since the fact is said and repeated around the turn that saves it.
+    pub(super) fn sessions(
         &self,
         archive: &Archive,
         directories: Vec<String>,
         progress: &dyn Progress,
     ) -> Result<HashSet<String>> {
         let mut turns: Vec<String> = self.notes.iter().flat_map(|(note, _)| note.sources.clone()).collect();
+        for (note, text) in &self.notes {
+            turns.extend(origin(archive, &directories, note, text, progress)?.map(|(session, _)| session.id));
+        }
         let mut query = GrepQuery {
             regex: true,
             speaker: Some(Speaker::Tool),
@@ -119,7 +125,7 @@ impl Personal {
             query.pattern = pattern;
             loop {
                 let page = archive.grep(&query, progress)?;
-                query.cursor = page.matches.last().filter(|_| page.truncated).map(|last| last.cursor.clone());
+                query.cursor = page.next_cursor();
                 turns.extend(page.matches.into_iter().map(|found| found.id));
                 if query.cursor.is_none() {
                     break;

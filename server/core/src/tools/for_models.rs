@@ -65,7 +65,7 @@ pub(super) fn expand(memory: &Memory, request: Expand, progress: &dyn Progress) 
 }
 
 pub(super) fn grep(memory: &Memory, request: Grep, progress: &dyn Progress) -> Result<Reply> {
-    let mut found = memory.grep_within_rights(&request, progress)?;
+    let mut found = memory.grep(&request, progress)?;
     found.truncate(fitting(&found.matches));
     Ok(Reply::of(&found))
 }

@@ -4,7 +4,6 @@ mod erase;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::expand::{split_part, unknown};
 use super::{Memory, Visit};
 use crate::base::digest;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -103,7 +102,7 @@ impl Visit<'_> {
             return Err(Error::invalid(format!("`{id}` is no project, and only a project is purged whole or by date"))
                 .hint("give either the id, or --since, --until or --whole-project"));
         }
-        let own_id = sessions::parse_id(split_part(id).0).map(|(session, _)| session);
+        let own_id = sessions::parse_id(crate::notes::split_part(id).0).map(|(session, _)| session);
         let session = match own_id {
             Some(id) => archive.session(id)?,
             None => archive.session_by_native_id(id)?,
@@ -112,7 +111,7 @@ impl Visit<'_> {
             let marks = own_id.map(Mark::session).into_iter().chain([Mark::native_session(id)]);
             return match own_id {
                 _ if Tombstones::open(&self.memory.places)?.has_any(marks)? => Ok((None, Target::Gone)),
-                Some(_) => Err(unknown(id)),
+                Some(_) => Err(Error::unknown_id(id)),
                 None => Ok((None, Target::Markdown(id.to_owned()))),
             };
         };
@@ -146,7 +145,7 @@ impl Visit<'_> {
                 Markdown::Log(label) => whole_log = Some(label),
                 Markdown::Entry(label) => {
                     let (memory_dir, path) = self.memory_dirs.locate(&label)?;
-                    survey.take_entry(memory_dir, &path, split_part(id).0)?;
+                    survey.take_entry(memory_dir, &path, crate::notes::split_part(id).0)?;
                 }
                 Markdown::Gone => {}
             },
@@ -163,7 +162,7 @@ impl Visit<'_> {
         survey.follow_notes(if has_global { &all } else { &own })?;
         survey.follow_into_logs(whole_log.as_deref())?;
         if let Some(log) = whole_log.filter(|_| survey.plan.summary.log_entries == 0) {
-            return Err(unknown(&log));
+            return Err(Error::unknown_id(&log));
         }
         self.follow_to_team(&labels, &mut survey.plan)?;
 
@@ -192,7 +191,7 @@ impl Visit<'_> {
     }
 
     fn markdown_named(&self, id: &str, notes: &[KnownNote]) -> Result<Markdown> {
-        let entry = split_part(id).0;
+        let entry = crate::notes::split_part(id).0;
         let label = match self.find(id, &crate::Unwatched) {
             Ok(target) if target.is_outside => return self.note_named(id).map(|_| Markdown::Gone),
             Ok(target) => target.label,
@@ -206,8 +205,10 @@ impl Visit<'_> {
             }
             Err(_) => id.to_owned(),
         };
-        let (memory_dir, path) =
-            self.memory_dirs.locate(&label).map_err(|it| if label.contains([':', '.']) { it } else { unknown(id) })?;
+        let (memory_dir, path) = self
+            .memory_dirs
+            .locate(&label)
+            .map_err(|it| if label.contains([':', '.']) { it } else { Error::unknown_id(id) })?;
         if let Some(place) = notes.iter().position(|note| note.memory_dir.key == memory_dir.key && note.path == path) {
             return Ok(Markdown::Note(place));
         }
@@ -223,8 +224,8 @@ impl Visit<'_> {
             FileKind::Index => self.note_at(&label).map(|_| Markdown::Gone),
             FileKind::Note if was_purged? => Ok(Markdown::Gone),
             FileKind::Note => Err(match notes.iter().find(|note| note.path == path) {
-                Some(namesake) => unknown(id).hint(format!("did you mean `{}`?", namesake.label())),
-                None => unknown(id),
+                Some(namesake) => Error::unknown_id(id).hint(format!("did you mean `{}`?", namesake.label())),
+                None => Error::unknown_id(id),
             }),
         }
     }

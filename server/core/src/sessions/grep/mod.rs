@@ -2,15 +2,18 @@
 
 mod byte_run;
 mod pattern;
+mod request;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::mpsc::{self, TrySendError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rusqlite::{OptionalExtension, params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::pattern::{Finder, Needs};
+pub use self::request::{Grep, Matches};
 use super::archive::block;
 use super::{Agent, Archive, Session, Speaker, parse_id};
 use crate::base::clock::{self, Time};
@@ -41,18 +44,22 @@ pub(crate) struct GrepQuery {
 }
 
 /// A turn that matches.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "Match")]
 pub struct GrepMatch {
     pub id: String,
     pub agent: Agent,
     /// The agent's own id for the session.
     pub session: String,
+    /// The session's working directory.
     pub directory: String,
+    #[serde(serialize_with = "crate::base::clock::serialize")]
     pub time: Time,
     pub role: Speaker,
     /// A short turn whole, else the part around its first match.
     pub text: String,
     /// Continues after this match.
+    #[serde(skip)]
     pub cursor: String,
 }
 
@@ -62,6 +69,13 @@ pub struct GrepPage {
     /// More turns match.
     pub truncated: bool,
     pub warnings: Vec<String>,
+}
+
+impl GrepPage {
+    /// Gives the next page, where there is one.
+    pub(crate) fn next_cursor(&self) -> Option<String> {
+        self.matches.last().filter(|_| self.truncated).map(|last| last.cursor.clone())
+    }
 }
 
 /// Orders all turns: time, session id, number. Results run from the greatest down.
