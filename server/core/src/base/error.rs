@@ -67,6 +67,10 @@ impl Error {
         Self::new(ErrorKind::Failed, message)
     }
 
+    pub fn busy(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Busy, message)
+    }
+
     pub(crate) fn damaged(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Damaged, message).hint("`dreamkeep doctor` repairs it, and keeps the damaged file")
     }
@@ -120,9 +124,7 @@ impl From<rusqlite::Error> for Error {
         use rusqlite::{Error as Sql, ErrorCode as Code};
         let message = format!("database error: {cause}");
         match cause.sqlite_error_code() {
-            Some(Code::DatabaseBusy | Code::DatabaseLocked) => {
-                Self::new(ErrorKind::Busy, message).hint("try again in a moment")
-            }
+            Some(Code::DatabaseBusy | Code::DatabaseLocked) => Self::busy(message).hint("try again in a moment"),
             Some(Code::DiskFull) => {
                 Self::new(ErrorKind::Unwritable, message).hint("free some disk space, then try again")
             }

@@ -1,7 +1,8 @@
 //! Shares a short piece of work between threads. Where the system gives none, the caller does all of it.
 
-use std::sync::Mutex;
 use std::thread::{Builder, ScopedJoinHandle};
+
+use parking_lot::Mutex;
 
 pub(crate) fn all_threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(8)
@@ -17,7 +18,7 @@ pub(crate) fn fold<T: Send, S: Send>(
     let queue = Mutex::new(items);
     let work = || {
         let mut state = start();
-        std::iter::from_fn(|| queue.lock().ok()?.next()).for_each(|item| add(&mut state, item));
+        std::iter::from_fn(|| queue.lock().next()).for_each(|item| add(&mut state, item));
         state
     };
     std::thread::scope(|scope| {

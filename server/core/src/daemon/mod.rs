@@ -93,9 +93,8 @@ impl Daemon {
     /// `waker` is told when a model's work has ended, which calls for a tick.
     pub fn start(places: &Places, clock: Clock, first: Option<&Memory>, waker: SyncSender<()>) -> Result<Self> {
         store::check_format(places)?;
-        let lock = presence::claim(places)?.ok_or_else(|| {
-            Error::new(ErrorKind::Busy, "a daemon is already running").hint("`dreamkeep daemon stop` ends it")
-        })?;
+        let lock = presence::claim(places)?
+            .ok_or_else(|| Error::busy("a daemon is already running").hint("`dreamkeep daemon stop` ends it"))?;
         // It names the process of the last daemon.
         let _ = std::fs::remove_file(presence::status_file(places));
         let watched =

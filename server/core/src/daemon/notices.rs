@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{clip, one_line};
 use crate::redact::{redact, redact_json};
-use crate::store;
+use crate::store::Sql;
 
 /// The wait after a first failure. It doubles with each further one, so the attempts span about 17 hours.
 const FIRST_BACK_OFF: TimeDelta = TimeDelta::minutes(1);
@@ -83,12 +83,10 @@ pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn 
     let (db, now) = (&shared.store.db, shared.clock.now());
     let (mut failures, mut has_sent) = (Vec::new(), false);
     for channel in Channel::chosen(&watched.settings.notify) {
-        let open: Vec<(String, u32, i64)> = store::rows(
-            db,
+        let open: Vec<(String, u32, i64)> = db.all(
             "SELECT notices.notice, attempts, tried FROM deliveries JOIN notices ON id = deliveries.notice
              WHERE is_open AND channel = ? AND project = ? ORDER BY notices.rowid",
             [channel.name(), &watched.project.id],
-            |row| row.try_into(),
         )?;
         for (notice, attempts, tried) in open {
             let Some(notice) = parse(&notice) else { continue };
@@ -119,7 +117,7 @@ pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn 
 
 pub(super) fn latest(store: &Store) -> Result<Vec<Notice>> {
     let sql = "SELECT notice FROM notices ORDER BY rowid DESC LIMIT ?";
-    let stored: Vec<String> = store::rows(&store.db, sql, [LATEST], |row| row.get(0))?;
+    let stored: Vec<String> = store.db.all(sql, [LATEST])?;
     Ok(stored.iter().filter_map(|notice| parse(notice)).collect())
 }
 

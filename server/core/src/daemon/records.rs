@@ -1,6 +1,6 @@
 //! How far the daemon has come with each project, and its notices.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::text::any_string;
-use crate::store::{self, Purge, PurgeScope, Redact, Schema, Table};
+use crate::store::{self, Purge, PurgeScope, Redact, Schema, Sql, Table};
 
 const SCHEMA: Schema = Schema {
     former_file: Some("daemon.db"),
@@ -49,8 +49,9 @@ impl Store {
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, project: &str, name: &str) -> Result<Option<T>> {
-        let mut select = self.db.prepare_cached("SELECT value FROM marks WHERE project = ? AND name = ?")?;
-        let value: Option<String> = select.query_row([project, name], |row| row.get(0)).optional()?;
+        let value: Option<String> =
+            self.db.first("SELECT value FROM marks WHERE project = ? AND name = ?", [project, name])?;
+        // A purge leaves a null in place of a value of any type, which then reads as no mark.
         Ok(value.and_then(|value| serde_json::from_str(&value).ok()))
     }
 

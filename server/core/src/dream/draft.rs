@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::compose::is_outdated;
@@ -15,6 +15,7 @@ use crate::base::clock::Time;
 use crate::base::encoding;
 use crate::base::error::{Error, Result};
 use crate::notes::{self, Catalog, Changeset, Document, Pointer};
+use crate::store::Sql;
 
 /// The name of the draft that any process may add to. A background dream's has the dream's id.
 pub(super) const SHARED: &str = "";
@@ -203,7 +204,7 @@ fn point_at(catalog: &mut Catalog, path: &str, old: Option<Shown>, document: &Do
 impl State {
     pub(super) fn draft(&self, name: &str) -> Result<Option<Draft>> {
         let sql = "SELECT draft FROM drafts WHERE folder = ? AND name = ?";
-        let stored: Option<String> = self.db.query_row(sql, [&self.folder, name], |row| row.get(0)).optional()?;
+        let stored: Option<String> = self.db.first(sql, [&self.folder, name])?;
         // Nothing but proposals is lost with a damaged draft, and the work is still queued.
         Ok(stored.and_then(|stored| serde_json::from_str(&stored).ok()))
     }

@@ -16,7 +16,7 @@ use crate::base::digest;
 use crate::base::error::Result;
 use crate::language::dates;
 use crate::notes::{Document, Frontmatter, Note};
-use crate::store;
+use crate::store::{self, Sql};
 
 /// The row that says that the file itself was seen, and which date it stated then.
 /// It outlasts the file, and so is stored under a hash of the path, without the name.
@@ -119,11 +119,11 @@ impl State {
     fn replace_sightings(&self, path: &str, rows: &HashMap<i64, String>) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         let sql = "DELETE FROM sightings WHERE folder = ? AND path = ?";
-        transaction.prepare_cached(sql)?.execute([&self.folder, path])?;
+        transaction.run(sql, [&self.folder, path])?;
         for (&line, clue) in rows {
             let (path, line) = if line == WHOLE_FILE { ("", line_key(path)) } else { (path, line) };
-            let mut insert = transaction.prepare_cached("INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?)")?;
-            insert.execute(params![self.folder, path, line, clue])?;
+            let sql = "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?)";
+            transaction.run(sql, params![self.folder, path, line, clue])?;
         }
         Ok(transaction.commit()?)
     }
@@ -132,7 +132,7 @@ impl State {
         let sql = "SELECT line, day FROM sightings WHERE folder = ?1 AND path = ?2
                    UNION ALL SELECT ?4, day FROM sightings WHERE folder = ?1 AND path = '' AND line = ?3";
         let keys = params![self.folder, path, line_key(path), WHOLE_FILE];
-        let rows: Vec<(i64, String)> = store::rows(&self.db, sql, keys, |row| row.try_into())?;
+        let rows: Vec<(i64, String)> = self.db.all(sql, keys)?;
         Ok(FirstSeen(rows.into_iter().collect()))
     }
 }

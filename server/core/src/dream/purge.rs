@@ -15,7 +15,7 @@ use crate::base::locks;
 use crate::base::places::Places;
 use crate::base::text::any_string;
 use crate::notes::MemoryDir;
-use crate::store::{self, PurgeScope};
+use crate::store::{PurgeScope, Sql};
 
 /// Outlasts a dream without a model.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,8 +32,7 @@ pub(crate) fn hold_off(places: &Places, memory_dir: &MemoryDir) -> Result<[Lock;
 
 pub(super) fn reports(db: &Connection, scope: &PurgeScope) -> Result<()> {
     delete_if_whole(db, "dreams", scope)?;
-    let dreams: Vec<(i64, String, String, String)> =
-        store::rows(db, "SELECT number, folder, report, marks FROM dreams", [], |row| row.try_into())?;
+    let dreams: Vec<(i64, String, String, String)> = db.all("SELECT number, folder, report, marks FROM dreams", [])?;
     for (number, folder, report, marks) in &dreams {
         if !is_due(scope, folder, report) && !is_due(scope, folder, marks) {
             continue;
@@ -54,8 +53,7 @@ pub(super) fn reports(db: &Connection, scope: &PurgeScope) -> Result<()> {
 
 pub(super) fn drafts(db: &Connection, scope: &PurgeScope) -> Result<()> {
     delete_if_whole(db, "drafts", scope)?;
-    let drafts: Vec<(String, String, String)> =
-        store::rows(db, "SELECT folder, name, draft FROM drafts", [], |row| row.try_into())?;
+    let drafts: Vec<(String, String, String)> = db.all("SELECT folder, name, draft FROM drafts", [])?;
     for (folder, name, draft) in drafts.iter().filter(|(folder, _, draft)| is_due(scope, folder, draft)) {
         let draft = clean_draft(serde_json::from_str(draft).unwrap_or_default(), test_for(scope, folder));
         let sql = "UPDATE drafts SET draft = ? WHERE folder = ? AND name = ?";
@@ -66,8 +64,7 @@ pub(super) fn drafts(db: &Connection, scope: &PurgeScope) -> Result<()> {
 
 pub(super) fn sightings(db: &Connection, scope: &PurgeScope) -> Result<()> {
     delete_if_whole(db, "sightings", scope)?;
-    let sighted: Vec<(String, String)> =
-        store::rows(db, "SELECT DISTINCT folder, path FROM sightings", [], |row| row.try_into())?;
+    let sighted: Vec<(String, String)> = db.all("SELECT DISTINCT folder, path FROM sightings", [])?;
     for (folder, path) in sighted.iter().filter(|(folder, path)| test_for(scope, folder)(path)) {
         db.execute("DELETE FROM sightings WHERE folder = ? AND path = ?", [folder, path])?;
     }
@@ -94,7 +91,7 @@ impl State {
     /// The labels of the notes that dreams merged away, each with that of the note which took it in.
     pub(crate) fn merges(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT report FROM dreams WHERE folder = ? AND status = 'applied'";
-        let reports: Vec<String> = store::rows(&self.db, sql, [&self.folder], |row| row.get(0))?;
+        let reports: Vec<String> = self.db.all(sql, [&self.folder])?;
         let reports = reports.iter().filter_map(|report| serde_json::from_str::<DreamReport>(report).ok());
         let changes = reports.flat_map(|report| report.changes);
         Ok(changes.flat_map(|it| it.from.into_iter().map(move |from| (from, it.path.clone()))).collect())

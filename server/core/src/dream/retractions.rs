@@ -7,7 +7,7 @@ use super::state::RETRACTIONS;
 use crate::base::error::Result;
 use crate::history::{History, Operation, OperationKind};
 use crate::notes::{MemoryDir, TurnSpan};
-use crate::store;
+use crate::store::{self, Sql};
 
 /// Turns, and the ids of log entries.
 #[derive(Debug, Default)]
@@ -107,8 +107,7 @@ impl State {
         let mut lists = Vec::new();
         for memory_dir in memory_dirs {
             let sql = "SELECT operation, ids, settled FROM retractions WHERE folder = ?";
-            let rows: Vec<(String, String, bool)> =
-                store::rows(&self.db, sql, [&memory_dir.key], |row| row.try_into())?;
+            let rows: Vec<(String, String, bool)> = self.db.all(sql, [&memory_dir.key])?;
             for (operation, ids, is_settled) in rows {
                 if history.operation(memory_dir, &operation)?.map_or(is_settled, &counts) {
                     lists.push(ids);

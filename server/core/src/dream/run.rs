@@ -314,5 +314,5 @@ fn died(dream: DreamReport) -> DreamReport {
 }
 
 pub(super) fn busy() -> Error {
-    Error::new(ErrorKind::Busy, "another dream is running in this folder").hint("try again when it has ended")
+    Error::busy("another dream is running in this folder").hint("try again when it has ended")
 }

@@ -1,6 +1,6 @@
 //! Past dreams, and what is known of each memory folder.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::marks::Marks;
 use super::{DreamReport, Failure, Status, purge};
@@ -9,7 +9,7 @@ use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::notes::{FileKind, GLOBAL_PREFIX, MemoryDir};
-use crate::store::{self, Purge, Redact, Schema, Spare, Table};
+use crate::store::{self, Purge, Redact, Schema, Spare, Sql, Table};
 
 const SCHEMA: Schema = Schema {
     former_file: Some("dreams.db"),
@@ -49,7 +49,7 @@ pub(crate) fn stamp(state: &Connection) -> Result<u64> {
     let sql = "SELECT json_array(
         (SELECT count(*) FROM dreams), (SELECT number || status FROM dreams ORDER BY number DESC LIMIT 1),
         (SELECT total(trusted) FROM folders), (SELECT count(*) FROM drafts), (SELECT count(*) FROM retractions))";
-    let summary: String = state.prepare_cached(sql)?.query_row([], |row| row.get(0))?;
+    let summary: String = state.one(sql, [])?;
     Ok(digest::hash64(&[summary.as_bytes()]))
 }
 
@@ -77,21 +77,19 @@ impl State {
     /// Also records the folder's first use, and whether it held notes before we came.
     pub(crate) fn open(places: &Places, memory_dir: &MemoryDir, now: Time) -> Result<Self> {
         let db = store::open(places, &SCHEMA)?;
-        let known = || {
-            db.query_row("SELECT first_use, trusted FROM folders WHERE folder = ?", [&memory_dir.key], |row| {
-                row.try_into()
-            })
-        };
-        let (first_use, is_trusted): (i64, bool) = match known().optional()? {
+        let sql = "SELECT first_use, trusted FROM folders WHERE folder = ?";
+        let known: Option<(i64, bool)> = db.first(sql, [&memory_dir.key])?;
+        let (first_use, is_trusted) = match known {
             Some(known) => known,
             None if places.is_read_only => (now.timestamp_millis(), false),
             None => {
-                let is_new = memory_dir.list(&mut Vec::new()).iter().all(|file| file.kind == FileKind::Log);
-                db.execute(
-                    "INSERT OR IGNORE INTO folders VALUES (?, ?, ?)",
-                    params![memory_dir.key, now.timestamp_millis(), is_new],
-                )?;
-                known()?
+                // A folder that cannot be listed whole may hold notes.
+                let mut unlisted = Vec::new();
+                let is_new =
+                    memory_dir.list(&mut unlisted).iter().all(|file| file.kind == FileKind::Log) && unlisted.is_empty();
+                let keys = params![memory_dir.key, now.timestamp_millis(), is_new];
+                db.execute("INSERT OR IGNORE INTO folders VALUES (?, ?, ?)", keys)?;
+                db.one(sql, [&memory_dir.key])?
             }
         };
         let horizon = (now + chrono::TimeDelta::days(1)).timestamp_millis();
@@ -107,7 +105,7 @@ impl State {
 
     /// When dreamkeep was first used, in any folder.
     pub(crate) fn earliest_use(&self) -> Result<Time> {
-        Ok(clock::from_millis(self.db.query_row("SELECT min(first_use) FROM folders", [], |row| row.get(0))?))
+        Ok(clock::from_millis(self.db.one("SELECT min(first_use) FROM folders", [])?))
     }
 
     pub(super) fn trust(&self) -> Result<()> {
@@ -132,23 +130,19 @@ impl State {
     pub(super) fn dream(&self, id: Option<&str>) -> Result<Option<DreamReport>> {
         let sql =
             "SELECT report FROM dreams WHERE folder = ?1 AND (?2 IS NULL OR id = ?2) ORDER BY number DESC LIMIT 1";
-        let report: Option<String> = self.db.query_row(sql, params![self.folder, id], |row| row.get(0)).optional()?;
-        report
-            .map(|report| {
-                // It may be older than the patterns.
-                let report = crate::redact::redact_json(&report, &[]).unwrap_or(report);
-                serde_json::from_str(&report).map_err(|cause| {
-                    Error::failed(format!("a dream's record is damaged: {cause}")).hint("run a new dream")
-                })
-            })
-            .transpose()
+        let report: Option<String> = self.db.first(sql, params![self.folder, id])?;
+        let Some(report) = report else { return Ok(None) };
+        // It may be older than the patterns for secrets.
+        let report = crate::redact::redact_json(&report, &[]).unwrap_or(report);
+        let damaged = |cause| Error::failed(format!("a dream's record is damaged: {cause}")).hint("run a new dream");
+        serde_json::from_str(&report).map(Some).map_err(damaged)
     }
 
     /// Newest first.
     pub(crate) fn latest(&self, limit: usize) -> Result<Vec<DreamReport>> {
         let sql = "SELECT id FROM dreams WHERE folder = ? ORDER BY number DESC LIMIT ?";
         let keys = params![self.folder, i64::try_from(limit).unwrap_or(-1)];
-        let ids: Vec<String> = store::rows(&self.db, sql, keys, |row| row.get(0))?;
+        let ids: Vec<String> = self.db.all(sql, keys)?;
         ids.iter().filter_map(|id| self.dream(Some(id)).transpose()).collect()
     }
 
@@ -173,26 +167,21 @@ impl State {
     }
 
     fn dream_where(&self, sql: &str, keys: impl rusqlite::Params) -> Result<Option<DreamReport>> {
-        let id: Option<String> = self.db.query_row(sql, keys, |row| row.get(0)).optional()?;
+        let id: Option<String> = self.db.first(sql, keys)?;
         id.map_or(Ok(None), |id| self.dream(Some(&id)))
     }
 
     /// When the latest dream that did not fail ran.
     pub(super) fn last_dream(&self) -> Result<Option<Time>> {
         let sql = "SELECT time FROM dreams WHERE folder = ? AND time <= ? AND status NOT IN ('failed', 'running') ORDER BY number DESC LIMIT 1";
-        Ok(self
-            .db
-            .query_row(sql, params![self.folder, self.horizon], |row| row.get(0))
-            .optional()?
-            .map(clock::from_millis))
+        Ok(self.db.first(sql, params![self.folder, self.horizon])?.map(clock::from_millis))
     }
 
     /// The times of the dreams that have failed since the last one that did not, latest first.
     pub(crate) fn failures(&self) -> Result<Vec<Time>> {
         let sql =
             "SELECT time, status = 'failed' FROM dreams WHERE folder = ? AND time <= ? ORDER BY number DESC LIMIT 16";
-        let recent: Vec<(i64, bool)> =
-            store::rows(&self.db, sql, params![self.folder, self.horizon], |row| row.try_into())?;
+        let recent: Vec<(i64, bool)> = self.db.all(sql, params![self.folder, self.horizon])?;
         Ok(recent.into_iter().take_while(|(_, failed)| *failed).map(|(time, _)| clock::from_millis(time)).collect())
     }
 
@@ -215,9 +204,7 @@ impl State {
     pub(crate) fn untold(&self, clear: bool) -> Result<Option<DreamReport>> {
         let sql =
             "SELECT id FROM (SELECT id, told FROM dreams WHERE folder = ? ORDER BY number DESC LIMIT 1) WHERE NOT told";
-        let Some(id) = self.db.query_row(sql, [&self.folder], |row| row.get::<_, String>(0)).optional()? else {
-            return Ok(None);
-        };
+        let Some(id) = self.db.first::<String, _>(sql, [&self.folder])? else { return Ok(None) };
         if clear {
             self.db.execute("UPDATE dreams SET told = 1 WHERE id = ?", [&id])?;
         }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::notes::MemoryDir;
-use crate::store::{self, Purge, PurgeScope, Redact, Schema, Table};
+use crate::store::{self, Purge, PurgeScope, Redact, Schema, Sql, Table};
 
 const SCHEMA: Schema = Schema {
     former_file: Some("citations.db"),
@@ -81,46 +81,34 @@ impl Records {
 
     pub(super) fn get(&self, memory_dir: &MemoryDir, path: &str) -> Result<Option<Record>> {
         let sql = "SELECT record FROM citations WHERE project = ? AND folder = ? AND path = ?";
-        let text: Option<String> = self
-            .db
-            .prepare_cached(sql)?
-            .query_row([&self.project, &memory_dir.key, path], |row| row.get(0))
-            .optional()?;
+        let text: Option<String> = self.db.first(sql, [&self.project, &memory_dir.key, path])?;
         Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
     }
 
     /// The notes whose records are not whole.
     pub(super) fn unfinished(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
         let sql = "SELECT path FROM citations WHERE project = ? AND folder = ? AND NOT is_whole";
-        store::rows(&self.db, sql, [&self.project, &memory_dir.key], |row| row.get(0))
+        self.db.all(sql, [&self.project, &memory_dir.key])
     }
 
     /// Saves each record under its folder's key and its path. One whose origin is known outranks a mere sighting.
     pub(super) fn put(&mut self, records: &[(&MemoryDir, &str, Record)]) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         for (memory_dir, path, record) in records {
-            transaction
-                .prepare_cached(
-                    "INSERT INTO citations VALUES (?, ?, ?, ?, ?)
+            transaction.run(
+                "INSERT INTO citations VALUES (?, ?, ?, ?, ?)
                      ON CONFLICT DO UPDATE SET is_whole = excluded.is_whole, record = excluded.record
                      WHERE excluded.record ->> 'is_origin' OR NOT json_valid(record)
                         OR NOT (record ->> 'is_origin' AND record ->> 'revision' = excluded.record ->> 'revision')",
-                )?
-                .execute(params![
-                    self.project,
-                    memory_dir.key,
-                    path,
-                    record.is_whole,
-                    serde_json::json!(record).to_string()
-                ])?;
+                params![self.project, memory_dir.key, path, record.is_whole, serde_json::json!(record).to_string()],
+            )?;
         }
         Ok(transaction.commit()?)
     }
 }
 
 fn purge(db: &Connection, scope: &PurgeScope) -> Result<()> {
-    let all: Vec<(String, String, String)> =
-        store::rows(db, "SELECT project, folder, path FROM citations", [], |row| row.try_into())?;
+    let all: Vec<(String, String, String)> = db.all("SELECT project, folder, path FROM citations", [])?;
     for (project, folder, path) in &all {
         let is_projects_own = project == scope.project && folder != scope.global_folder;
         if (scope.is_purged_file)(folder, path) || (is_projects_own && (scope.is_whole || (scope.is_named)(path))) {

@@ -6,7 +6,7 @@ use super::History;
 use crate::base::clock::Time;
 use crate::base::error::Result;
 use crate::notes::MemoryDir;
-use crate::store;
+use crate::store::{self, Sql};
 
 pub(super) const UNUSED_IMAGES: &str = "FROM images WHERE hash NOT IN
     (SELECT before FROM changes WHERE before IS NOT NULL UNION SELECT after FROM changes WHERE after IS NOT NULL)";
@@ -21,22 +21,18 @@ impl History {
         cutoff: Time,
         dry_run: bool,
     ) -> Result<(usize, u64)> {
-        let db = &self.journal.db;
+        let db = &self.db;
         let (size_before, mut expired) = (store::size(db)?, std::collections::HashSet::<String>::new());
         let transaction = store::begin_write(db)?;
         for memory_dir in memory_dirs {
-            expired.extend(store::rows(
-                db,
-                "UPDATE changes SET before = x'', after = x'' WHERE before IS NOT x'' AND operation IN
+            let sql = "UPDATE changes SET before = x'', after = x'' WHERE before IS NOT x'' AND operation IN
                     (SELECT id FROM operations WHERE folder = ? AND project = ? AND state = 'applied' AND time < ?)
-                 RETURNING operation",
-                params![memory_dir.key, self.journal.project, cutoff.timestamp_millis()],
-                |row| row.get(0),
-            )?);
+                 RETURNING operation";
+            expired.extend(db.all::<String, _>(sql, params![memory_dir.key, self.project, cutoff.timestamp_millis()])?);
         }
         if dry_run || expired.is_empty() {
             let sql = format!("SELECT coalesce(sum(length(zstd)), 0) {UNUSED_IMAGES}");
-            let stored: i64 = if expired.is_empty() { 0 } else { db.query_row(&sql, [], |row| row.get(0))? };
+            let stored: i64 = if expired.is_empty() { 0 } else { db.one(&sql, [])? };
             return Ok((expired.len(), stored.unsigned_abs()));
         }
         db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;

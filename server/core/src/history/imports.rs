@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::{History, Intent, Operation, State};
 use crate::base::error::Result;
 use crate::notes::{Document, MemoryDir};
-use crate::store;
+use crate::store::Sql;
 
 impl History {
     /// Visits each text that a wanted file of `memory_dir` has had, oldest first, but for those that only an undone
@@ -20,7 +20,7 @@ impl History {
         let sql = "SELECT id, kind = 'import', path, before, after FROM changes JOIN operations ON id = operation
                    WHERE folder = ? AND state = 'applied' AND kind != 'undo' ORDER BY number";
         type Row = (String, bool, String, Option<Vec<u8>>, Option<Vec<u8>>);
-        let rows: Vec<Row> = store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.try_into())?;
+        let rows: Vec<Row> = self.db.all(sql, [&memory_dir.key])?;
         let mut seen = HashSet::new();
         for changes in rows.chunk_by(|one, next| one.0 == next.0) {
             let (id, is_import, ..) = &changes[0];
@@ -29,7 +29,7 @@ impl History {
                 changes.iter().filter(|row| is_wanted(&row.2) && !undone.contains(&row.2))
             {
                 let hashes = before.iter().chain(after).filter(|hash| seen.insert((path, *hash)));
-                let copies = hashes.filter_map(|hash| self.journal.load(id, hash).ok());
+                let copies = hashes.filter_map(|hash| self.load_image(id, hash).ok());
                 copies.for_each(|bytes| visit(path, &Document::new(bytes, SystemTime::UNIX_EPOCH)));
             }
         }
@@ -40,18 +40,18 @@ impl History {
     pub(crate) fn removed_paths(&self, memory_dir: &MemoryDir) -> Result<Vec<String>> {
         let sql = "SELECT path FROM (SELECT path, after, max(number) FROM changes JOIN operations ON id = operation
                                      WHERE folder = ? AND state = 'applied' GROUP BY path) WHERE after IS NULL";
-        store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.get(0))
+        self.db.all(sql, [&memory_dir.key])
     }
 
     /// How many purges this machine has made.
     pub(crate) fn purges(&self) -> Result<u32> {
-        Ok(self.journal.db.query_row("SELECT count(*) FROM operations WHERE kind = 'purge'", [], |row| row.get(0))?)
+        self.db.one("SELECT count(*) FROM operations WHERE kind = 'purge'", [])
     }
 
     /// Lists an operation that changed no file of `memory_dir`, but something else.
     pub(crate) fn list(&self, memory_dir: &MemoryDir, intent: &Intent) -> Result<Option<Operation>> {
-        self.journal.begin(memory_dir, intent, self.clock.now(), &[])?;
-        self.journal.set_state(&intent.id, State::Applied)?;
-        self.journal.operation(memory_dir, &intent.id)
+        self.begin(memory_dir, intent, &[])?;
+        self.set_state(&intent.id, State::Applied)?;
+        self.operation(memory_dir, &intent.id)
     }
 }

@@ -2,15 +2,14 @@
 
 use std::time::{Duration, SystemTime};
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 
-use super::{Intent, Operation};
-use crate::base::clock::{self, Time};
+use super::{History, Intent, Operation};
+use crate::base::clock;
 use crate::base::error::{Error, Result};
-use crate::base::places::Places;
 use crate::base::{disk, limits};
 use crate::notes::{Document, FileChange, MemoryDir};
-use crate::store::{self, Purge, Redact, Schema, Table};
+use crate::store::{self, Purge, Redact, Schema, Sql, Table};
 
 pub(crate) const SCHEMA: Schema = Schema {
     file: "history.db",
@@ -56,24 +55,9 @@ impl State {
     }
 }
 
-pub(super) struct Journal {
-    pub(super) db: store::Database,
-    pub(super) project: String,
-    pub(super) author: Option<String>,
-}
-
-impl Journal {
-    pub(super) fn open(places: &Places, project: &str) -> Result<Self> {
-        Ok(Self { db: store::open(places, &SCHEMA)?, project: project.to_owned(), author: None })
-    }
-
-    pub(super) fn begin(
-        &self,
-        memory_dir: &MemoryDir,
-        intent: &Intent,
-        time: Time,
-        changes: &[FileChange],
-    ) -> Result<()> {
+impl History {
+    /// Records an operation, and both images of each of its files, before any file is touched.
+    pub(super) fn begin(&self, memory_dir: &MemoryDir, intent: &Intent, changes: &[FileChange]) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         let kind = serde_json::json!(intent.kind);
         self.db.execute(
@@ -82,7 +66,7 @@ impl Journal {
                 intent.id,
                 memory_dir.key,
                 self.project,
-                time.timestamp_millis(),
+                self.clock.now().timestamp_millis(),
                 kind.as_str(),
                 intent.undoes,
                 State::Applying.as_str(),
@@ -91,20 +75,23 @@ impl Journal {
             ],
         )?;
         for (place, change) in (0..).zip(changes) {
-            let before = change.before.as_ref().map(|before| self.store(&before.bytes)).transpose()?;
-            let after = change.after.as_ref().map(|after| self.store(after)).transpose()?;
+            let before = change.before.as_ref().map(|before| self.store_image(&before.bytes)).transpose()?;
+            let after = change.after.as_ref().map(|after| self.store_image(after)).transpose()?;
             let before_modified = change.before.as_ref().map(|before| disk::nanoseconds(before.modified));
-            self.db.prepare_cached("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(params![
-                intent.id,
-                place,
-                change.path,
-                before,
-                after,
-                before_modified,
-                change.modified.map(disk::nanoseconds),
-                change.before.as_ref().and_then(|before| before.mode),
-                change.mode
-            ])?;
+            self.db.run(
+                "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    intent.id,
+                    place,
+                    change.path,
+                    before,
+                    after,
+                    before_modified,
+                    change.modified.map(disk::nanoseconds),
+                    change.before.as_ref().and_then(|before| before.mode),
+                    change.mode
+                ],
+            )?;
         }
         Ok(transaction.commit()?)
     }
@@ -129,43 +116,31 @@ impl Journal {
         })
     }
 
-    /// The newest operations on `memory_dirs`. Of those on global notes, only this project's.
-    pub(super) fn operations(&self, memory_dirs: &[&MemoryDir], limit: usize) -> Result<Vec<Operation>> {
+    /// The operations on `memory_dirs`, newest first. Of those on global notes, only this project's.
+    pub(crate) fn log(&self, memory_dirs: &[&MemoryDir], limit: usize) -> Result<Vec<Operation>> {
         let mut found = Vec::new();
         for memory_dir in memory_dirs {
             let sql = "SELECT number, id FROM operations WHERE folder = ? AND state = 'applied' AND (NOT ? OR project = ?) ORDER BY number DESC LIMIT ?";
             let keys =
                 params![memory_dir.key, memory_dir.is_global(), self.project, i64::try_from(limit).unwrap_or(-1)];
-            found.extend(store::rows(&self.db, sql, keys, |row| {
-                Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?, memory_dir))
-            })?);
+            let rows: Vec<(i64, String)> = self.db.all(sql, keys)?;
+            found.extend(rows.into_iter().map(|(number, id)| (number, id, memory_dir)));
         }
         found.sort_by_key(|(number, ..)| -number);
         found.iter().take(limit).filter_map(|(_, id, memory_dir)| self.operation(memory_dir, id).transpose()).collect()
     }
 
-    pub(super) fn operation(&self, memory_dir: &MemoryDir, id: &str) -> Result<Option<Operation>> {
-        let mut statement = self.db.prepare_cached(
-            "SELECT time, kind, undoes, author FROM operations WHERE id = ? AND folder = ? AND state = 'applied'",
-        )?;
-        let Some((time, kind, undoes, author)) = statement
-            .query_row([id, &memory_dir.key], |row| {
-                Ok((row.get(0)?, row.get::<_, String>(1)?, row.get(2)?, row.get(3)?))
-            })
-            .optional()?
-        else {
-            return Ok(None);
-        };
+    pub(crate) fn operation(&self, memory_dir: &MemoryDir, id: &str) -> Result<Option<Operation>> {
+        let sql = "SELECT time, kind, undoes, author FROM operations WHERE id = ? AND folder = ? AND state = 'applied'";
+        let row: Option<(i64, String, Option<String>, Option<String>)> = self.db.first(sql, [id, &memory_dir.key])?;
+        let Some((time, kind, undoes, author)) = row else { return Ok(None) };
         let kind = serde_json::from_value(kind.into()).map_err(|_| {
             Error::refused(format!("operation {id} was made by a newer dreamkeep")).hint("restart or upgrade dreamkeep")
         })?;
-        let paths: Vec<String> =
-            store::rows(&self.db, "SELECT path FROM changes WHERE operation = ? ORDER BY place", [id], |row| {
-                row.get(0)
-            })?;
+        let paths: Vec<String> = self.db.all("SELECT path FROM changes WHERE operation = ? ORDER BY place", [id])?;
         let undone_paths = self.undone_paths(id)?;
         let undone = if paths.is_empty() {
-            self.db.prepare_cached("SELECT 1 FROM operations WHERE undoes = ?")?.exists([id])?
+            self.db.has_row("SELECT 1 FROM operations WHERE undoes = ?", [id])?
         } else {
             !undone_paths.is_empty() && super::undo::remaining(&paths, &undone_paths).is_empty()
         };
@@ -174,38 +149,35 @@ impl Journal {
     }
 
     /// The paths that undos of `id` changed, leaving out where those were undone in turn.
-    pub(super) fn undone_paths(&self, id: &str) -> Result<Vec<String>> {
+    pub(crate) fn undone_paths(&self, id: &str) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         let undos: Vec<String> =
-            store::rows(&self.db, "SELECT id FROM operations WHERE undoes = ? AND state = 'applied'", [id], |row| {
-                row.get(0)
-            })?;
+            self.db.all("SELECT id FROM operations WHERE undoes = ? AND state = 'applied'", [id])?;
         for undo in undos {
             let redone = self.undone_paths(&undo)?;
-            let changed: Vec<String> =
-                store::rows(&self.db, "SELECT path FROM changes WHERE operation = ?", [&undo], |row| row.get(0))?;
+            let changed: Vec<String> = self.db.all("SELECT path FROM changes WHERE operation = ?", [&undo])?;
             paths.extend(changed.into_iter().filter(|path| !redone.contains(path)));
         }
         Ok(paths)
     }
 
-    pub(super) fn changes(&self, id: &str) -> Result<Vec<FileChange>> {
+    /// The files of an operation, before and after it.
+    pub(crate) fn changes(&self, id: &str) -> Result<Vec<FileChange>> {
         type Row = (String, Option<Vec<u8>>, Option<Vec<u8>>, Option<i64>, Option<i64>, Option<u32>, Option<u32>);
         let sql = "SELECT path, before, after, before_modified, after_modified, before_mode, after_mode
                    FROM changes WHERE operation = ? ORDER BY place";
-        let rows: Vec<Row> = store::rows(&self.db, sql, [id], |row| row.try_into())?;
-        let mut miscounted = self.db.prepare_cached("SELECT 1 FROM operations WHERE id = ? AND files != ?")?;
-        if miscounted.exists(params![id, rows.len() as i64])? {
+        let rows: Vec<Row> = self.db.all(sql, [id])?;
+        if self.db.has_row("SELECT 1 FROM operations WHERE id = ? AND files != ?", params![id, rows.len() as i64])? {
             return Err(damaged(id));
         }
         let change = |(path, before, after, before_modified, after_modified, before_mode, mode): Row| {
-            let before = before.map(|hash| self.load(id, &hash)).transpose()?;
+            let before = before.map(|hash| self.load_image(id, &hash)).transpose()?;
             Ok(FileChange {
                 path,
                 before: before.map(|bytes| {
                     Document::new(bytes, system_time(before_modified.unwrap_or_default())).with_mode(before_mode)
                 }),
-                after: after.map(|hash| self.load(id, &hash)).transpose()?,
+                after: after.map(|hash| self.load_image(id, &hash)).transpose()?,
                 modified: after_modified.map(system_time),
                 mode,
             })
@@ -218,40 +190,31 @@ impl Journal {
         Ok(())
     }
 
-    pub(super) fn notices(&self, memory_dir: &MemoryDir, clear: bool) -> Result<Vec<String>> {
-        let notices =
-            store::rows(&self.db, "SELECT text FROM notices WHERE folder = ?", [&memory_dir.key], |row| row.get(0))?;
+    /// What recovery had to leave for a person to look at. With `clear`, it is not told again.
+    pub(crate) fn notices(&self, memory_dir: &MemoryDir, clear: bool) -> Result<Vec<String>> {
+        let notices = self.db.all("SELECT text FROM notices WHERE folder = ?", [&memory_dir.key])?;
         if clear && !notices.is_empty() {
-            return store::rows(
-                &self.db,
-                "DELETE FROM notices WHERE folder = ? RETURNING text",
-                [&memory_dir.key],
-                |row| row.get(0),
-            );
+            return self.db.all("DELETE FROM notices WHERE folder = ? RETURNING text", [&memory_dir.key]);
         }
         Ok(notices)
     }
 
-    pub(super) fn store(&self, bytes: &[u8]) -> Result<[u8; 32]> {
+    pub(super) fn store_image(&self, bytes: &[u8]) -> Result<[u8; 32]> {
         let hash = *blake3::hash(bytes).as_bytes();
         let packed = zstd::bulk::compress(bytes, 3)
             .map_err(|cause| Error::failed(format!("cannot compress a note: {cause}")))?;
-        self.db.prepare_cached("INSERT OR IGNORE INTO images VALUES (?, ?)")?.execute(params![hash, packed])?;
+        self.db.run("INSERT OR IGNORE INTO images VALUES (?, ?)", params![hash, packed])?;
         Ok(hash)
     }
 
-    pub(super) fn load(&self, id: &str, hash: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn load_image(&self, id: &str, hash: &[u8]) -> Result<Vec<u8>> {
         if hash.is_empty() {
             return Err(Error::not_found(format!(
                 "operation {id} is final: the copies of its files are no longer kept"
             ))
             .hint("the setting `retention.history_days` says for how long they are"));
         }
-        let packed: Option<Vec<u8>> = self
-            .db
-            .prepare_cached("SELECT zstd FROM images WHERE hash = ?")?
-            .query_row([hash], |row| row.get(0))
-            .optional()?;
+        let packed: Option<Vec<u8>> = self.db.first("SELECT zstd FROM images WHERE hash = ?", [hash])?;
         packed.and_then(|packed| unpack(hash, &packed)).ok_or_else(|| damaged(id))
     }
 }

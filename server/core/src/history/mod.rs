@@ -20,13 +20,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::clock::{Clock, Time};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::{digest, disk};
 use crate::notes::{Changeset, FileChange, MemoryDir};
+use crate::store;
 use folder_lock::FolderLock;
 pub(crate) use journal::SCHEMA;
-use journal::{Journal, State};
+use journal::State;
 pub(crate) use purge::Sift;
 use swap::Swap;
 
@@ -88,20 +89,22 @@ impl Intent<'_> {
 
 /// The history, as one project sees and adds to it.
 pub(crate) struct History {
-    journal: Journal,
+    db: store::Database,
+    project: String,
+    author: Option<String>,
     clock: Clock,
     displaced: PathBuf,
 }
 
 impl History {
     pub(crate) fn open(places: &Places, clock: Clock, project: &str) -> Result<Self> {
-        Ok(Self { journal: Journal::open(places, project)?, clock, displaced: places.data.join("displaced") })
+        let db = store::open(places, &SCHEMA)?;
+        Ok(Self { db, project: project.to_owned(), author: None, clock, displaced: places.data.join("displaced") })
     }
 
     /// The same, with `author` on every operation that it makes.
-    pub(crate) fn by(mut self, author: Option<String>) -> Self {
-        self.journal.author = author;
-        self
+    pub(crate) fn by(self, author: Option<String>) -> Self {
+        Self { author, ..self }
     }
 
     /// Runs `plan` under the folder's lock, and applies all of its edits or none.
@@ -137,36 +140,12 @@ impl History {
             if changes.is_empty() {
                 return Ok((outcome, None));
             }
-            self.journal.begin(memory_dir, intent, self.clock.now(), &changes)?;
+            self.begin(memory_dir, intent, &changes)?;
             if self.apply(memory_dir, &intent.id, &changes)? {
-                return Ok((outcome, self.journal.operation(memory_dir, &intent.id)?));
+                return Ok((outcome, self.operation(memory_dir, &intent.id)?));
             }
         }
         Err(busy(format!("another program keeps changing files in {}", memory_dir.dir.display())))
-    }
-
-    /// The operations on `memory_dirs`, newest first.
-    pub(crate) fn log(&self, memory_dirs: &[&MemoryDir], limit: usize) -> Result<Vec<Operation>> {
-        self.journal.operations(memory_dirs, limit)
-    }
-
-    pub(crate) fn operation(&self, memory_dir: &MemoryDir, id: &str) -> Result<Option<Operation>> {
-        self.journal.operation(memory_dir, id)
-    }
-
-    /// The files of an operation, before and after it.
-    pub(crate) fn changes(&self, id: &str) -> Result<Vec<FileChange>> {
-        self.journal.changes(id)
-    }
-
-    /// The paths on which an operation has been undone.
-    pub(crate) fn undone_paths(&self, id: &str) -> Result<Vec<String>> {
-        self.journal.undone_paths(id)
-    }
-
-    /// What recovery had to leave for a person to look at. With `clear`, it is not told again.
-    pub(crate) fn notices(&self, memory_dir: &MemoryDir, clear: bool) -> Result<Vec<String>> {
-        self.journal.notices(memory_dir, clear)
     }
 
     /// Applies journalled changes. `false` means that an outside edit got in the way, and nothing stays changed.
@@ -180,12 +159,12 @@ impl History {
             if !matches!(outcome, Ok(true)) {
                 // A swap can fail after it has taken place.
                 let touched = done + usize::from(outcome.is_err());
-                self.journal.set_state(id, State::Reversing).map_err(unsettled)?;
+                self.set_state(id, State::Reversing).map_err(unsettled)?;
                 self.reverse(memory_dir, id, &changes[..touched]).map_err(unsettled)?;
                 return outcome;
             }
         }
-        self.journal.set_state(id, State::Applied).map_err(unsettled)?;
+        self.set_state(id, State::Applied).map_err(unsettled)?;
         Ok(true)
     }
 
@@ -205,7 +184,7 @@ impl History {
 }
 
 fn busy(message: String) -> Error {
-    Error::new(ErrorKind::Busy, message).hint("nothing was changed; try again")
+    Error::busy(message).hint("nothing was changed; try again")
 }
 
 #[cfg(test)]

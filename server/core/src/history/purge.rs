@@ -12,7 +12,7 @@ use super::journal::system_time;
 use super::{History, Intent, OperationKind};
 use crate::base::error::Result;
 use crate::notes::{Changeset, Document, MemoryDir};
-use crate::store;
+use crate::store::{self, Sql};
 
 /// What a purge leaves of files.
 pub(crate) trait Sift {
@@ -40,10 +40,9 @@ impl History {
                        SELECT path, after, coalesce(after_modified, time * 1000000), 2 * number + 1
                        FROM changes JOIN operations ON id = operation WHERE folder = ?1)
                    WHERE hash IS NOT NULL GROUP BY path, hash ORDER BY max(place)";
-        let versions: Vec<(String, Vec<u8>, Option<i64>)> =
-            store::rows(&self.journal.db, sql, [&memory_dir.key], |row| row.try_into())?;
+        let versions: Vec<(String, Vec<u8>, Option<i64>)> = self.db.all(sql, [&memory_dir.key])?;
         for (path, hash, modified) in versions.into_iter().filter(|(path, ..)| is_wanted(path)) {
-            let bytes = self.journal.load("", &hash).ok();
+            let bytes = self.load_image("", &hash).ok();
             visit(&path, bytes.map(|bytes| Document::new(bytes, system_time(modified.unwrap_or_default()))))?;
         }
         Ok(())
@@ -63,12 +62,11 @@ impl History {
         if let Some(lock) = &lock {
             self.transact_under(lock, memory_dir, &Intent::new(OperationKind::Purge), edit)?;
         }
-        let db = &self.journal.db;
+        let db = &self.db;
         let transaction = store::begin_write(db)?;
         let sql = "SELECT operation, place, path, before, after, kind = 'purge'
                    FROM changes JOIN operations ON id = operation WHERE folder = ?";
-        let changes: Vec<(String, i64, String, Hash, Hash, bool)> =
-            store::rows(db, sql, [&memory_dir.key], |row| row.try_into())?;
+        let changes: Vec<(String, i64, String, Hash, Hash, bool)> = db.all(sql, [&memory_dir.key])?;
         let (mut sifted, empty) = (HashMap::new(), Some(blake3::hash(b"").as_bytes().to_vec()));
         for (operation, place, path, before, after, is_purge) in changes {
             if !is_purge && !filter.takes(&path) {
@@ -80,22 +78,17 @@ impl History {
                 // An index that was made for a purged pointer is left empty, and that is no change to undo.
                 if old != new && (&old, &new) != (&None, &empty) {
                     let sql = "UPDATE changes SET before = ?, after = ? WHERE operation = ? AND place = ?";
-                    db.prepare_cached(sql)?.execute(params![old, new, operation, place])?;
+                    db.run(sql, params![old, new, operation, place])?;
                     continue;
                 }
             }
-            db.prepare_cached("DELETE FROM changes WHERE operation = ? AND place = ?")?
-                .execute(params![operation, place])?;
-            db.prepare_cached("UPDATE operations SET files = files - 1 WHERE id = ? AND files > 0")?
-                .execute([&operation])?;
+            db.run("DELETE FROM changes WHERE operation = ? AND place = ?", params![operation, place])?;
+            db.run("UPDATE operations SET files = files - 1 WHERE id = ? AND files > 0", [&operation])?;
             // An import, and its undo, stand for conversations too.
-            db.prepare_cached(
-                "DELETE FROM operations WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM changes WHERE operation = ?1)
-                 AND NOT EXISTS (SELECT 1 FROM operations AS it WHERE it.id IN (?1, operations.undoes) AND it.kind = 'import')",
-            )?
-            .execute([&operation])?;
+            db.run("DELETE FROM operations WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM changes WHERE operation = ?1)
+                 AND NOT EXISTS (SELECT 1 FROM operations AS it WHERE it.id IN (?1, operations.undoes) AND it.kind = 'import')", [&operation])?;
         }
-        for notice in self.journal.notices(memory_dir, false)?.iter().filter(|notice| is_named(notice)) {
+        for notice in self.notices(memory_dir, false)?.iter().filter(|notice| is_named(notice)) {
             db.execute("DELETE FROM notices WHERE folder = ? AND text = ?", [&memory_dir.key, notice])?;
         }
         Ok(transaction.commit()?)
@@ -103,7 +96,7 @@ impl History {
 
     /// Lists the purge `id`, and rewrites the file without the copies that nothing needs.
     pub(crate) fn finish_purge(&self, memory_dir: &MemoryDir, id: &str) -> Result<()> {
-        if !self.journal.db.prepare("SELECT 1 FROM operations WHERE id = ?")?.exists([id])? {
+        if !self.db.has_row("SELECT 1 FROM operations WHERE id = ?", [id])? {
             self.list(memory_dir, &Intent { id: id.to_owned(), ..Intent::new(OperationKind::Purge) })?;
         }
         self.erase_unused_copies()
@@ -111,12 +104,12 @@ impl History {
 
     /// The key of each folder that has been written to.
     pub(crate) fn folders(&self) -> Result<Vec<String>> {
-        store::rows(&self.journal.db, "SELECT DISTINCT folder FROM operations", [], |row| row.get(0))
+        self.db.all("SELECT DISTINCT folder FROM operations", [])
     }
 
     pub(crate) fn erase_unused_copies(&self) -> Result<()> {
-        self.journal.db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;
-        store::erase_remains(&self.journal.db)
+        self.db.execute(&format!("DELETE {UNUSED_IMAGES}"), [])?;
+        store::erase_remains(&self.db)
     }
 
     /// The hash of what is left of a copy. One that has expired or is damaged stays as it is.
@@ -132,11 +125,11 @@ impl History {
         if let Some(left) = sifted.get(&key) {
             return Ok(left.clone());
         }
-        let Ok(bytes) = self.journal.load("", hash) else { return Ok(image.clone()) };
+        let Ok(bytes) = self.load_image("", hash) else { return Ok(image.clone()) };
         let document = Document::new(bytes, SystemTime::UNIX_EPOCH);
         let left = match filter.sift(path, &document.text) {
             Some(text) if text == document.text => image.clone(),
-            Some(text) => Some(self.journal.store(&document.encode(&text))?.to_vec()),
+            Some(text) => Some(self.store_image(&document.encode(&text))?.to_vec()),
             None => None,
         };
         sifted.insert(key, left.clone());

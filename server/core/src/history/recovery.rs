@@ -22,7 +22,7 @@ enum Holds {
 impl History {
     /// Settles what a dead process left half done. A live writer holds the lock, and is waited for for `timeout`.
     pub(crate) fn recover(&self, memory_dir: &MemoryDir, timeout: Duration) -> Result<()> {
-        if !self.journal.unfinished(memory_dir)?.is_empty()
+        if !self.unfinished(memory_dir)?.is_empty()
             && memory_dir.dir.is_dir()
             && let Some(_lock) = FolderLock::take(&memory_dir.dir, timeout)?
         {
@@ -32,14 +32,14 @@ impl History {
     }
 
     pub(super) fn finish_interrupted(&self, memory_dir: &MemoryDir) -> Result<()> {
-        for (id, state) in self.journal.unfinished(memory_dir)? {
-            let changes = self.journal.changes(&id)?;
+        for (id, state) in self.unfinished(memory_dir)? {
+            let changes = self.changes(&id)?;
             for swap in changes.iter().map(|change| self.swap(memory_dir, &id, change)) {
                 swap.put_back_crossing_edit()?;
                 swap.clear_leftover()?;
             }
             if state == State::Reversing || !self.finish(memory_dir, &id, &changes)? {
-                self.journal.set_state(&id, State::Reversing)?;
+                self.set_state(&id, State::Reversing)?;
                 self.reverse(memory_dir, &id, &changes)?;
             }
         }
@@ -62,7 +62,7 @@ impl History {
         for (change, _) in changes[..done].iter().zip(states).filter(|(_, state)| *state != Holds::After) {
             self.report(memory_dir, id, change, "finished")?;
         }
-        self.journal.set_state(id, State::Applied).map(|()| true)
+        self.set_state(id, State::Applied).map(|()| true)
     }
 
     pub(super) fn reverse(&self, memory_dir: &MemoryDir, id: &str, changes: &[FileChange]) -> Result<()> {
@@ -72,7 +72,7 @@ impl History {
                 self.report(memory_dir, id, change, "reversed")?;
             }
         }
-        self.journal.discard(id)
+        self.discard(id)
     }
 
     /// Tells of a file that matches neither image, and keeps what the operation meant it to hold.
@@ -88,7 +88,7 @@ impl History {
             );
         }
         tracing::warn!("{notice}");
-        self.journal.add_notice(memory_dir, &notice)
+        self.add_notice(memory_dir, &notice)
     }
 }
 

@@ -5,13 +5,13 @@ use rusqlite::Connection;
 use super::journal::unpack;
 use crate::base::error::Result;
 use crate::base::text::counted;
-use crate::store;
+use crate::store::{self, Sql};
 
 /// Undoing the rest of such an operation could delete text that only its lost part would bring back.
 const HAS_LOST_FILES: &str = "files >= 0 AND files != (SELECT count(*) FROM changes WHERE operation = id)";
 
 pub(super) fn inspect(db: &Connection) -> Result<Option<String>> {
-    if db.prepare(&format!("SELECT 1 FROM operations WHERE {HAS_LOST_FILES}"))?.exists([])? {
+    if db.has_row(&format!("SELECT 1 FROM operations WHERE {HAS_LOST_FILES}"), [])? {
         return Ok(Some("an operation's list of files is incomplete".to_owned()));
     }
     let count = damaged_images(db)?.len();

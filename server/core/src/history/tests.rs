@@ -1,6 +1,7 @@
 use std::fs;
 
 use super::*;
+use crate::ErrorKind;
 use crate::notes::{Catalog, Pointer};
 
 struct Folder {
@@ -48,7 +49,7 @@ impl Folder {
         let mut changeset = Changeset::new(&self.memory_dir);
         add_note(&mut changeset, "a.md").unwrap();
         let (changes, intent) = (changeset.into_changes(), Intent::new(OperationKind::Write));
-        self.history.journal.begin(&self.memory_dir, &intent, Time::default(), &changes).unwrap();
+        self.history.begin(&self.memory_dir, &intent, &changes).unwrap();
         for change in &changes[..steps] {
             assert!(self.history.swap(&self.memory_dir, &intent.id, change).forward().unwrap());
         }

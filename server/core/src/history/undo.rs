@@ -23,9 +23,9 @@ impl History {
     }
 
     fn plan_undo(&self, changeset: &mut Changeset, id: &str, only: Option<&str>) -> Result<()> {
-        let changes = self.journal.changes(id)?;
+        let changes = self.changes(id)?;
         let paths: Vec<String> = changes.iter().map(|change| change.path.clone()).collect();
-        let mut wanted = remaining(&paths, &self.journal.undone_paths(id)?);
+        let mut wanted = remaining(&paths, &self.undone_paths(id)?);
         if let Some(only) = only {
             if !paths.iter().any(|path| path == only) {
                 return Err(Error::not_found(format!("operation {id} did not change `{only}`"))

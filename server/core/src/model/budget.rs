@@ -1,8 +1,8 @@
 //! The tokens and time that models took, and the limits on both.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::base::config::DreamSettings;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
-use crate::store::{self, Schema, Table};
+use crate::store::{self, Schema, Sql, Table};
 
 const SCHEMA: Schema = Schema {
     former_file: Some("spend.db"),
@@ -51,7 +51,7 @@ pub fn spent(places: &Places, now: Time) -> Result<Spend> {
 fn spent_beside(db: &Connection, day: &str, run: i64) -> Result<Spend> {
     let sql =
         "SELECT total(tokens * (day = ?1)), total(millis * (day = ?1)), total(tokens) FROM runs WHERE number != ?2";
-    let (tokens, millis, total): (f64, f64, f64) = db.query_row(sql, params![day, run], |row| row.try_into())?;
+    let (tokens, millis, total): (f64, f64, f64) = db.one(sql, params![day, run])?;
     Ok(Spend { today_tokens: tokens as u64, today_seconds: (millis / 1000.0) as u64, total_tokens: total as u64 })
 }
 
@@ -80,7 +80,7 @@ impl Meter {
         let mut meter = Self { limits: limits.clone(), day, run: 0, started: Instant::now(), account: account.into() };
         meter.check(100, 1)?;
         let sql = "INSERT INTO runs VALUES (NULL, ?, ?, ?, 0, 0) RETURNING number";
-        let run = meter.account().db.query_row(sql, params![meter.day, purpose, spec.to_string()], |row| row.get(0))?;
+        let run = meter.account.lock().db.one(sql, params![meter.day, purpose, spec.to_string()])?;
         meter.run = run;
         Ok(meter)
     }
@@ -91,16 +91,16 @@ impl Meter {
     }
 
     pub(crate) fn tokens(&self) -> u64 {
-        self.account().tokens
+        self.account.lock().tokens
     }
 
     /// The most tokens that this run may take.
     pub(crate) fn token_limit(&self) -> u64 {
-        self.limits.max_tokens.min(self.limits.daily_tokens.saturating_sub(self.account().others.today_tokens))
+        self.limits.max_tokens.min(self.limits.daily_tokens.saturating_sub(self.account.lock().others.today_tokens))
     }
 
     fn check(&self, percent: u64, upcoming: u64) -> Result<()> {
-        let seconds_left = self.limits.daily_seconds.saturating_sub(self.account().others.today_seconds);
+        let seconds_left = self.limits.daily_seconds.saturating_sub(self.account.lock().others.today_seconds);
         let (tokens, seconds) = (self.token_limit(), self.limits.max_seconds.min(seconds_left));
         let used_up = |what: String, setting: &str, is_daily: bool| {
             let (whose, prefix) = if is_daily { ("today's", "daily") } else { ("the", "max") };
@@ -119,16 +119,12 @@ impl Meter {
     }
 
     fn charge(&self, tokens: u64) -> Result<()> {
-        let mut account = self.account();
+        let mut account = self.account.lock();
         account.tokens = account.tokens.saturating_add(tokens).min(MOST_TOKENS);
         let spent = params![account.tokens as i64, self.started.elapsed().as_millis() as i64, self.run];
         account.db.execute("UPDATE runs SET tokens = ?, millis = ? WHERE number = ?", spent)?;
         account.others = spent_beside(&account.db, &self.day, self.run)?;
         Ok(())
-    }
-
-    fn account(&self) -> MutexGuard<'_, Account> {
-        self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

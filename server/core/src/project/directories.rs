@@ -10,7 +10,7 @@ use super::registry::text;
 use super::{Project, Registry};
 use crate::base::disk;
 use crate::base::error::{Error, Result};
-use crate::store;
+use crate::store::{self, Sql};
 
 /// A checkout's path that another repository has taken. The sessions from before are not that one's.
 #[derive(Debug, Clone)]
@@ -134,7 +134,7 @@ impl Registry {
     }
 
     pub(crate) fn shared_directories(&self, project: &Project) -> Result<Vec<String>> {
-        store::rows(&self.db, "SELECT path FROM shared_directories WHERE project = ?", [&project.id], |row| row.get(0))
+        self.db.all("SELECT path FROM shared_directories WHERE project = ?", [&project.id])
     }
 }
 

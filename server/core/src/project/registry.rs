@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 
 use super::Project;
 use super::directories::alias;
@@ -11,7 +11,7 @@ use super::identity::{Identity, Observed};
 use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::store::{self, Schema, Table};
+use crate::store::{self, Schema, Sql, Table};
 
 /// The statements that lead from data format 1 to 2.
 macro_rules! format_2 {
@@ -220,11 +220,11 @@ impl Registry {
     }
 
     pub(super) fn value(&self, sql: &str, key: &str) -> Result<Option<String>> {
-        Ok(self.db.prepare_cached(sql)?.query_row([key], |row| row.get(0)).optional()?.flatten())
+        Ok(self.db.first::<Option<String>, _>(sql, [key])?.flatten())
     }
 
     pub(super) fn pairs(&self, sql: &str, keys: impl rusqlite::Params) -> Result<Vec<(String, String)>> {
-        store::rows(&self.db, sql, keys, |row| row.try_into())
+        self.db.all(sql, keys)
     }
 }
 

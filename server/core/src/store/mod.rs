@@ -10,6 +10,7 @@ pub(crate) mod repair;
 mod salvage;
 mod schema;
 mod spare;
+mod sql;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tombstones;
@@ -28,6 +29,7 @@ use format::DATA_FORMAT;
 pub use format::check_format;
 pub(crate) use schema::{Purge, PurgeScope, Redact, STATE, Schema, Table};
 pub(crate) use spare::Spare;
+pub(crate) use sql::Sql;
 
 /// The folder in `data/` for damaged files, and for all that a repair makes on its way.
 pub(crate) const DAMAGED: &str = "damaged";

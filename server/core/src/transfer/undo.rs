@@ -35,7 +35,7 @@ impl Machine<'_> {
 
     /// The right to import, once all that was interrupted is taken out.
     pub(super) fn lock_imports(self, notices: &mut Vec<String>) -> Result<Lock> {
-        let busy = || Error::new(ErrorKind::Busy, "another import is running").hint("try again when it has ended");
+        let busy = || Error::busy("another import is running").hint("try again when it has ended");
         let lock = Receipt::lock(self.places, TIMEOUT)?.ok_or_else(busy)?;
         self.take_out_unfinished(notices).map(|()| lock)
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::item::Item;
 use crate::base::clock::{self, Time};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{clip, one_line};
 use crate::daemon::records::EVERY_PROJECT;
@@ -152,7 +152,7 @@ impl<'a> Api<'a> {
 impl Limit {
     fn error(&self) -> Error {
         let end = clock::format(self.since + TimeDelta::seconds(self.seconds));
-        Error::new(ErrorKind::Busy, format!("GitHub's rate limit holds until {end}"))
+        Error::busy(format!("GitHub's rate limit holds until {end}"))
     }
 }
 

@@ -18,7 +18,7 @@ use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::base::text::{clip, one_line};
 use crate::redact::redact;
-use crate::store;
+use crate::store::Sql;
 use library::Library;
 
 const EXCERPT_CHARS: usize = 200;
@@ -100,7 +100,7 @@ impl Dreamer<'_> {
     /// What is new or doubtful.
     pub(super) fn worklist(&self) -> Result<(Vec<WorkItem>, Vec<StaleReference>)> {
         let sql = "SELECT key FROM judged WHERE folder = ?";
-        let judged = store::rows(&self.state.db, sql, [&self.state.folder], |row| row.get(0))?.into_iter().collect();
+        let judged = self.state.db.all::<String, _>(sql, [&self.state.folder])?.into_iter().collect();
         let gatherer = Gatherer { dreamer: self, library: Library::of(&self.memory_dirs()), judged };
 
         let (drifted, stale) = gatherer.drifted()?;
@@ -123,6 +123,6 @@ impl State {
 
     fn first_judgement(&self) -> Result<Option<Time>> {
         let sql = "SELECT min(time) FROM judged WHERE folder = ?";
-        Ok(self.db.query_row(sql, [&self.folder], |row| row.get::<_, Option<i64>>(0))?.map(clock::from_millis))
+        Ok(self.db.one::<Option<i64>, _>(sql, [&self.folder])?.map(clock::from_millis))
     }
 }

@@ -11,6 +11,7 @@ use crate::agents::turn::MAX_TURN_NUMBER;
 use crate::base::error::{Error, Result};
 use crate::base::{clock, limits};
 use crate::sessions::{Session, Speaker, Turn, TurnKind};
+use crate::store::Sql;
 
 /// A block takes no more turns once it is this large.
 pub(in crate::sessions) const FULL_BYTES: usize = 128 * 1024;
@@ -156,9 +157,9 @@ fn insert_one(connection: &Connection, session: i64, turns: &[Turn], size: usize
     let sql = "REPLACE INTO block_data
                SELECT ?, json_array(key, agent, native_id, parent, directory, remote, born, file_created), ?
                FROM sessions WHERE key = ?";
-    connection.prepare_cached(sql)?.execute(params![key, data, session])?;
+    connection.run(sql, params![key, data, session])?;
     let bits = filter::build(turns.iter().map(|turn| turn.text.as_bytes()));
-    connection.prepare_cached("INSERT OR REPLACE INTO block_filters VALUES (?, ?)")?.execute(params![key, bits])?;
+    connection.run("INSERT OR REPLACE INTO block_filters VALUES (?, ?)", params![key, bits])?;
     Ok(())
 }
 
@@ -195,7 +196,7 @@ pub(super) fn delete(connection: &Connection, key: i64) -> Result<()> {
         "DELETE FROM block_data WHERE block = ?",
         "DELETE FROM block_filters WHERE block = ?",
     ] {
-        connection.prepare_cached(sql)?.execute([key])?;
+        connection.run(sql, [key])?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::revision::new_generation;
 use super::{Archive, block};
 use crate::base::error::Result;
 use crate::sessions::Session;
-use crate::store;
+use crate::store::{self, Sql};
 
 impl Archive {
     /// Removes the turns and titles of `sessions`, and gives the bytes saved. A dry run gives the size of the turns.
@@ -17,12 +17,10 @@ impl Archive {
         for session in sessions {
             let transaction = self.writer()?;
             // One that has been taken up again meanwhile is not old.
-            let blocks: Vec<(i64, u32)> = store::rows(
-                &transaction,
+            let blocks: Vec<(i64, u32)> = transaction.all(
                 "SELECT blocks.key, length(data) FROM sessions JOIN blocks ON session = sessions.key
                  JOIN block_data ON block = blocks.key WHERE id = ? AND next_number = ?",
                 params![session.id, session.next_number],
-                |row| row.try_into(),
             )?;
             stored += blocks.iter().map(|(_, bytes)| u64::from(*bytes)).sum::<u64>();
             if !dry_run && !blocks.is_empty() {

@@ -32,7 +32,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::locks::{self, LockFile};
 use crate::base::places::Places;
 use crate::redact::{redact, redact_in_place};
-use crate::store::{self, Purge, Redact, Schema, Table};
+use crate::store::{self, Purge, Redact, Schema, Sql, Table};
 
 pub(crate) const SCHEMA: Schema = Schema {
     file: "archive.db",
@@ -121,15 +121,23 @@ impl Archive {
         }
     }
 
+    /// Starts a write, and fails where other writers keep us out for long.
+    fn writer(&self) -> Result<Transaction<'_>> {
+        self.begin_write(READ_TIMEOUT)?
+            .ok_or_else(|| Error::busy("another process keeps the archive locked").hint("try again"))
+    }
+
+    /// The key by which the other tables refer to the session `id`.
+    fn key_of(&self, id: &str) -> Result<Option<i64>> {
+        self.connection.first("SELECT key FROM sessions WHERE id = ?", [id])
+    }
+
     /// The working directories of the sessions that have turns.
     pub(crate) fn directories(&self) -> Result<Vec<Directory>> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT directory, max(remote), count(*) FROM sessions WHERE updated IS NOT NULL GROUP BY 1 ORDER BY 1",
-        )?;
-        let rows = select.query_map([], |row| {
-            Ok(Directory { path: row.get(0)?, remote: row.get(1)?, sessions: row.get::<_, u32>(2)?.into() })
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        let sql =
+            "SELECT directory, max(remote), count(*) FROM sessions WHERE updated IS NOT NULL GROUP BY 1 ORDER BY 1";
+        let rows: Vec<(String, Option<String>, u32)> = self.connection.all(sql, [])?;
+        Ok(rows.into_iter().map(|(path, remote, count)| Directory { path, remote, sessions: count.into() }).collect())
     }
 
     /// The sessions held in `directories` that have turns, newest first.
@@ -155,12 +163,10 @@ impl Archive {
     }
 
     /// A session's turns in each quarter of an hour, which lies within one day in every time zone.
-    pub(crate) fn turn_counts(&self, session: &Session) -> Result<Vec<(crate::base::clock::Time, u32)>> {
+    pub(crate) fn turn_counts(&self, session: &Session) -> Result<Vec<(Time, u32)>> {
         let sql = "SELECT min(time), count(DISTINCT number) FROM origins
                    WHERE session = (SELECT key FROM sessions WHERE id = ?) GROUP BY time / 900000";
-        crate::store::rows(&self.connection, sql, [&session.id], |row| {
-            Ok((crate::base::clock::from_millis(row.get(0)?), row.get(1)?))
-        })
+        store::rows(&self.connection, sql, [&session.id], |row| Ok((clock::from_millis(row.get(0)?), row.get(1)?)))
     }
 
     pub(crate) fn session(&self, id: &str) -> Result<Option<Session>> {
@@ -175,10 +181,9 @@ impl Archive {
 
     /// The first turn that came from the agent's record `native_turn_id`.
     pub(crate) fn turn_number_of(&self, session: &Session, native_turn_id: &str) -> Result<Option<u32>> {
-        let mut select = self.connection.prepare_cached(
-            "SELECT min(number) FROM origins WHERE session = (SELECT key FROM sessions WHERE id = ?) AND record = ?",
-        )?;
-        Ok(select.query_row(params![session.id, record_key(native_turn_id)], |row| row.get(0))?)
+        let sql =
+            "SELECT min(number) FROM origins WHERE session = (SELECT key FROM sessions WHERE id = ?) AND record = ?";
+        self.connection.one(sql, params![session.id, record_key(native_turn_id)])
     }
 
     /// Visits the turns with these numbers in order. A damaged block is logged and passed over.
@@ -188,12 +193,7 @@ impl Archive {
         numbers: Range<u32>,
         visit: &mut dyn FnMut(Turn) -> ControlFlow<()>,
     ) -> Result<()> {
-        let key = self
-            .connection
-            .prepare_cached("SELECT key FROM sessions WHERE id = ?")?
-            .query_row([&session.id], |row| row.get(0))
-            .optional()?;
-        let Some(key) = key else { return Ok(()) };
+        let Some(key) = self.key_of(&session.id)? else { return Ok(()) };
         let mut next = numbers.start;
         while next < numbers.end {
             let Some(stored) = block::reaching(&self.connection, key, next)? else { break };
@@ -224,14 +224,15 @@ impl Archive {
 
     /// Makes the next import read all of `agent`'s transcripts from their start. Archived turns stay.
     pub(crate) fn rewind(&self, agent: Agent) -> Result<()> {
-        let busy = || Error::new(ErrorKind::Busy, "another process is importing").hint("try again");
-        let transaction = self.begin_write(READ_TIMEOUT)?.ok_or_else(busy)?;
+        let transaction = self.writer()?;
         transaction.execute("DELETE FROM sources WHERE agent = ?", [agent.as_str()])?;
         transaction.execute("DELETE FROM unknown_records WHERE agent = ?", [agent.as_str()])?;
         Ok(transaction.commit()?)
     }
 
     fn coverage_of(&self, agent: Agent) -> Result<Coverage> {
+        let unknown: Vec<(String, i64)> =
+            self.connection.all("SELECT type, count FROM unknown_records WHERE agent = ?", [agent.as_str()])?;
         let mut coverage = Coverage {
             agent,
             transcripts: 0,
@@ -239,27 +240,20 @@ impl Archive {
             newest_without_turns: None,
             newest_with_turns: None,
             recent_without_turns: 0,
-            unknown_records: self
-                .connection
-                .prepare_cached("SELECT type, count FROM unknown_records WHERE agent = ?")?
-                .query_map([agent.as_str()], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?.unsigned_abs())))?
-                .collect::<rusqlite::Result<_>>()?,
+            unknown_records: unknown.into_iter().map(|(kind, count)| (kind, count.unsigned_abs())).collect(),
             problems: Vec::new(),
         };
-        let mut select = self.connection.prepare_cached(
-            "SELECT location, stamp IS NOT NULL AND cursor != '', turns > 0, modified, problem
-             FROM sources WHERE agent = ? ORDER BY modified DESC",
-        )?;
-        let mut rows = select.query([agent.as_str()])?;
-        while let Some(row) = rows.next()? {
-            coverage.problems.extend(row.get::<_, Option<String>>(4)?);
-            let (was_read, has_turns, modified): (bool, bool, i64) = (row.get(1)?, row.get(2)?, row.get(3)?);
+        let sql = "SELECT location, stamp IS NOT NULL AND cursor != '', turns > 0, modified, problem
+            FROM sources WHERE agent = ? ORDER BY modified DESC";
+        let sources: Vec<(String, bool, bool, i64, Option<String>)> = self.connection.all(sql, [agent.as_str()])?;
+        for (location, was_read, has_turns, modified, problem) in sources {
+            coverage.problems.extend(problem);
             coverage.transcripts += u64::from(was_read);
             if has_turns {
                 coverage.newest_with_turns.get_or_insert(clock::from_millis(modified));
             } else if was_read {
                 coverage.newest_without_turns.get_or_insert(clock::from_millis(modified));
-                coverage.without_turns.push(row.get(0)?);
+                coverage.without_turns.push(location);
                 coverage.recent_without_turns += u64::from(coverage.newest_with_turns.is_none());
             }
         }
@@ -282,6 +276,11 @@ fn session_from(row: &Row<'_>) -> rusqlite::Result<Session> {
         next_number: row.get(9)?,
         generation: row.get::<_, i64>(10)?.cast_unsigned(),
     })
+}
+
+/// Some tables are made only when they are first needed.
+fn has_table(db: &rusqlite::Connection, name: &str) -> Result<bool> {
+    db.has_row("SELECT 1 FROM sqlite_schema WHERE name = ?", [name])
 }
 
 fn record_key(native_id: &str) -> i64 {

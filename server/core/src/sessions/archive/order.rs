@@ -8,11 +8,11 @@ use std::ops::{ControlFlow, Range};
 
 use rusqlite::{Connection, params};
 
-use super::Archive;
+use super::{Archive, has_table};
 use crate::base::error::Result;
 use crate::notes::TurnSpan;
 use crate::sessions::{Session, Turn};
-use crate::store;
+use crate::store::Sql;
 
 /// Made when it is first needed, so that an archive of an older format is read as it is, and is not copied to migrate.
 /// A turn has no place while a second reading has met no known turn after it.
@@ -20,20 +20,16 @@ pub(super) const TABLE: &str = "CREATE TABLE IF NOT EXISTS late_turns (
     session TEXT NOT NULL, number INTEGER NOT NULL, time INTEGER NOT NULL, place INTEGER,
     PRIMARY KEY (session, number)) WITHOUT ROWID";
 
-fn has_table(db: &Connection) -> Result<bool> {
-    Ok(db.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = 'late_turns'")?.exists([])?)
-}
-
 /// The number and the place of each turn that was found late, in order.
 pub(super) fn late_turns(db: &Connection, session: &str) -> Result<Vec<(u32, u32)>> {
     let sql =
         "SELECT number, place FROM late_turns WHERE session = ? AND place IS NOT NULL ORDER BY place, time, number";
-    if has_table(db)? { store::rows(db, sql, [session], |row| row.try_into()) } else { Ok(Vec::new()) }
+    if has_table(db, "late_turns")? { db.all(sql, [session]) } else { Ok(Vec::new()) }
 }
 
 pub(super) fn add(db: &Connection, session: &str, number: u32, time: i64, place: Option<u32>) -> Result<()> {
-    db.prepare_cached(TABLE)?.execute([])?;
-    db.prepare_cached("REPLACE INTO late_turns VALUES (?, ?, ?, ?)")?.execute(params![session, number, time, place])?;
+    db.run(TABLE, [])?;
+    db.run("REPLACE INTO late_turns VALUES (?, ?, ?, ?)", params![session, number, time, place])?;
     Ok(())
 }
 
@@ -44,19 +40,19 @@ pub(super) fn place_before(db: &Connection, session: &str, number: u32, time: i6
         "UPDATE late_turns SET place = coalesce((SELECT place FROM late_turns WHERE session = ?1 AND number = ?2), ?2)
                WHERE session = ?1 AND place IS NULL AND time <= ?3
                  AND NOT EXISTS (SELECT 1 FROM late_turns WHERE session = ?1 AND number = ?2 AND place IS NULL)";
-    Ok(has_table(db)? && db.prepare_cached(sql)?.execute(params![session, number, time])? > 0)
+    Ok(has_table(db, "late_turns")? && db.run(sql, params![session, number, time])? > 0)
 }
 
 /// The turns that are left without a place were said last, and so stand where their numbers put them.
 pub(super) fn settle(db: &Connection, session: &str) -> Result<()> {
-    if has_table(db)? {
-        db.prepare_cached("DELETE FROM late_turns WHERE session = ? AND place IS NULL")?.execute([session])?;
+    if has_table(db, "late_turns")? {
+        db.run("DELETE FROM late_turns WHERE session = ? AND place IS NULL", [session])?;
     }
     Ok(())
 }
 
 pub(super) fn forget(db: &Connection, session: &str) -> Result<()> {
-    if has_table(db)? {
+    if has_table(db, "late_turns")? {
         db.execute("DELETE FROM late_turns WHERE session = ?", [session])?;
     }
     Ok(())

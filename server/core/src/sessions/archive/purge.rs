@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,8 +14,8 @@ use crate::base::clock::{self, Time};
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::sessions::{Agent, Session, session_id};
-use crate::store;
 use crate::store::tombstones::{Mark, Tombstones};
+use crate::store::{self, Sql};
 
 /// What goes of one session.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -96,8 +96,7 @@ impl Archive {
     /// Where the agents keep the sessions with these ids, as far as the last import saw.
     pub(crate) fn transcripts_of(&self, ids: &HashSet<&str>) -> Result<Vec<String>> {
         let sql = "SELECT location, agent, container, cursor FROM sources ORDER BY location";
-        let sources: Vec<(String, Agent, Option<String>, String)> =
-            store::rows(&self.connection, sql, [], |row| row.try_into())?;
+        let sources: Vec<(String, Agent, Option<String>, String)> = self.connection.all(sql, [])?;
         let wanted = sources.into_iter().filter_map(|(location, agent, container, cursor)| {
             let native_id = match container {
                 Some(database) => location.strip_prefix(&database)?.strip_prefix('#')?.to_owned(),
@@ -112,12 +111,10 @@ impl Archive {
     pub(crate) fn purge(&self, places: &Places, id: &str, erasure: &Erasure) -> Result<()> {
         let transaction = self.writer()?;
         let sql = "SELECT key, directory, title FROM sessions WHERE id = ?";
-        let found: Option<(i64, String, Option<String>)> =
-            transaction.query_row(sql, [id], |row| row.try_into()).optional()?;
+        let found: Option<(i64, String, Option<String>)> = transaction.first(sql, [id])?;
         let Some((key, directory, title)) = found else { return Ok(()) };
         let sql = "SELECT number, record, slot, time, lineage FROM origins WHERE session = ?";
-        let mut origins: Vec<(u32, i64, u32, i64, Option<i64>)> =
-            store::rows(&transaction, sql, [key], |row| row.try_into())?;
+        let mut origins: Vec<(u32, i64, u32, i64, Option<i64>)> = transaction.all(sql, [key])?;
         origins.retain(|(number, ..)| erasure.is_whole || erasure.turns.contains(number));
 
         let is_nameless = erasure.is_whole || erasure.is_nameless;
@@ -130,9 +127,8 @@ impl Archive {
         let mut copies: Vec<(i64, u32)> = Vec::new();
         for (.., time, lineage) in &origins {
             let sql = "SELECT session, number FROM origins WHERE time = ? AND lineage = ? AND session != ?";
-            copies.extend(store::rows(&transaction, sql, params![time, lineage, key], |row| {
-                Ok((row.get::<_, i64>(0)?, row.get::<_, u32>(1)?))
-            })?);
+            let found: Vec<(i64, u32)> = transaction.all(sql, params![time, lineage, key])?;
+            copies.extend(found);
         }
         copies.sort_unstable();
         for copies in copies.chunk_by(|a, b| a.0 == b.0) {
@@ -143,8 +139,8 @@ impl Archive {
             transaction.execute(sql, params![key, directory, title])?;
         }
         if erasure.is_whole {
-            let blocks = store::rows(&transaction, "SELECT key FROM blocks WHERE session = ?", [key], |row| row.get(0));
-            blocks?.into_iter().try_for_each(|block| block::delete(&transaction, block))?;
+            let blocks: Vec<i64> = transaction.all("SELECT key FROM blocks WHERE session = ?", [key])?;
+            blocks.into_iter().try_for_each(|block| block::delete(&transaction, block))?;
             transaction.execute("DELETE FROM origins WHERE session = ?", [key])?;
             transaction.execute("DELETE FROM sessions WHERE key = ?", [key])?;
             super::order::forget(&transaction, id)?;
@@ -158,7 +154,7 @@ impl Archive {
     pub(crate) fn finish_purge(&self, places: &Places) -> Result<()> {
         let (transaction, tombstones) = (self.writer()?, Tombstones::open(places)?);
         let sources: Vec<(String, Agent, String)> =
-            store::rows(&transaction, "SELECT location, agent, cursor FROM sources", [], |row| row.try_into())?;
+            transaction.all("SELECT location, agent, cursor FROM sources", [])?;
         for (location, agent, cursor) in sources {
             let clean = clean_cursor(&tombstones, agent, cursor.clone())?;
             if clean != cursor {

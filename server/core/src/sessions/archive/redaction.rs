@@ -7,15 +7,15 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::revision::Revision;
 use super::writer::digest_of;
-use super::{Archive, block};
+use super::{Archive, block, has_table};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::redact::{VERSION, redact, redact_json};
-use crate::store;
+use crate::store::{self, Sql};
 
 /// How long one transaction keeps other writers out, but for a single large session.
 const TRANSACTION_TIME: Duration = Duration::from_millis(100);
@@ -36,11 +36,12 @@ pub(crate) enum Sweep {
 
 impl Sweep {
     pub(super) fn load(db: &Connection) -> Result<Self> {
-        if !has_table(db)? {
+        if !has_table(db, "redaction")? {
             return Ok(Self::From(0));
         }
         let sql = "SELECT next_session, has_remains FROM redaction WHERE version >= ?";
-        Ok(match db.prepare_cached(sql)?.query_row([VERSION], |row| row.try_into()).optional()? {
+        let row: Option<(Option<i64>, bool)> = db.first(sql, [VERSION])?;
+        Ok(match row {
             None => Self::From(0),
             Some((Some(key), _)) => Self::From(key),
             Some((None, true)) => Self::RemainsLeft,
@@ -58,14 +59,10 @@ impl Sweep {
 
 /// What an older release is about to write has not passed a newer one's patterns.
 pub(super) fn admit_own_version(db: &Connection) -> Result<()> {
-    if has_table(db)? {
-        db.prepare_cached("UPDATE redaction SET version = ?1 WHERE version > ?1")?.execute([VERSION])?;
+    if has_table(db, "redaction")? {
+        db.run("UPDATE redaction SET version = ?1 WHERE version > ?1", [VERSION])?;
     }
     Ok(())
-}
-
-fn has_table(db: &Connection) -> Result<bool> {
-    Ok(db.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = 'redaction'")?.exists([])?)
 }
 
 impl Archive {
@@ -117,13 +114,12 @@ pub(crate) fn redact_copy(db: &Connection) -> Result<()> {
 
 /// Redacts the first session from `key` on, or after the last one the readers' cursors.
 fn step(db: &Connection, key: i64) -> Result<Sweep> {
-    let mut select = db.prepare_cached("SELECT min(key) FROM sessions WHERE key >= ?")?;
-    if let Some(session) = select.query_row([key], |row| row.get(0))? {
+    let next: Option<i64> = db.one("SELECT min(key) FROM sessions WHERE key >= ?", [key])?;
+    if let Some(session) = next {
         redact_session(db, session)?;
         return Ok(Sweep::From(session + 1));
     }
-    let cursors: Vec<(String, String)> =
-        store::rows(db, "SELECT location, cursor FROM sources", [], |row| row.try_into())?;
+    let cursors: Vec<(String, String)> = db.all("SELECT location, cursor FROM sources", [])?;
     for (location, cursor) in &cursors {
         if let Some(clean) = redact_json(cursor, &[]) {
             db.execute("UPDATE sources SET cursor = ? WHERE location = ?", [&clean, location])?;
@@ -151,8 +147,7 @@ fn redact_session(db: &Connection, session: i64) -> Result<()> {
         next = after;
     }
     let sql = "SELECT title, branch, generation FROM sessions WHERE key = ?";
-    let (title, branch, generation): (Option<String>, Option<String>, i64) =
-        db.prepare_cached(sql)?.query_row([session], |row| row.try_into())?;
+    let (title, branch, generation): (Option<String>, Option<String>, i64) = db.one(sql, [session])?;
     let clean_title = title.as_deref().map(redact);
     let clean_branch = branch.as_deref().map(redact);
     if digests.is_empty() && clean_title.as_deref() == title.as_deref() && clean_branch.as_deref() == branch.as_deref()

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::revision::{Revision, new_generation};
 use super::writer::{LOST_RECORD, digest_of};
@@ -11,7 +11,7 @@ use crate::agents::turn::{MAX_TURN_NUMBER, session_id};
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::sessions::{Agent, Turn};
-use crate::store;
+use crate::store::Sql;
 
 const ORPHANS: &str = "SELECT block FROM block_data
     WHERE block NOT IN (SELECT blocks.key FROM blocks JOIN sessions ON session = sessions.key)";
@@ -20,10 +20,7 @@ pub(super) fn inspect(db: &Connection) -> Result<Option<String>> {
     let mut damaged = 0;
     for session in session_keys(db)? {
         each_block(db, session, |key, turns| {
-            let stored: Option<Vec<u8>> = db
-                .prepare_cached("SELECT bits FROM block_filters WHERE block = ?")?
-                .query_row([key], |row| row.get(0))
-                .optional()?;
+            let stored: Option<Vec<u8>> = db.first("SELECT bits FROM block_filters WHERE block = ?", [key])?;
             damaged += usize::from(turns.is_none_or(|turns| stored != Some(filter_of(&turns))));
             Ok(())
         })?;
@@ -34,10 +31,10 @@ pub(super) fn inspect(db: &Connection) -> Result<Option<String>> {
         has_no_next_number(),
         is_no_turn_number("number"),
     );
-    if db.prepare(&garbled)?.exists([])? {
+    if db.has_row(&garbled, [])? {
         return Ok(Some("a session's row is garbled".to_owned()));
     }
-    damaged += store::rows(db, ORPHANS, [], |_| Ok(()))?.len();
+    damaged += db.all::<i64, _>(ORPHANS, [])?.len();
     Ok((damaged > 0).then(|| format!("{} of turns cannot be read or searched", counted(damaged, "block"))))
 }
 
@@ -50,7 +47,7 @@ pub(super) fn mend(db: &Connection) -> Result<()> {
     for (table, column) in [("blocks", "first_number"), ("blocks", "last_number"), ("origins", "number")] {
         db.execute(&format!("DELETE FROM {table} WHERE {}", is_no_turn_number(column)), [])?;
     }
-    store::rows(db, ORPHANS, [], |row| row.get(0))?.into_iter().try_for_each(|block| adopt(db, block))?;
+    db.all::<i64, _>(ORPHANS, [])?.into_iter().try_for_each(|block| adopt(db, block))?;
     db.execute_batch(
         "DROP TABLE IF EXISTS redaction;
          DELETE FROM sources;
@@ -70,8 +67,7 @@ pub(super) fn mend(db: &Connection) -> Result<()> {
 /// Makes the lost rows of a block and of its session anew, from what the block itself tells.
 fn adopt(db: &Connection, block: i64) -> Result<()> {
     type Owner = (i64, Agent, String, Option<String>, String, Option<String>, i64, i64);
-    let (owner, data): (String, Vec<u8>) =
-        db.query_row("SELECT owner, data FROM block_data WHERE block = ?", [block], |row| row.try_into())?;
+    let (owner, data): (String, Vec<u8>) = db.one("SELECT owner, data FROM block_data WHERE block = ?", [block])?;
     let Ok((key, agent, native_id, parent, directory, remote, born, created)) = serde_json::from_str::<Owner>(&owner)
     else {
         return Ok(());
@@ -86,14 +82,14 @@ fn adopt(db: &Connection, block: i64) -> Result<()> {
     let (Some(first), Some(last)) = (turns.first(), turns.last()) else { return Ok(()) };
     let has_its_place = "SELECT 1 FROM sessions WHERE key = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 FROM blocks
                          WHERE blocks.key = ?3 OR session = ?1 AND last_number >= ?4 AND first_number <= ?5)";
-    if db.prepare_cached(has_its_place)?.exists(params![key, id, block, first.number, last.number])? {
+    if db.has_row(has_its_place, params![key, id, block, first.number, last.number])? {
         block::describe(db, Some(block), key, &turns, size)?;
     }
     Ok(())
 }
 
 fn mend_session(db: &Connection, session: i64) -> Result<()> {
-    let numbers = store::rows(db, "SELECT number FROM origins WHERE session = ?", [session], |row| row.get(0))?;
+    let numbers: Vec<u32> = db.all("SELECT number FROM origins WHERE session = ?", [session])?;
     let mut lost: HashSet<u32> = numbers.into_iter().collect();
     each_block(db, session, |key, turns| {
         let Some(turns) = turns else { return block::delete(db, key) };
@@ -101,8 +97,10 @@ fn mend_session(db: &Connection, session: i64) -> Result<()> {
         // A turn whose record is no longer known is known by its text, or an import would add it again.
         for turn in turns.iter().filter(|turn| !lost.remove(&turn.number)) {
             let (time, digest) = (turn.time.timestamp_millis(), digest_of(turn.speaker, turn.kind, &turn.text));
-            db.prepare_cached("INSERT OR IGNORE INTO origins VALUES (?1, ?2, ?3, ?3, ?4, ?5, NULL)")?
-                .execute(params![session, LOST_RECORD, turn.number, time, digest.cast_signed()])?;
+            db.run(
+                "INSERT OR IGNORE INTO origins VALUES (?1, ?2, ?3, ?3, ?4, ?5, NULL)",
+                params![session, LOST_RECORD, turn.number, time, digest.cast_signed()],
+            )?;
         }
         Ok(())
     })?;
@@ -129,7 +127,7 @@ fn is_no_turn_number(column: &str) -> String {
 }
 
 fn session_keys(db: &Connection) -> Result<Vec<i64>> {
-    store::rows(db, "SELECT key FROM sessions", [], |row| row.get(0))
+    db.all("SELECT key FROM sessions", [])
 }
 
 /// Visits each block's key, with its turns unless it is damaged.
@@ -139,7 +137,8 @@ fn each_block(
     mut visit: impl FnMut(i64, Option<Vec<Turn>>) -> Result<()>,
 ) -> Result<()> {
     let sql = "SELECT key, first_number, last_number, size, data FROM blocks LEFT JOIN block_data ON block = key WHERE key = ?";
-    for key in store::rows(db, "SELECT key FROM blocks WHERE session = ?", [session], |row| row.get(0))? {
+    for key in db.all::<i64, _>("SELECT key FROM blocks WHERE session = ?", [session])? {
+        // A row that cannot be read is a damaged block.
         let stored = db.prepare_cached(sql)?.query_row([key], block::Stored::from_row).ok();
         let turns = stored.and_then(|stored| {
             let ends = |turns: &[Turn]| Some((turns.first()?.number, turns.last()?.number));

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use super::{block, order};
 use crate::base::error::Result;
 use crate::sessions::{Speaker, Turn, TurnKind};
-use crate::store;
+use crate::store::Sql;
 
 const OPENING_CHARS: usize = 80;
 
@@ -26,8 +26,7 @@ pub(super) struct Revision {
 
 impl Revision {
     pub(super) fn begin(connection: &Connection, session: i64) -> Result<Self> {
-        let mut select = connection.prepare_cached("SELECT next_number FROM sessions WHERE key = ?")?;
-        let next_number = select.query_row([session], |row| row.get(0))?;
+        let next_number = connection.one("SELECT next_number FROM sessions WHERE key = ?", [session])?;
         Ok(Self { session, first_new: next_number, next_number, is_reordered: false, turns: BTreeMap::new() })
     }
 
@@ -50,16 +49,17 @@ impl Revision {
         let appended_message = appended.iter().any(|turn| turn.kind == TurnKind::Message);
         self.rewrite_blocks(connection)?;
         self.append(connection, appended)?;
-        let opening: String = connection
-            .prepare_cached(
-                "UPDATE sessions SET next_number = ?2, generation = coalesce(?3, generation),
+        let opening: String = connection.one(
+            "UPDATE sessions SET next_number = ?2, generation = coalesce(?3, generation),
                     (started, updated) = (SELECT min(earliest), max(latest) FROM blocks WHERE session = ?1)
                  WHERE key = ?1 RETURNING opening",
-            )?
-            .query_row(params![self.session, self.next_number, edited.then(new_generation)], |row| row.get(0))?;
+            params![self.session, self.next_number, edited.then(new_generation)],
+        )?;
         if edited || (opening.is_empty() && appended_message) {
-            let mut update = connection.prepare_cached("UPDATE sessions SET opening = ? WHERE key = ?")?;
-            update.execute(params![self.opening(connection)?, self.session])?;
+            connection.run(
+                "UPDATE sessions SET opening = ? WHERE key = ?",
+                params![self.opening(connection)?, self.session],
+            )?;
         }
         Ok(())
     }
@@ -87,10 +87,10 @@ impl Revision {
         if turns.is_empty() {
             return Ok(());
         }
-        let last: Option<(u32, i64)> = connection
-            .prepare_cached("SELECT last_number, size FROM blocks WHERE session = ? ORDER BY last_number DESC LIMIT 1")?
-            .query_row([self.session], |row| Ok((row.get(0)?, row.get(1)?)))
-            .optional()?;
+        let last: Option<(u32, i64)> = connection.first(
+            "SELECT last_number, size FROM blocks WHERE session = ? ORDER BY last_number DESC LIMIT 1",
+            [self.session],
+        )?;
         if let Some((number, size)) = last
             && size < block::FULL_BYTES as i64
             && let Some(stored) = block::reaching(connection, self.session, number)?
@@ -103,9 +103,8 @@ impl Revision {
     }
 
     fn first_prompt(&self, connection: &Connection) -> Result<Option<Turn>> {
-        let (id, is_subagent): (String, bool) = connection
-            .prepare_cached("SELECT id, parent IS NOT NULL FROM sessions WHERE key = ?")?
-            .query_row([self.session], |row| row.try_into())?;
+        let (id, is_subagent): (String, bool) =
+            connection.one("SELECT id, parent IS NOT NULL FROM sessions WHERE key = ?", [self.session])?;
         let prompter = if is_subagent { Speaker::Assistant } else { Speaker::User };
         let find = |number: u32, is_wanted: &dyn Fn(&Turn) -> bool| -> Result<Option<Turn>> {
             let turns = block::reaching(connection, self.session, number)?.and_then(|stored| stored.turns());
@@ -115,7 +114,7 @@ impl Revision {
                 .find(|turn| turn.speaker == prompter && turn.tool.is_none() && is_wanted(turn)))
         };
         let sql = "SELECT last_number FROM blocks WHERE session = ? AND speakers & ? ORDER BY last_number";
-        let blocks: Vec<u32> = store::rows(connection, sql, params![self.session, prompter.bit()], |row| row.get(0))?;
+        let blocks: Vec<u32> = connection.all(sql, params![self.session, prompter.bit()])?;
         let lowest = blocks.into_iter().find_map(|number| find(number, &|_| true).transpose()).transpose()?;
         let Some(lowest) = lowest else { return Ok(None) };
         let late = order::late_turns(connection, &id)?;

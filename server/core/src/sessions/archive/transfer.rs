@@ -7,21 +7,21 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use rusqlite::{OptionalExtension, Transaction, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use super::Archive;
 use super::purge::{Fate, is_purged, remove_turns};
 use super::revision::{Revision, new_generation};
-use super::{Archive, READ_TIMEOUT};
 use crate::agents;
 use crate::base::clock::{self, Time};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::notes::TurnSpan;
 use crate::redact::redact;
 use crate::sessions::{Agent, Session, Speaker, Turn, TurnKind, session_id};
-use crate::store;
 use crate::store::tombstones::{Mark, Tombstones};
+use crate::store::{self, Sql};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -104,8 +104,7 @@ impl Archive {
     pub(crate) fn write_out(&self, session: &Session, tombstones: &Tombstones, output: &mut dyn Write) -> Result<bool> {
         let snapshot = self.connection.unchecked_transaction()?;
         let sql = "SELECT key, remote, title, born FROM sessions WHERE id = ?";
-        let (key, remote, title, born): (i64, _, _, _) =
-            snapshot.query_row(sql, [&session.id], |row| row.try_into())?;
+        let (key, remote, title, born): (i64, _, _, _) = snapshot.one(sql, [&session.id])?;
         let Session { agent, native_id, parent, directory, branch, .. } = session.clone();
         let born = clock::from_millis(born);
         let mut header = Header { agent, session: native_id, parent, directory, remote, branch, title, born };
@@ -154,8 +153,7 @@ impl Archive {
         let is_whole = tombstones.has_any([Mark::session(&session.id)])?;
         let sql = "SELECT number, record, slot, time, lineage FROM origins
                    WHERE session = (SELECT key FROM sessions WHERE id = ?)";
-        let origins: Vec<(u32, i64, u32, i64, Option<i64>)> =
-            store::rows(&self.connection, sql, [&session.id], |row| row.try_into())?;
+        let origins: Vec<(u32, i64, u32, i64, Option<i64>)> = self.connection.all(sql, [&session.id])?;
         for (number, record, slot, time, lineage) in origins {
             if is_whole || is_purged(tombstones, &session.id, (record, slot), time, lineage)? {
                 numbers.insert(number);
@@ -196,16 +194,15 @@ impl Archive {
                 new_generation(),
             ],
         )?;
-        let key: i64 = transaction.query_row("SELECT key FROM sessions WHERE id = ?", [&id], |row| row.get(0))?;
+        let key: i64 = transaction.one("SELECT key FROM sessions WHERE id = ?", [&id])?;
         let (mut revision, mut numbers) = (Revision::begin(&transaction, key)?, Vec::new());
         for Line { number, time, role, kind, tool, text, origin: (record, slot, digest, lineage), place } in lines {
             if is_purged(&tombstones, &id, (record, slot), time.timestamp_millis(), lineage)? {
                 continue;
             }
             let number = number.max(revision.next_number);
-            let mut insert =
-                transaction.prepare_cached("INSERT OR IGNORE INTO origins VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-            if insert.execute(params![key, record, slot, number, time.timestamp_millis(), digest, lineage])? > 0 {
+            let sql = "INSERT OR IGNORE INTO origins VALUES (?, ?, ?, ?, ?, ?, ?)";
+            if transaction.run(sql, params![key, record, slot, number, time.timestamp_millis(), digest, lineage])? > 0 {
                 revision.next_number = number + 1;
                 revision.put(Turn { number, time, speaker: role, kind, tool, text: redact(&text).into_owned() });
                 numbers.push(number);
@@ -226,20 +223,12 @@ impl Archive {
     /// Removes the turns that an import added.
     pub(crate) fn take_out(&self, addition: &Addition) -> Result<()> {
         let transaction = self.writer()?;
-        let sql = "SELECT key FROM sessions WHERE id = ?";
-        let Some(key) = transaction.query_row(sql, [&addition.session], |row| row.get(0)).optional()? else {
-            return Ok(());
-        };
+        let Some(key) = self.key_of(&addition.session)? else { return Ok(()) };
         remove_turns(&transaction, key, &addition.numbers.iter().copied().collect())?;
         // Without its row, a later import gives the turns their own numbers again.
         let sql = "DELETE FROM sessions WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM origins WHERE session = ?1)";
         transaction.execute(sql, [key])?;
         Ok(transaction.commit()?)
-    }
-
-    pub(super) fn writer(&self) -> Result<Transaction<'_>> {
-        self.begin_write(READ_TIMEOUT)?
-            .ok_or_else(|| Error::new(ErrorKind::Busy, "another process keeps the archive locked").hint("try again"))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::base::error::Result;
 use crate::project::ReusedPath;
 use crate::sessions::Archive;
-use crate::store;
+use crate::store::Sql;
 
 const LOCK_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -15,7 +15,7 @@ impl Archive {
     pub(crate) fn sessions_before(&self, reused: &ReusedPath) -> Result<Vec<(String, String)>> {
         let sql = "SELECT id, directory FROM sessions WHERE born < ?1 / 1000000 AND file_created < ?1 AND instr(directory, ?2) = 1";
         let keys = rusqlite::params![reused.until, reused.path.to_string_lossy()];
-        let mut sessions: Vec<(String, String)> = store::rows(&self.connection, sql, keys, |row| row.try_into())?;
+        let mut sessions: Vec<(String, String)> = self.connection.all(sql, keys)?;
         sessions.retain(|(_, directory)| Path::new(directory).starts_with(&reused.path));
         Ok(sessions)
     }

@@ -5,7 +5,7 @@ mod rereading;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as MapEntry;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use self::rereading::Added;
 pub(in crate::sessions) use self::rereading::Rereading;
@@ -17,8 +17,8 @@ use crate::agents::{Batch, Copies, Entry, Event, Header, Record};
 use crate::base::error::Result;
 use crate::base::{clock, digest};
 use crate::sessions::{Agent, Speaker, Turn, TurnKind};
-use crate::store;
 use crate::store::tombstones::{Mark, Tombstones};
+use crate::store::{self, Sql};
 
 /// Stands for the record of a turn whose origin was lost to damage. The turn's number is then its slot.
 pub(super) const LOST_RECORD: i64 = 0;
@@ -32,11 +32,9 @@ pub(in crate::sessions) fn apply(
     modified: i64,
     batch: Batch,
 ) -> Result<u64> {
-    let mut count_unknown = connection.prepare_cached(
-        "INSERT INTO unknown_records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
-    )?;
+    let sql = "INSERT INTO unknown_records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
     for (kind, count) in &batch.unknown {
-        count_unknown.execute(params![agent.as_str(), kind, count])?;
+        connection.run(sql, params![agent.as_str(), kind, count])?;
     }
     let mut writer = Writer::new(connection, tombstones, agent);
     writer.write(batch, modified)?;
@@ -122,15 +120,13 @@ impl<'a> Writer<'a> {
         if fate == Fate::Purged {
             return Ok(None);
         }
-        let mut upsert = self.connection.prepare_cached(
-            "INSERT INTO sessions
+        let upsert = "INSERT INTO sessions
                 (id, agent, native_id, parent, directory, remote, branch, title, born, file_created, generation)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT (id) DO UPDATE SET parent = coalesce(parent, excluded.parent),
                 remote = coalesce(remote, excluded.remote), branch = coalesce(excluded.branch, branch),
                 title = coalesce(excluded.title, title)
-             RETURNING key, directory, born, file_created, coalesce(updated, born), next_number",
-        )?;
+             RETURNING key, directory, born, file_created, coalesce(updated, born), next_number";
         let values = params![
             id,
             self.agent.as_str(),
@@ -145,9 +141,9 @@ impl<'a> Writer<'a> {
             new_generation(),
         ];
         let (key, directory, born, file_created, last_time, first_new): (_, _, _, _, _, u32) =
-            upsert.query_row(values, |row| row.try_into())?;
+            self.connection.one(upsert, values)?;
         let sql = "SELECT first_number FROM blocks WHERE session = ? ORDER BY last_number LIMIT 1";
-        let first_kept = self.connection.prepare_cached(sql)?.query_row([key], |row| row.get(0)).optional()?;
+        let first_kept: Option<u32> = self.connection.first(sql, [key])?;
         let first_kept = first_kept.unwrap_or(first_new);
         let late = order::late_turns(self.connection, &id)?.into_iter().collect();
         let strays = self.origins(key, LOST_RECORD)?;
@@ -173,12 +169,10 @@ impl<'a> Writer<'a> {
 
     fn origins(&self, session: i64, record: i64) -> Result<Vec<Origin>> {
         let sql = "SELECT slot, number, time, digest, lineage FROM origins WHERE session = ? AND record = ?";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let rows = select.query_map([session, record], |row| {
+        store::rows(self.connection, sql, [session, record], |row| {
             let (slot, number, time, digest, lineage) = row.try_into()?;
             Ok(Origin { slot, number, time, digest, lineage })
-        })?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        })
     }
 
     fn put(&mut self, session: &mut Current, record: Record) -> Result<()> {
@@ -226,7 +220,7 @@ impl<'a> Writer<'a> {
             if origin.digest == digest || has_expired || is_only_preview {
                 if origin.lineage != lineage && lineage.is_some() {
                     let sql = "UPDATE origins SET lineage = ? WHERE session = ? AND record = ? AND slot = ?";
-                    self.connection.prepare_cached(sql)?.execute(params![lineage, session.key, record, entry.slot])?;
+                    self.connection.run(sql, params![lineage, session.key, record, entry.slot])?;
                 }
                 return Ok(());
             }
@@ -238,7 +232,7 @@ impl<'a> Writer<'a> {
         let stray = stray.map(|at| session.strays.remove(at));
         if let Some(stray) = &stray {
             let sql = "DELETE FROM origins WHERE session = ? AND record = ? AND slot = ?";
-            self.connection.prepare_cached(sql)?.execute(params![session.key, LOST_RECORD, stray.slot])?;
+            self.connection.run(sql, params![session.key, LOST_RECORD, stray.slot])?;
         }
         let Entry { slot, speaker, kind, tool, text, .. } = entry;
         let mark = || Mark::record(&session.id, record, slot);
@@ -258,8 +252,8 @@ impl<'a> Writer<'a> {
             }
             None => return Ok(()),
         };
-        let mut insert = self.connection.prepare_cached("REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![session.key, record, slot, number, time, digest, lineage])?;
+        let sql = "REPLACE INTO origins VALUES (?, ?, ?, ?, ?, ?, ?)";
+        self.connection.run(sql, params![session.key, record, slot, number, time, digest, lineage])?;
         self.revision(session.key)?.put(Turn { number, time: clock::from_millis(time), speaker, kind, tool, text });
         self.written += 1;
         Ok(())
@@ -269,14 +263,11 @@ impl<'a> Writer<'a> {
     /// whichever of the two is read first.
     fn claim(&mut self, session: &Current, copies: &Copies, lineage: Option<i64>) -> Result<bool> {
         let Some(lineage) = lineage else { return Ok(true) };
-        let holder: Option<(i64, i64, u32, u32, i64, i64)> = self
-            .connection
-            .prepare_cached(
-                "SELECT session, record, slot, number, born, file_created FROM origins JOIN sessions ON key = session
+        let holder: Option<(i64, i64, u32, u32, i64, i64)> = self.connection.first(
+            "SELECT session, record, slot, number, born, file_created FROM origins JOIN sessions ON key = session
                  WHERE time = ? AND lineage = ? AND session != ? LIMIT 1",
-            )?
-            .query_row([session.last_time, lineage, session.key], |row| row.try_into())
-            .optional()?;
+            [session.last_time, lineage, session.key],
+        )?;
         let Some((holder, record, slot, number, born, file_created)) = holder else { return Ok(true) };
         // With no shared id, only a turn older than its session is known to be a copy.
         if matches!(copies, Copies::GetNewIds) && session.last_time >= born.max(session.age.0) {
@@ -291,7 +282,7 @@ impl<'a> Writer<'a> {
 
     fn remove_turn(&mut self, session: i64, record: i64, slot: u32, number: u32) -> Result<()> {
         let sql = "DELETE FROM origins WHERE session = ? AND record = ? AND slot = ?";
-        self.connection.prepare_cached(sql)?.execute(params![session, record, slot])?;
+        self.connection.run(sql, params![session, record, slot])?;
         self.revision(session)?.remove(number);
         Ok(())
     }
@@ -305,8 +296,7 @@ impl<'a> Writer<'a> {
     fn remove_from(&mut self, session: &Current, id: &str) -> Result<()> {
         let first = self.origins(session.key, record_key(id))?.iter().map(|origin| origin.number).min();
         let sql = "SELECT record, slot, number FROM origins WHERE session = ? AND number >= ?";
-        let later: Vec<(i64, u32, u32)> =
-            store::rows(self.connection, sql, params![session.key, first], |row| row.try_into())?;
+        let later: Vec<(i64, u32, u32)> = self.connection.all(sql, params![session.key, first])?;
         // A turn that was found late has a high number, wherever it stands.
         let stays = |number: &u32| {
             Some(*number) != first && session.late.get(number).is_some_and(|place| Some(*place) <= first)

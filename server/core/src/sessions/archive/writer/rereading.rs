@@ -3,7 +3,7 @@
 //! A turn that is known keeps its number. A new one is placed before the next known turn, unless something was purged
 //! or has expired in its exchange: it may say the same.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Current, Origin, Writer};
@@ -11,6 +11,7 @@ use crate::agents::{Batch, Copies, Record, Source};
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::sessions::archive::order;
+use crate::store::Sql;
 use crate::store::tombstones::{Mark, Tombstones};
 
 /// How far a second reading has come. It is stored with the reader's cursor.
@@ -107,13 +108,8 @@ impl Writer<'_> {
                            SELECT record, min(number) AS first, count(*) AS candidates FROM origins
                            WHERE session = ?2 AND time = ?3 AND number >= ?4 AND number < ?5)
                        WHERE first = ?4 OR candidates = 1)";
-        self.connection.prepare_cached(sql)?.execute(params![
-            key,
-            session.key,
-            session.last_time,
-            rereading.next_known,
-            session.first_new
-        ])?;
+        self.connection
+            .run(sql, params![key, session.key, session.last_time, rereading.next_known, session.first_new])?;
         Ok(())
     }
 
@@ -132,7 +128,7 @@ impl Writer<'_> {
                      AND (born, file_created) <= (?, ?) LIMIT 1";
         let (born, file_created) = session.age;
         let values = params![session.last_time, key, has_shared_id, session.key, session.directory, born, file_created];
-        let has_expired = self.connection.prepare_cached(sql)?.query_row(values, |row| row.get(0)).optional()?;
+        let has_expired: Option<bool> = self.connection.first(sql, values)?;
         let Some(has_expired) = has_expired else { return Ok(false) };
         self.pass(record.entries.iter().any(|entry| entry.is_prompt()), has_expired)?;
         Ok(true)
