@@ -127,6 +127,7 @@ fn a_file_that_an_older_release_has_open_holds_up_no_other() {
     let old_daemon = fs::File::open(world.data().join("locks/daemon.db")).unwrap();
     old_daemon.lock_shared().unwrap();
     world.remember("Deploys", "Canary first.");
+    assert_lacks(&world.json(&["search", "canary", "--mode", "keyword"])["notices"].to_string(), "daemon.db");
     assert_eq!(databases(&world), ["archive.db", "daemon.db", "history.db", "purged.db", "state.db"]);
     old_daemon.unlock().unwrap();
     assert_has(&crate::doctor::findings(&world, "data"), "ok: ");

@@ -33,7 +33,9 @@ pub(crate) fn remove_missed_secrets(
     let sweep = archive.redact_again(budget.map(|budget| Instant::now() + budget), progress)?;
     let Some(history) = history.filter(|_| sweep == Sweep::RemainsLeft) else { return Ok(Vec::new()) };
     let size: u64 = [&sessions::SCHEMA, &history::SCHEMA].iter().map(|it| store::disk_size(places, it)).sum();
-    if budget.is_some() && size > QUICKLY_REWRITTEN_BYTES {
+    // A daemon of the last release keeps its file from being merged, and the wait for it is long.
+    let is_unmerged = Schema::all().iter().any(|schema| has_json(schema) && schema.file_in_use(places) != schema.file);
+    if budget.is_some() && (size > QUICKLY_REWRITTEN_BYTES || is_unmerged) {
         return Ok(Vec::new());
     }
     let Some(_alone) = locks::redaction(places).take(Duration::ZERO)? else { return Ok(Vec::new()) };
