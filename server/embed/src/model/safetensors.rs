@@ -1,47 +1,40 @@
 //! Reads tensors from a safetensors file, one at a time, as `f32`.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use memmap2::Mmap;
+use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
 use crate::{Error, Result};
 
 pub struct Tensors {
     path: PathBuf,
-    file: File,
-    header: Map<String, Value>,
-    data: Range<u64>,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    dtype: String,
-    shape: Vec<usize>,
-    data_offsets: (u64, u64),
+    map: Mmap,
+    header: Metadata,
 }
 
 impl Tensors {
     pub fn open(path: &Path) -> Result<Tensors> {
         let file = File::open(path).map_err(Error::io("open", path))?;
-        let read_header = |mut file: &File| -> io::Result<_> {
-            let mut length = [0; 8];
-            file.read_exact(&mut length)?;
-            let header = serde_json::from_reader(io::BufReader::new(file.take(u64::from_le_bytes(length))))?;
-            Ok((header, file.stream_position()?..file.metadata()?.len()))
-        };
-        let (header, data) = read_header(&file)
-            .map_err(|cause| Error::unsupported(format!("{} is not a safetensors file: {cause}", path.display())))?;
-        Ok(Tensors { path: path.to_owned(), file, header, data })
+        // SAFETY: we never write to a model's source file, and it is mapped only while it is converted.
+        let map = unsafe { Mmap::map(&file) }.map_err(Error::io("map", path))?;
+        let (_, header) = SafeTensors::read_metadata(&map).map_err(|cause| {
+            Error::unsupported(match cause {
+                SafeTensorError::MetadataIncompleteBuffer => {
+                    format!("{} is cut short, or longer than its header says", path.display())
+                }
+                cause => format!("{} is not a safetensors file: {cause}", path.display()),
+            })
+        })?;
+        Ok(Tensors { path: path.to_owned(), map, header })
     }
 
     /// A model saved with a task head has the encoder's names under a prefix.
-    fn entry(&self, name: &str) -> Option<Entry> {
-        let entry = ["", "bert.", "model."].iter().find_map(|prefix| self.header.get(&format!("{prefix}{name}")))?;
-        Entry::deserialize(entry).ok()
+    fn entry(&self, name: &str) -> Option<&TensorInfo> {
+        ["", "bert.", "model."].iter().find_map(|prefix| self.header.info(&format!("{prefix}{name}")))
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -60,28 +53,19 @@ impl Tensors {
         if entry.shape.get(1).unwrap_or(&1) != &width || entry.shape.first() < Some(&rows.end) {
             return Err(self.invalid(name, "does not have the shape that config.json gives"));
         }
-        let element = match entry.dtype.as_str() {
-            "F32" => 4,
-            "BF16" | "F16" => 2,
-            _ => return Err(self.invalid(name, "is not of 16- or 32-bit floats")),
-        };
-        let (start, end) = entry.data_offsets;
-        let row_bytes = element * width as u64;
-        if end > self.data.end.saturating_sub(self.data.start)
-            || end.saturating_sub(start) < rows.end as u64 * row_bytes
-        {
-            return Err(self.invalid(name, "is cut short"));
-        }
-        let mut bytes = vec![0; rows.len() * row_bytes as usize];
-        let mut file = &self.file;
-        file.seek(SeekFrom::Start(self.data.start + start + rows.start as u64 * row_bytes))
-            .and_then(|_| file.read_exact(&mut bytes))
-            .map_err(Error::io("read", &self.path))?;
+        let data = &self.map[self.map.len() - self.header.data_len()..];
+        let tensor = &data[entry.data_offsets.0..entry.data_offsets.1];
+        let row_bytes = width * entry.dtype.bitsize() / 8;
+        let bytes = tensor
+            .get(rows.start * row_bytes..rows.end * row_bytes)
+            .ok_or_else(|| self.invalid(name, "is cut short"))?;
+        // The data may lie at any address, so it is decoded and not cast.
         let halves = bytes.as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
-        let values: Vec<f32> = match entry.dtype.as_str() {
-            "BF16" => halves.map(from_bf16).collect(),
-            "F16" => halves.map(from_f16).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float)).collect(),
+        let values: Vec<f32> = match entry.dtype {
+            Dtype::BF16 => halves.map(from_bf16).collect(),
+            Dtype::F16 => halves.map(from_f16).collect(),
+            Dtype::F32 => bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float)).collect(),
+            _ => return Err(self.invalid(name, "is not of 16- or 32-bit floats")),
         };
         if !values.iter().all(|value| value.is_finite()) {
             return Err(self.invalid(name, "holds values that are not numbers"));
