@@ -40,7 +40,8 @@ mod tests {
 
     #[test]
     fn dot_is_exact_at_every_length_on_every_instruction_set() {
-        let (a, b) = (quantize(&noise(1, 400)).0, quantize(&noise(2, 400)).0);
+        let a = quantize(&noise(1, 400)).0;
+        let b = quantize(&noise(2, 400)).0;
         for cpu in Cpu::all() {
             let mut expected = 0;
             for length in 0..a.len() {
@@ -53,8 +54,10 @@ mod tests {
 
     #[test]
     fn quantized_vectors_keep_their_cosine() {
-        let (a, b) = (unit(noise(1, 384)).unwrap(), unit(noise(2, 384)).unwrap());
-        let ((bytes_a, scale_a), (bytes_b, scale_b)) = (quantize(&a), quantize(&b));
+        let a = unit(noise(1, 384)).unwrap();
+        let b = unit(noise(2, 384)).unwrap();
+        let (bytes_a, scale_a) = quantize(&a);
+        let (bytes_b, scale_b) = quantize(&b);
         let estimate = dot(&bytes_a, &bytes_b) as f32 * scale_a * scale_b;
         assert!((estimate - crate::tests::cosine(&a, &b)).abs() < 0.002);
         assert_eq!(quantize(&[0.0, 0.0]), (vec![0, 0], 0.0));

@@ -58,11 +58,14 @@ fn store() -> Store {
 }
 
 fn check(preset: Preset, least_cosine: f32) {
-    let (store, spec, reference) = (store(), Spec::Preset(preset), Reference::read());
+    let store = store();
+    let spec = Spec::Preset(preset);
+    let reference = Reference::read();
     store.fetch(&spec, &|_, _| true).unwrap();
     assert!(store.is_ready(&spec));
     let embedder = store.embedder(&spec).unwrap();
-    let (texts, cases) = (reference.texts(), &reference.presets[preset.name()]);
+    let texts = reference.texts();
+    let cases = &reference.presets[preset.name()];
     let vectors = embedder.embed(&texts, reference.options()).unwrap();
     assert_eq!(vectors.len(), cases.len());
     for ((text, case), vector) in texts.iter().zip(cases).zip(&vectors) {
@@ -100,7 +103,8 @@ fn the_fast_preset_matches_sentence_transformers() {
 #[test]
 #[ignore = "needs the real model"]
 fn the_reranker_matches_sentence_transformers() {
-    let (store, reference) = (store(), Reference::read());
+    let store = store();
+    let reference = Reference::read();
     store.fetch_reranker(&|_, _| true).unwrap();
     assert!(store.reranker_is_ready());
     let logits = store.reranker().unwrap().score(&reference.query, &reference.texts(), reference.options()).unwrap();

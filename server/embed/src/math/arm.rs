@@ -51,7 +51,8 @@ impl<const DOT: bool> Simd for Neon<DOT> {
             if DOT {
                 return signed_dot(sums, inputs, weights);
             }
-            let (inputs, weights) = (vreinterpretq_s8_s32(inputs), vreinterpretq_s8_s32(weights));
+            let inputs = vreinterpretq_s8_s32(inputs);
+            let weights = vreinterpretq_s8_s32(weights);
             let low = vmull_s8(vget_low_s8(inputs), vget_low_s8(weights));
             vpadalq_s16(sums, vpaddq_s16(low, vmull_high_s8(inputs, weights)))
         }

@@ -36,7 +36,8 @@ impl Kernel for Attention<'_> {
     unsafe fn run<S: Simd, const ROWS: usize, const VECTORS: usize>(self) {
         let Attention { projections, width, head_width, reach, outputs } = self;
         let stride = 3 * width;
-        let (tokens, wanted) = (projections.len() / stride, outputs.len() / width);
+        let tokens = projections.len() / stride;
+        let wanted = outputs.len() / width;
         let reach = reach.unwrap_or(tokens).min(tokens);
         let scale = (head_width as f32).sqrt().recip();
         let mut queries = vec![ZEROS; head_width];
@@ -176,7 +177,9 @@ impl Rotary {
                     for head in token[..2 * width].chunks_exact_mut(2 * self.half) {
                         let (xs, ys) = head.split_at_mut(self.half);
                         for ((x, y), (sine, cosine)) in xs.iter_mut().zip(ys).zip(sines.iter().zip(cosines)) {
-                            (*x, *y) = (*x * cosine - *y * sine, *y * cosine + *x * sine);
+                            let rotated_x = *x * cosine - *y * sine;
+                            *y = *y * cosine + *x * sine;
+                            *x = rotated_x;
                         }
                     }
                 }

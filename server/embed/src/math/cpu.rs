@@ -41,10 +41,9 @@ impl Cpu {
     /// Fastest first; never empty.
     pub fn all() -> Vec<Cpu> {
         #[cfg(target_arch = "x86_64")]
-        let (avx2, avx512) = (
-            is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
-            is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl"),
-        );
+        let avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+        #[cfg(target_arch = "x86_64")]
+        let avx512 = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl");
         let levels = [
             #[cfg(target_arch = "x86_64")]
             (Level::Avx512Vnni, avx512 && is_x86_feature_detected!("avx512vnni")),

@@ -100,10 +100,12 @@ fn lesser(a: f32, b: f32) -> f32 {
 pub fn range(row: &[f32]) -> (f32, f32) {
     // As integers that sort as the floats do, because those may be compared in any order.
     let ordered = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
-    let (mut lowest, mut highest) = (i32::MAX, i32::MIN);
+    let mut lowest = i32::MAX;
+    let mut highest = i32::MIN;
     for value in row {
         let key = ordered(value.to_bits() as i32);
-        (lowest, highest) = (lowest.min(key), highest.max(key));
+        lowest = lowest.min(key);
+        highest = highest.max(key);
     }
     (f32::from_bits(ordered(lowest) as u32), f32::from_bits(ordered(highest) as u32))
 }

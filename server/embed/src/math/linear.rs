@@ -58,7 +58,8 @@ impl Linear {
         let balance = balance(matrix, inputs);
         let inverse: Vec<f32> = balance.iter().map(|factor| factor.recip()).collect();
         for (output, row) in matrix.chunks_exact(inputs).enumerate() {
-            let (panel, column) = (output / PANEL, output % PANEL);
+            let panel = output / PANEL;
+            let column = output % PANEL;
             let row = rotation.apply(row, &inverse);
             let step = weight_step(row);
             let mut sum = 0.0;
@@ -95,7 +96,8 @@ fn weight_step(row: &[f32]) -> f32 {
     const SUM_LIMIT: f32 = i16::MAX as f32 / INPUT_MAX - (GROUP / 4) as f32;
     let mut step = f32::MIN_POSITIVE;
     for group in row.chunks_exact(GROUP) {
-        let (mut positive, mut negative) = ([0.0f32; 2], [0.0f32; 2]);
+        let mut positive = [0.0f32; 2];
+        let mut negative = [0.0f32; 2];
         for (input, &weight) in group.iter().enumerate() {
             positive[input / 2 % 2] += weight.max(0.0);
             negative[input / 2 % 2] -= weight.min(0.0);
@@ -166,7 +168,8 @@ impl Rotation {
 fn butterflies(from: &[f32], to: &mut [f32]) {
     let (sums, differences) = to.split_at_mut(from.len() / 2);
     for (([a, b], sum), difference) in from.as_chunks().0.iter().zip(sums).zip(differences) {
-        (*sum, *difference) = (a + b, a - b);
+        *sum = a + b;
+        *difference = a - b;
     }
 }
 

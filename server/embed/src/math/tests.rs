@@ -23,8 +23,10 @@ fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {
 
 #[test]
 fn a_linear_layer_is_close_to_floats_despite_an_outlier() {
-    let (inputs, outputs) = (192, 96);
-    let (matrix, biases) = (noise(1, inputs * outputs), noise(2, outputs));
+    let inputs = 192;
+    let outputs = 96;
+    let matrix = noise(1, inputs * outputs);
+    let biases = noise(2, outputs);
     let layer = Linear::pack(&matrix, &biases, inputs);
     for count in [1, 5, 12, 13] {
         let mut rows = noise(3, count * inputs);
@@ -53,7 +55,8 @@ fn every_instruction_set_gives_the_same_sums_even_at_the_extremes() {
 
 #[test]
 fn attention_matches_its_definition() {
-    let (width, head_width) = (32, 16);
+    let width = 32;
+    let head_width = 16;
     for (tokens, wanted, reach) in
         [(1, 1, None), (35, 35, None), (70, 70, Some(5)), (90, 90, Some(40)), (9, 1, Some(2))]
     {

@@ -81,8 +81,9 @@ impl Config {
         if family == Family::Bert && !positions.is_null() && positions != "absolute" {
             return Err(not_supported("the position embedding", positions));
         }
-        let (width, inner_width, heads) =
-            (size("hidden_size")?, size("intermediate_size")?, size("num_attention_heads")?);
+        let width = size("hidden_size")?;
+        let inner_width = size("intermediate_size")?;
+        let heads = size("num_attention_heads")?;
         if width % linear::INPUT_BLOCK != 0
             || inner_width % linear::INPUT_BLOCK != 0
             || width % (heads * attention::TILE) != 0

@@ -106,7 +106,8 @@ impl Converter<'_> {
 
     /// Stacks `sources`, each `outputs` by `inputs`, into one layer.
     fn linear(&mut self, name: &str, sources: &[String], outputs: usize, inputs: usize) -> Result<()> {
-        let (mut matrix, mut biases) = (Vec::new(), Vec::new());
+        let mut matrix = Vec::new();
+        let mut biases = Vec::new();
         for source in sources {
             matrix.extend(self.tensors.read(&format!("{source}.weight"), &[outputs, inputs])?);
             biases.extend(self.biases(source, outputs)?);

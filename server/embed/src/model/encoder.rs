@@ -42,7 +42,8 @@ struct Pass<'a> {
 
 impl Weights {
     pub fn forward(&self, texts: &[Tokens], scratch: &mut Scratch) -> Result<Vec<Vec<f32>>> {
-        let (config, cpu) = (&self.config, Cpu::best());
+        let config = &self.config;
+        let cpu = Cpu::best();
         let (mut rows, spans) = self.look_up(cpu, texts)?;
         let (gains, biases) = self.input_norm.split_at(config.width);
         layer_norm(cpu, &mut rows, gains, biases, config.epsilon);
@@ -72,7 +73,8 @@ impl Weights {
 
     fn look_up(&self, cpu: Cpu, texts: &[Tokens]) -> Result<(Vec<f32>, Vec<Range<usize>>)> {
         let width = self.config.width;
-        let (mut rows, mut spans) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut spans = Vec::new();
         for text in texts {
             let first = rows.len() / width;
             spans.push(first..first + text.ids.len());
@@ -92,7 +94,8 @@ impl Weights {
 
 impl Pass<'_> {
     fn attend(&mut self, layer: &Layer, LayerConfig { reach, rotary_base }: LayerConfig, first_only: bool) {
-        let (cpu, &Config { width, head_width, .. }) = (self.cpu, self.config);
+        let cpu = self.cpu;
+        let Config { width, head_width, .. } = *self.config;
         let rotary = rotary_base.map(|base| self.rotary(base));
         let sources = self.texts.clone();
         if first_only {
@@ -125,7 +128,8 @@ impl Pass<'_> {
 
     fn feed_forward(&mut self, layer: &Layer) {
         let Config { family, activation, width, inner_width, .. } = *self.config;
-        let (cpu, Scratch { inputs, wide, gated, update, .. }) = (self.cpu, &mut *self.scratch);
+        let cpu = self.cpu;
+        let Scratch { inputs, wide, gated, update, .. } = &mut *self.scratch;
         for (normed, residual) in self.normed.chunks(MLP_ROWS * width).zip(self.residual.chunks_mut(MLP_ROWS * width)) {
             let wide = layer.widen.apply(cpu, normed, inputs, wide);
             let activated = match family {

@@ -13,7 +13,8 @@ pub fn map<T: Sync, U: Send, State: Default>(
 ) -> Result<Vec<U>> {
     let next = AtomicUsize::new(0);
     let take_turns = || {
-        let (mut state, mut done) = (State::default(), Vec::new());
+        let mut state = State::default();
+        let mut done = Vec::new();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { return done };

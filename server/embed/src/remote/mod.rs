@@ -142,7 +142,8 @@ impl Endpoint {
             request = request.bearer_auth(key);
         }
         let response = request.send().map_err(|cause| self.unanswered(cause.without_url()))?;
-        let (status, pause) = (response.status(), retry_after(&response));
+        let status = response.status();
+        let pause = retry_after(&response);
         let mut reply = Vec::new();
         response.take(REPLY_BYTES).read_to_end(&mut reply).map_err(|cause| {
             Failure::Busy(

@@ -92,7 +92,8 @@ impl Transfer<'_> {
     }
 
     fn append(&self, client: &Client, file: &mut File) -> Result<()> {
-        let (size, mut done) = (self.pinned.size, self.length(file)?);
+        let size = self.pinned.size;
+        let mut done = self.length(file)?;
         self.report(done)?;
         if done >= size {
             return Ok(());
@@ -144,7 +145,8 @@ impl Transfer<'_> {
 
 fn sha256(file: &mut File) -> io::Result<String> {
     file.rewind()?;
-    let (mut context, mut buffer) = (digest::Context::new(&digest::SHA256), vec![0; BUFFER_BYTES]);
+    let mut context = digest::Context::new(&digest::SHA256);
+    let mut buffer = vec![0; BUFFER_BYTES];
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hex(context.finish().as_ref())),

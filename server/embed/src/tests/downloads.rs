@@ -62,7 +62,8 @@ struct World {
 
 impl World {
     fn new(answer: fn(&Request) -> Reply) -> World {
-        let (folder, server) = (TempDir::new().unwrap(), Server::start(move |request, _| answer(request)));
+        let folder = TempDir::new().unwrap();
+        let server = Server::start(move |request, _| answer(request));
         World { store: Store::new(folder.path().into(), false).with_hub(&server.url), folder, server }
     }
 
@@ -170,7 +171,8 @@ fn other_bytes_than_the_pinned_ones_are_refused() {
 
 #[test]
 fn fetches_that_start_together_download_once() {
-    let (world, start) = (World::new(hub), Barrier::new(4));
+    let world = World::new(hub);
+    let start = Barrier::new(4);
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
@@ -212,7 +214,8 @@ fn a_damaged_model_is_an_error_and_is_fetched_again() {
 
 #[test]
 fn without_a_hub_a_preset_is_not_ready_and_says_why() {
-    let (world, spec) = (World::new(hub), Spec::Preset(Preset::Fast));
+    let world = World::new(hub);
+    let spec = Spec::Preset(Preset::Fast);
     let offline = Store::new(world.folder.path().into(), true).with_hub(&world.server.url);
     assert_fails(offline.fetch(&spec, &|_, _| true), ErrorKind::Offline, "downloads are off");
     assert_fails(world.store.embedder(&spec), ErrorKind::Missing, "all-MiniLM-L6-v2");

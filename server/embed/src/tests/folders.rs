@@ -45,7 +45,8 @@ const _: () = {
 
 #[test]
 fn text_becomes_the_expected_tokens() {
-    let (bert, modern) = (World::new(write_bert), World::new(write_modern_bert));
+    let bert = World::new(write_bert);
+    let modern = World::new(write_modern_bert);
     let ids = |world: &World, text, limit| world.embedder().unwrap().token_ids(text, limit).unwrap();
     assert_eq!(ids(&bert, "PÓRTa,\u{0}b [SEP]日", 99), [1, 3, 5, 0, 6, 2, 0, 2]);
     assert_eq!(ids(&modern, "port ab [SEP]", 99), [1, 3, 30, 4, 5, 2, 2]);

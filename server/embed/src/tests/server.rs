@@ -83,7 +83,8 @@ fn write_reply(mut stream: TcpStream, reply: Reply) -> std::io::Result<()> {
     if reply.hangs {
         return stream.read_to_end(&mut Vec::new()).map(drop);
     }
-    let (status, length) = (reply.status, reply.body.len());
+    let status = reply.status;
+    let length = reply.body.len();
     let header = reply.header.map_or_else(String::new, |header| header + "\r\n");
     let head = format!("HTTP/1.1 {status} \r\n{header}Content-Length: {length}\r\nConnection: close\r\n\r\n");
     stream.write_all(&[head.as_bytes(), &reply.body[..reply.cut_at.unwrap_or(length)]].concat())

@@ -83,7 +83,8 @@ fn write(folder: &Path, model_type: &str, mut tokenizer: Value, tensors: &[(Stri
     tokenizer["added_tokens"] = json!([
         {"id": 2, "content": "[SEP]", "normalized": false, "single_word": false, "lstrip": true, "rstrip": false},
     ]);
-    let (mut header, mut data) = (Map::new(), Vec::new());
+    let mut header = Map::new();
+    let mut data = Vec::new();
     for ((name, shape), seed) in tensors.iter().zip(1..) {
         let start = data.len();
         let scale = if shape.len() == 2 { 0.2 } else { 1.0 };

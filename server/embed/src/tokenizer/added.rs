@@ -38,13 +38,15 @@ impl AddedTokens {
 
     pub fn split<'a>(&self, text: &'a str) -> Vec<Piece<'a>> {
         let mut pieces = Vec::new();
-        let (mut plain_start, mut at) = (0, 0);
+        let mut plain_start = 0;
+        let mut at = 0;
         while at < text.len() {
             let Some(token) = self.token_at(&text.as_bytes()[at..]) else {
                 at += 1;
                 continue;
             };
-            let (start, end) = (at, at + token.content.len());
+            let start = at;
+            let end = at + token.content.len();
             at = end;
             if token.single_word && (text[..start].ends_with(is_word) || text[end..].starts_with(is_word)) {
                 continue;

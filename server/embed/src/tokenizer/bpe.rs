@@ -55,7 +55,9 @@ fn merge(ids: impl Iterator<Item = u32>, merges: &[Merge]) -> impl Iterator<Item
         }
         let right = symbols[left].next;
         let after = symbols[right].next;
-        (symbols[left].id, symbols[left].next, symbols[right].id) = (Some(merged), after, None);
+        symbols[left].id = Some(merged);
+        symbols[left].next = after;
+        symbols[right].id = None;
         if let Some(after) = symbols.get_mut(after) {
             after.previous = Some(left);
         }

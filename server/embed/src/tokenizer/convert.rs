@@ -88,7 +88,8 @@ pub fn convert(path: &Path, known_ids: usize, lower_case_first: bool, writer: &m
         None => write_wordpiece(model, &pre_tokenizer, writer)?,
     };
     let (normalized, raw) = added_tokens.into_iter().partition(|token| token.normalized);
-    let (raw_tokens, normalized_tokens) = (AddedTokens::new(raw), AddedTokens::new(normalized));
+    let raw_tokens = AddedTokens::new(raw);
+    let normalized_tokens = AddedTokens::new(normalized);
     writer.json(
         "tokenizer",
         &Rules { start, end, lower_case_first, raw_tokens, normalizer, normalized_tokens, algorithm },

@@ -85,7 +85,8 @@ impl Tokenizer {
     /// BERT's layout of a pair. The longer text is the first to be cut.
     pub fn pair(&self, first: &str, second: &str, max_tokens: usize) -> Tokens {
         let room = max_tokens.max(MIN_TOKENS) - 3;
-        let (mut first, mut second) = (self.encode(first, room), self.encode(second, room));
+        let mut first = self.encode(first, room);
+        let mut second = self.encode(second, room);
         first.truncate((room - second.len()).max(room / 2));
         second.truncate(room - first.len());
         let Rules { start, end, .. } = self.rules;

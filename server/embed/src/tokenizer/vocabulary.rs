@@ -12,7 +12,8 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub fn write(mut tokens: Vec<(Vec<u8>, u32)>, writer: &mut Writer) -> Result<()> {
         tokens.sort_unstable();
-        let (mut spellings, mut entries) = (Vec::new(), Vec::new());
+        let mut spellings = Vec::new();
+        let mut entries = Vec::new();
         for (spelling, id) in tokens {
             let start = spellings.len() as u32;
             spellings.extend(spelling);

@@ -93,7 +93,8 @@ impl WordPiece {
             let (id, length) = lengths
                 .find_map(|length| Some((vocabulary.id(&spelling.as_bytes()[..prefix.len() + length])?, length)))?;
             ids.push(id);
-            (rest, prefix) = (&rest[length..], &self.prefix);
+            rest = &rest[length..];
+            prefix = &self.prefix;
         }
         Some(())
     }
