@@ -63,6 +63,23 @@ fn the_worktrees_of_an_excluded_project_stay_out_also_once_they_are_deleted() {
     assert_eq!(archived(&world), ["by-name", "by-remote", "living", "open"]);
 }
 
+#[test]
+fn a_projects_plain_path_covers_the_roots_of_its_worktrees() {
+    let world = World::new();
+    world.succeeds(&["config", "set", "sessions.exclude", "~/acme"]);
+    let acme = world.repository("acme");
+    acme.git(&["commit", "--quiet", "--allow-empty", "--message=Start"]);
+    acme.git(&["remote", "add", "origin", "git@example.com:acme/app.git"]);
+    acme.git(&["worktree", "add", "--quiet", "../feature"]);
+    world.at(world.home.join("feature")).conversation("living").user("Plan the merger.");
+    codex_session(&world, "by-name", &world.home.join(".codex/worktrees/a1b2/acme"), "https://example.com/acme/app");
+    codex_session(&world, "by-remote", &world.home.join("gone"), "https://example.com/acme/app");
+    codex_session(&world, "with-slash", &acme.project.join(""), "https://example.com/acme/app");
+    world.repository("acme-site").conversation("open").user("Plan the merger.");
+    assert_eq!(archived(&world), ["open"]);
+    assert_none_was_archived(&world);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_in_the_glob_or_in_the_directory_changes_nothing() {

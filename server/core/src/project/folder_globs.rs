@@ -70,7 +70,10 @@ impl FolderGlobs {
 
     /// Whether a glob matches `directory` or a folder above it, as text.
     pub(super) fn covers(&self, directory: &str) -> bool {
-        let matches = |globs: &GlobSet, path: &str| Path::new(path).ancestors().any(|folder| globs.is_match(folder));
+        // The components leave out a slash at the end, which a glob would take for a part of the name.
+        let matches = |globs: &GlobSet, path: &str| {
+            Path::new(path).components().as_path().ancestors().any(|folder| globs.is_match(folder))
+        };
         matches(&self.exact, directory)
             || ((IGNORES_CASE || is_windows_path(directory)) && matches(&self.folded, &folded(directory)))
     }
@@ -86,7 +89,12 @@ pub(crate) fn literal_glob(folder: &Path) -> String {
 
 /// Transcripts and settings travel between platforms, so this goes by the text.
 pub(super) fn is_windows_path(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
+    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..]) || mounted_drive(path).is_some()
+}
+
+/// The letter of a drive as WSL mounts it, and the path on that drive.
+fn mounted_drive(path: &str) -> Option<(&str, &str)> {
+    path.strip_prefix("/mnt/")?.split_once('/').filter(|(drive, _)| matches!(drive.as_bytes(), [b'a'..=b'z']))
 }
 
 /// One spelling for all that Windows takes for the same path.
@@ -94,7 +102,7 @@ fn folded(path: &str) -> String {
     let path = path.to_lowercase().replace('\\', "/");
     match path.strip_prefix("//?/") {
         Some(verbatim) => verbatim.strip_prefix("unc/").map_or(verbatim.to_owned(), |share| format!("//{share}")),
-        None => path,
+        None => mounted_drive(&path).map_or(path.clone(), |(drive, rest)| format!("{drive}:/{rest}")),
     }
 }
 
@@ -104,7 +112,7 @@ mod tests {
 
     #[test]
     fn windows_paths_match_in_any_case_and_with_either_slash() {
-        let patterns = [r"C:\Users\Zoë\Clients\*", r"d:/Work/secret\", r"\\nas\Legal", "**/Vault"];
+        let patterns = [r"C:\Users\Zoë\Clients\*", r"d:/Work/secret\", r"\\nas\Legal", "**/Vault", "/mnt/f/Tax"];
         let globs = FolderGlobs::new(&patterns.map(String::from)).unwrap();
         for directory in [
             r"c:\users\ZOË\clients\acme\src",
@@ -113,10 +121,14 @@ mod tests {
             r"D:\work\SECRET",
             r"\\?\UNC\NAS\legal\cases",
             r"E:\old\vault\2020",
+            r"D:\Work\Secret\",
+            "/mnt/d/work/Secret/src",
+            r"F:\tax\2020",
+            "/mnt/f/Tax/",
         ] {
             assert!(globs.covers(directory), "{directory}");
         }
-        for directory in [r"C:\Users\Zoë\Shop", r"D:\Work\secretary", r"E:\Work\secret"] {
+        for directory in [r"C:\Users\Zoë\Shop", r"D:\Work\secretary", r"E:\Work\secret", "/mnt/dd/Work/secret"] {
             assert!(!globs.covers(directory), "{directory}");
         }
         assert_eq!(globs.covers("/home/dev/vault"), IGNORES_CASE);
