@@ -89,7 +89,8 @@ pub(crate) fn literal_glob(folder: &Path) -> String {
 
 /// Transcripts and settings travel between platforms, so this goes by the text.
 pub(super) fn is_windows_path(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..]) || mounted_drive(path).is_some()
+    matches!(path.as_bytes(), [b'\\', b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
+        || mounted_drive(path).is_some()
 }
 
 /// The letter of a drive as WSL mounts it, and the path on that drive.

@@ -21,10 +21,37 @@ enum Joint {
     Space,
 }
 
-pub(super) fn find(text: &str, keyword: Range<usize>, translated: Option<Promise>) -> Option<Range<usize>> {
-    let label = Label::around(text, keyword, translated)?;
-    let direct = || joint(text, label.span.end).and_then(|(joint, at)| value_at(text, &label, joint, at));
-    direct().or_else(|| in_record(text, &label)).or_else(|| in_sentence(text, &label))
+pub(super) fn find(text: &str, label: &Label) -> Option<Range<usize>> {
+    let direct = joint(text, label.span.end).and_then(|(joint, at)| {
+        let is_set = || {
+            let command = preceding(text, label.span.start, 120).trim_end_matches(|c| c != ' ');
+            [" config set ", " configure set ", "setx ", "setenv "].iter().any(|it| command.ends_with(it))
+        };
+        value_at(text, label, if joint == Joint::Space && is_set() { Joint::Operator } else { joint }, at)
+    });
+    direct
+        .or_else(|| {
+            after_user(text, label.span.end).filter(|_| label.is_one_of(&["auth", "credential", "pass", "password"]))
+        })
+        .or_else(|| in_record(text, label))
+        .or_else(|| in_sentence(text, label))
+}
+
+/// The password in `("user", "password")` or in `: user / password`, behind the name that ends at `name_end`.
+pub(super) fn after_user(text: &str, name_end: usize) -> Option<Range<usize>> {
+    let rest = following(text, name_end, RECORD_REACH);
+    let pair = rest.trim_start_matches([' ', '=', ':', '*']);
+    let is_in_user = |c: char| c.is_alphanumeric() || "_-.@+\"'`\\".contains(c);
+    let slot = |value: &str| Slot::at(text, name_end + rest.len() - value.trim_start_matches(' ').len());
+    if let Some(arguments) = pair.strip_prefix('(') {
+        let slot = slot(arguments.trim_start_matches(is_in_user).strip_prefix(',')?);
+        return slot.secret(|word| slot.is_quoted() && is_password(word, false));
+    }
+    let value = pair.trim_start_matches(is_in_user).trim_start_matches(' ').strip_prefix('/')?;
+    // With no space after the slash, it may as well be a path.
+    let is_secret =
+        |word: &str| if value.starts_with(' ') { is_password(word, false) } else { value::is_unmistakable(word) };
+    slot(value).secret(|word| rest.starts_with(':') && pair.starts_with(is_in_user) && is_secret(word))
 }
 
 fn value_at(text: &str, label: &Label, joint: Joint, at: usize) -> Option<Range<usize>> {
@@ -82,7 +109,7 @@ fn joint(text: &str, name_end: usize) -> Option<(Joint, usize)> {
     let blanks = |at: usize| at + run(&bytes[at..], 40, |byte| matches!(byte, b' ' | b'\t'));
     let is_quote = |at: usize| matches!(bytes[at..], [b'"' | b'\'', ..] | [b'\\', b'"', ..]);
     let closed =
-        name_end + run(&bytes[name_end..], 4, |byte| matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b']' | b'*'));
+        name_end + run(&bytes[name_end..], 6, |byte| matches!(byte, b'"' | b'\'' | b'`' | b'\\' | b']' | b'*'));
     let at = blanks(closed);
     match &bytes[at..] {
         [b':', b':', ..] | [b'=', b'=', ..] => None,
@@ -101,6 +128,12 @@ fn joint(text: &str, name_end: usize) -> Option<(Joint, usize)> {
         }
         [b'>', ..] if at == closed => Some((Joint::Operator, at + 1)),
         [b'(', ..] if at == name_end && is_quote(at + 1) => Some((Joint::Loose, at + 1)),
+        // A form's field is looked up, and then filled in.
+        [b')', b'.', ..] if closed > name_end => {
+            let call =
+                ["fill(", "type(", "send_keys(", "sendKeys("].into_iter().find(|it| text[at + 2..].starts_with(it))?;
+            Some((Joint::Loose, at + 2 + call.len())).filter(|(_, start)| is_quote(*start))
+        }
         [b',', ..] if closed > name_end && is_first_argument(text, name_end) => {
             let start = blanks(at + 1);
             let start = start + if text[start..].starts_with("default=") { "default=".len() } else { 0 };
@@ -130,8 +163,10 @@ fn verb(rest: &str, follows_space: bool) -> Option<usize> {
 
 /// Whether the quoted name that ends at `name_end` opens a call's brackets.
 fn is_first_argument(text: &str, name_end: usize) -> bool {
-    let before = preceding(text, name_end, 80).trim_end_matches(|c: char| c.is_alphanumeric() || "_-.:".contains(c));
-    before.trim_end_matches(['"', '\'', '\\', ' ']).ends_with('(')
+    let before = preceding(text, name_end, 80);
+    // The name may be part of a selector: `#password`, `input[type="password"]`.
+    let before = before.trim_end_matches(|c: char| c.is_alphanumeric() || "_-.:#[=\"'\\".contains(c));
+    before.trim_end().ends_with('(')
 }
 
 /// Whether `machine HOST login USER` comes first.
@@ -152,23 +187,46 @@ fn in_record(text: &str, label: &Label) -> Option<Range<usize>> {
     if !is_assigned || !is_among(field.rsplit(|c: char| !c.is_ascii_alphabetic()).next()?, &NAMING) {
         return None;
     }
-    let mut at = label.span.end;
-    let record = following(text, at, RECORD_REACH).split('}').next()?.split("/>").next()?;
-    for piece in record.split_inclusive(|c: char| !c.is_ascii_alphabetic()) {
-        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-        let is_closing_tag = text[..at].ends_with("</");
-        let joint = joint(text, at + word.len()).filter(|_| !is_closing_tag && !word.is_empty());
-        match joint {
-            Some((joint, start))
-                if is_among(word, &HOLDING) && (joint != Joint::Space || text[..at].ends_with("--")) =>
-            {
-                return value_at(text, label, if label.is_variable { Joint::Tight } else { Joint::Operator }, start);
-            }
-            Some((Joint::Operator | Joint::Tight, _)) if is_among(word, &NAMING) => return None,
-            _ => at += piece.len(),
-        }
+    let held = |start| value_at(text, label, if label.is_variable { Joint::Tight } else { Joint::Operator }, start);
+    let is_holding = |word: &str| is_among(word, &HOLDING);
+    let is_naming = |word: &str| is_among(word, &NAMING);
+    let rest = label.span.end..label.span.end + record(following(text, label.span.end, RECORD_REACH)).len();
+    if let Some((word, start)) = fields(text, rest).find(|(word, _)| is_holding(word) || is_naming(word))
+        && is_holding(word)
+    {
+        return held(start);
     }
-    None
+    // The value may come first.
+    let head = label.span.start - preceding(text, label.span.start, RECORD_REACH).len()..label.span.start;
+    let mut earlier: Vec<_> = fields(text, head).filter(|(word, _)| is_holding(word) || is_naming(word)).collect();
+    earlier.pop();
+    let found = held(earlier.pop().filter(|(word, _)| is_holding(word))?.1)?;
+    let between = text.get(found.end..label.span.start)?;
+    // One tag may close the value and one open the name. Any other belongs to another record.
+    let tags = if between.starts_with("</") { 2 } else { 0 };
+    (record(between) == between && between.matches('<').count() <= tags).then_some(found)
+}
+
+/// `rest` up to the end of its record: a closing brace or tag, or the next item of a list.
+fn record(rest: &str) -> &str {
+    let starts_item = |at: &usize| {
+        rest[..*at].trim_end_matches(|c: char| c != '\n' && !c.is_alphabetic()).ends_with('\n')
+            || rest[..*at].trim_end().ends_with(r"\n")
+    };
+    let ends = [rest.find('}'), rest.find("/>"), rest.match_indices("- ").map(|(at, _)| at).find(starts_item)];
+    &rest[..ends.into_iter().flatten().min().unwrap_or(rest.len())]
+}
+
+/// The names that are given a value within `range`, each with the place of that value.
+fn fields(text: &str, range: Range<usize>) -> impl Iterator<Item = (&str, usize)> {
+    let mut end = range.start;
+    text[range].split_inclusive(|c: char| !c.is_ascii_alphabetic()).filter_map(move |piece| {
+        let at = end;
+        end += piece.len();
+        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
+        let (joint, start) = joint(text, at + word.len()).filter(|_| !text[..at].ends_with("</"))?;
+        (matches!(joint, Joint::Operator | Joint::Tight) || text[..at].ends_with("--")).then_some((word, start))
+    })
 }
 
 /// A word soon after the label that could be little else than a secret, whatever the language between them.
@@ -225,7 +283,9 @@ fn cookies(text: &str, at: usize) -> Option<Range<usize>> {
         at + run(&text.as_bytes()[at..], limit, |byte| (b' '..=b'~').contains(&byte) && !b"\"'`\\".contains(&byte))
     };
     let mut values = text.get(at..end(RECORD_REACH))?.split("; ").map_while(|pair| pair.split_once('='));
-    values.any(|(name, value)| !name.contains(' ') && value::is_random(value, 16)).then(|| at..end(usize::MAX))
+    values
+        .any(|(name, value)| !name.contains(' ') && (value::is_random(value, 16) || value::is_generated(value)))
+        .then(|| at..end(usize::MAX))
 }
 
 pub(super) fn is_password(candidate: &str, is_literal: bool) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::assignment::is_password;
+use super::assignment::{after_user, is_password};
 use super::span::{Slot, following, is_name_byte, preceding, run};
 use super::value;
 
@@ -23,14 +23,18 @@ pub(super) enum Form {
     Login,
     /// After the keyword `-p` of any program that is also given a user.
     BesideUser,
-    /// In the `echo` that is piped into it.
-    Piped,
+    /// In the `echo` that is piped into it or in a here-string, after a user's name and this character if there is one.
+    Piped(Option<char>),
+    /// It is the first argument that looks like one, past this many.
+    Bare(usize),
+    /// The word is a function that is given a user and a password, or a heading over them.
+    Pair,
     /// It is the argument with this number, not counting flags, where there is this flag.
     Argument(usize, &'static str),
 }
 
 /// A keyword also stands for the programs whose names begin with it, such as `mysqldump`.
-pub(super) const PROGRAMS: [(&str, Form); 19] = [
+pub(super) const PROGRAMS: [(&str, Form); 23] = [
     ("login", Form::Login),
     (" -p ", Form::BesideUser),
     ("mysql,mariadb,7z,unrar", Form::Joined("-p")),
@@ -47,7 +51,11 @@ pub(super) const PROGRAMS: [(&str, Form); 19] = [
     ("smbclient,rpcclient", Form::AfterUser(&["-U", "--user"], '%')),
     ("lftp", Form::AfterUser(&["-u"], ',')),
     ("sqlplus,expdp,impdp", Form::AfterUser(&[""], '/')),
-    ("--password-stdin,sudo -S", Form::Piped),
+    ("--password-stdin,--with-token,sudo -S,passwd --stdin", Form::Piped(None)),
+    ("chpasswd", Form::Piped(Some(':'))),
+    ("vault login,bao login,operator unseal,net use,ConvertTo-SecureString", Form::Bare(0)),
+    ("net user,wpa_passphrase", Form::Bare(1)),
+    ("authenticate,signin,sign_in,creds", Form::Pair),
     ("htpasswd", Form::Argument(3, "-b")),
     ("add_user,change_password", Form::Argument(2, "")),
 ];
@@ -87,7 +95,7 @@ pub(super) fn find(text: &str, keyword: Range<usize>, form: Form) -> Option<Rang
             Some(found.start..service.map_or(found.end, |at| found.start + at)).filter(|it| !it.is_empty())
         }
         Form::Login => {
-            let at = after(&["-p"]).next()?;
+            let Some(at) = after(&["-p"]).next() else { return after_user(text, keyword.end) };
             let known = ["docker", "podman", "buildah", "skopeo", "nerdctl", "az", "oc", "cf", "registry", "oras"];
             let is_sure = line().split_whitespace().next_back().is_some_and(|word| known.contains(&word))
                 || arguments().any(|(_, word)| USER_FLAGS.contains(&word));
@@ -98,11 +106,30 @@ pub(super) fn find(text: &str, keyword: Range<usize>, form: Form) -> Option<Rang
             let mut around = line().split(' ').chain(words(text, found.end).map(|(_, word)| word));
             around.any(|word| USER_FLAGS.contains(&word)).then_some(found)
         }
-        Form::Piped => {
-            let line = line();
-            let (producer, _) = line.rsplit_once('|')?;
-            let echo = keyword.start - line.len() + producer.rfind("echo ")? + "echo".len();
-            literal(words(text, echo).find(|(_, word)| *word != "-n")?.0)
+        Form::Pair => after_user(text, keyword.end),
+        Form::Piped(separator) => {
+            let echoed = || {
+                let line = line();
+                let (producer, _) = line.rsplit_once('|')?;
+                let echo = keyword.start - line.len() + producer.rfind("echo ")? + "echo".len();
+                Some(words(text, echo).find(|(_, word)| !matches!(*word, "-n" | "-e"))?.0)
+            };
+            let slot = Slot::at(text, after(&["<<<"]).next().or_else(echoed)?);
+            if let Some(separator) = separator { slot.after(separator)? } else { slot }.secret(is_argument)
+        }
+        Form::Bare(skipped) => {
+            let is_option = |word: &str| {
+                let name = word.split([':', '=']).next().unwrap_or(word).trim_start_matches(['-', '/']);
+                word.trim_start_matches(['"', '\'']).starts_with(r"\\")
+                    || (name != word && value::is_words(name) && value::is_spoken(name))
+            };
+            // Prose mentions these commands too, and goes on with words.
+            let mut slots = arguments()
+                .filter(|(_, word)| !is_option(word))
+                .skip(skipped)
+                .take(2)
+                .map(|(at, _)| Slot::at(text, at));
+            slots.find_map(|slot| slot.secret(|word| is_password(word, slot.is_quoted())))
         }
         Form::Argument(number, flag) => {
             let is_flag = |word: &str| word.starts_with('-');

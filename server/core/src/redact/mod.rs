@@ -4,10 +4,12 @@
 
 mod assignment;
 mod command;
+mod keywords;
 mod label;
 mod private_key;
 mod shapes;
 mod span;
+mod table;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -15,11 +17,11 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use serde_json::Value;
+
+use self::keywords::Keywords;
+use self::label::Label;
 
 /// What stands in place of a secret.
 pub const MARKER: &str = "[REDACTED]";
@@ -69,14 +71,14 @@ pub(crate) fn redact_json(json: &str, spared: &[&str]) -> Option<String> {
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut at = 0;
-    let (keywords, detectors) = keywords_for(text);
-    while let Some(hit) = keywords.find(Input::new(text).range(at..)) {
-        let keyword = hit.range();
-        let detector = detectors[hit.pattern()];
+    while let Some((keyword, detector)) = KEYWORDS.find(text.as_bytes(), at) {
         at = keyword.end;
         let secret = match detector {
             Detector::Shape(shape) => shape.find(text, keyword),
-            Detector::Label(promise) => assignment::find(text, keyword, promise),
+            Detector::Label(promise) => Label::around(text, keyword, promise).and_then(|label| {
+                found.extend(table::column(text, &label).into_iter().flatten());
+                assignment::find(text, &label)
+            }),
             Detector::Command(form) => command::find(text, keyword, form),
             Detector::PrivateKey => private_key::find(text, keyword),
         };
@@ -117,30 +119,15 @@ enum Detector {
     PrivateKey,
 }
 
-/// The keywords, and in the same order their detectors.
-type Keywords = (AhoCorasick, Vec<Detector>);
-
-/// The faster automaton takes milliseconds to build, which a hook does not have and an import soon wins back.
-fn keywords_for(text: &str) -> &'static Keywords {
-    const WORTH_BUILDING: usize = 1 << 20;
-    static SCANNED: AtomicUsize = AtomicUsize::new(0);
-    static QUICKLY_BUILT: LazyLock<Keywords> = LazyLock::new(|| keywords(AhoCorasickKind::NoncontiguousNFA));
-    static FAST: LazyLock<Keywords> = LazyLock::new(|| keywords(AhoCorasickKind::DFA));
-    if SCANNED.fetch_add(text.len(), Relaxed) < WORTH_BUILDING { &QUICKLY_BUILT } else { &FAST }
-}
-
-fn keywords(kind: AhoCorasickKind) -> Keywords {
+static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
     let shapes = shapes::SHAPES.iter().flat_map(|shape| shape.keywords().map(|word| (word, Detector::Shape(shape))));
     let programs = command::PROGRAMS
         .iter()
         .flat_map(|(names, form)| names.split(',').map(|name| (name, Detector::Command(*form))));
     let fixed = shapes.chain(programs).chain([(private_key::KEYWORD, Detector::PrivateKey)]);
     let labels = label::keywords().map(|(word, promise)| (word, Detector::Label(promise)));
-    let (words, detectors): (Vec<_>, _) = fixed.map(|(word, it)| (word.to_owned(), it)).chain(labels).unzip();
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).prefilter(false).kind(Some(kind));
-    (builder.build(words).expect("the keywords are few"), detectors)
-}
+    Keywords::new(fixed.map(|(word, it)| (word.to_owned(), it)).chain(labels).collect())
+});
 
 impl crate::Error {
     /// The same error without any secret that it quotes from its input, and without the bulk of a huge input.

@@ -183,6 +183,17 @@ fn command_lines() {
         "htpasswd -bc users me «swordfish»",
         "rabbitmqctl add_user me «swordfish»",
         "echo '«swordfish»' | docker login --password-stdin",
+        "vault login -method=token «q7Zr2LmX9vBt»",
+        "vault login -method=ldap username=agent007 password=«hunter22»",
+        r"net use Z: \\files01\team2 /user:agent007 «hunter22» /persistent:yes",
+        r"net use \\files01\team2 «hunter22» /user:me",
+        "net user agent007 «hunter22» /add",
+        "npm config set //registry.example/:_authToken «q7Zr2LmX9vBt»",
+        "aws configure set aws_secret_access_key «q7Zr2LmX9vBt»",
+        "echo 'me:«swordfish»' | sudo chpasswd",
+        "chpasswd <<< 'me:«swordfish»'",
+        "echo «swordfish» | passwd --stdin me",
+        "$pw = ConvertTo-SecureString -AsPlainText -Force -String '«swordfish»'",
         "unheard-of -u me -p «q7Zr2LmX9vBt»",
     ]);
 }
@@ -202,7 +213,40 @@ fn pairs_of_name_and_value() {
         r#"setenv("SHOP_TOKEN", "«§»", 1)"#,
         r#"user.setPassword("«hunter22»")"#,
         "| password | «hunter22» |",
+        r#"[{"value":"database01","name":"HOST"},{"value":"«swordfish»","name":"DB_PASSWORD"},{"value":"database02"}]"#,
+        "- value: «swordfish»\n  name: DB_PASSWORD\n- value: database01\n  name: HOST",
+        r#"<add value="«hunter22»" key="SmtpPassword" />"#,
+        "Cookie: «session=q7Zr2LmX9vBt»",
     ]);
+}
+
+#[test]
+fn passwords_beside_a_user_and_in_forms() {
+    assert_redacts(&[
+        "get(url, auth=('me', '«hunter22»'))",
+        r#"req.SetBasicAuth(user, "«hunter22»")"#,
+        "smtp.login('me@example.com','«hunter22»')",
+        r#"new NetworkCredential("me", "«hunter22»")"#,
+        "login: me / «hunter22»",
+        "creds: me/«q7Zr2LmX9vBt»",
+        "page.fill('#password', '«hunter22»')",
+        r#"page.fill('input[type="password"]', '«hunter22»')"#,
+        "cy.get('#password').type('«hunter22»')",
+    ]);
+}
+
+#[test]
+fn columns_of_tables() {
+    assert_redacts(&[
+        "user,password\nagent007,«hunter22»\n\nnext,version22",
+        "password;user\r\n«hunter22»;agent007\r\n",
+        "name,password,host\n\"Roe, Al\",\"«hunter22»\",database01",
+        "1→user\tapi_token\n2→me\t«§»",
+        "| User | Password |\n|---|---|\n| root | none |\n| agent007 | `«hunter22»` |",
+        r#"{"output":"user,password,role\nagent007,«hunter22»,admin"}"#,
+    ]);
+    let rows = redact("id,password\n1,hunter22\n2,password\n3,hunter33\n");
+    assert_eq!(rows, "id,password\n1,[REDACTED]\n2,password\n3,[REDACTED]\n");
 }
 
 #[test]
@@ -301,15 +345,37 @@ fn commands_code_and_prose_that_hold_no_secret() {
         r#"users are identified by "email" and identified by UUIDv4"#,
         "secret: &Aligned64<[u8; 192]>",
         "let tokens = quote!(..100u32);",
+        "vault login failed again, so run vault login -method=oidc role=team2024",
+        r"net use Z: \\files01\team2 /user:agent007 *",
+        "ConvertTo-SecureString $plain -AsPlainText -Force",
+        "echo \"$USER:$PW\" | chpasswd",
+        "npm config set //registry.example/:_authToken $NPM_TOKEN",
+        r#"auth=(user, password); trackLogin("user", "google"); login(user, hash256)"#,
+        "auth: src/oauth2client, login: email / password",
+        "page.fill('#password', password)",
+        "- name: HOST\n  value: database01\n- name: DB_PASSWORD\n  valueFrom: vault",
+        r#"{"value":"database01","name":"HOST"},{"name":"DB_PASSWORD"}"#,
+        r#"<input value="database01"><input name="password">"#,
+        "connect(user, password,\n  host, timeout30,\n)",
+        "names = [\n  \"key\", \"password\",\n  \"list\", \"make-u8vector!\",\n]",
+        "| Field | Password |\n|---|---|\n| type | varchar(255) |",
         "--- PASS: TestGetDirInPath_NotARepo",
     ]);
 }
 
 #[test]
 fn repeated_keywords_and_odd_characters_are_harmless() {
-    for unit in
-        ["key=", "sk-", "eyJ.", "://a:", "password: é", "token\u{301}='", "-----BEGIN PRIVATE KEY-----", "curl -u é"]
-    {
+    for unit in [
+        "key=",
+        "sk-",
+        "eyJ.",
+        "://a:",
+        "password: é",
+        "token\u{301}='",
+        "-----BEGIN PRIVATE KEY-----",
+        "curl -u é",
+        "é,password\n",
+    ] {
         let text = unit.repeat(2_000);
         let clean = redact(&text);
         assert_eq!(redact(&clean), clean, "{unit}");
