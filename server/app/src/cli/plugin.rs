@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use dreamkeep_core::Places;
 
 use super::arguments::{Arguments, Command};
-use crate::{mcp, setup};
+use crate::agents::claude;
+use crate::mcp;
 
 /// Does nothing, in the manner of the command, where the user's own settings already run it. `None` where they do not.
 pub fn stand_down(arguments: &Arguments) -> Option<ExitCode> {
     let places = Places::from_env().ok()?;
     match arguments.command {
-        Command::Serve { .. } if setup::claude_has_server(&places) => {
+        Command::Serve { .. } if claude::has_server(&places) => {
             Some(mcp::serve_nothing().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
         }
         Command::Serve { .. } => None,
-        _ => setup::claude_has_hooks(&places).then_some(ExitCode::SUCCESS),
+        _ => claude::has_hooks(&places).then_some(ExitCode::SUCCESS),
     }
 }

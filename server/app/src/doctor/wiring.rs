@@ -4,12 +4,14 @@ use dreamkeep_core::{Places, Result};
 use serde_json::{Value, json};
 
 use super::Check;
-use crate::setup::{Change, Client, Pins, Plan, Program, Record, claude_has_plugin};
+use crate::agents::Client;
+use crate::setup::{Change, Pins, Plan, Program, Record};
 
 const SETUP: &str = "dreamkeep setup";
 
 pub fn examine(places: &Places) -> Result<Vec<Check>> {
-    let (record, clients) = (Record::read(places)?, Client::found(places));
+    let record = Record::read(places)?;
+    let clients = Client::found(places);
     if clients.is_empty() {
         return Ok(vec![Check::warning(
             "agents",
@@ -59,7 +61,8 @@ fn folders(places: &Places) -> Check {
 
 fn client(places: &Places, changes: &[Change], is_set_up: bool) -> Vec<Check> {
     let client = changes[0].client;
-    let (subject, setup) = (client.id(), format!("{SETUP} --agent {}", client.id()));
+    let subject = client.id();
+    let setup = format!("{SETUP} --agent {subject}");
     let mut checks = Vec::new();
     for change in changes {
         let path = change.path.display();
@@ -74,7 +77,7 @@ fn client(places: &Places, changes: &[Change], is_set_up: bool) -> Vec<Check> {
             checks.push(Check::fault(subject, format!("{path} is out of date: {}", steps.join(", ")), &setup));
         }
     }
-    let is_plugged_in = !is_set_up && client == Client::ClaudeCode && claude_has_plugin(places);
+    let is_plugged_in = !is_set_up && client.has_marketplace_plugin(places);
     if is_plugged_in && dreamkeep_core::child::on_path("dreamkeep").next().is_none() {
         checks.push(Check::fault(subject, "its plugin runs `dreamkeep`, which is not on PATH", &setup));
     } else if !is_set_up && !is_plugged_in && changes.iter().any(|change| !change.steps.is_empty()) {

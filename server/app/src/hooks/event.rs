@@ -11,12 +11,19 @@ use serde_json::Value;
 /// An event holds all of a file that is about to be written.
 const MOST_BYTES: u64 = 32 << 20;
 
-pub(super) struct Event(Value);
+pub(super) struct Event {
+    /// What the agent itself calls the event.
+    pub sent_name: String,
+    fields: Value,
+}
 
 impl Event {
     /// Reads one JSON object, and does not wait for the input to be closed after it.
-    pub(super) fn read(input: impl Read) -> Result<Self> {
-        let (mut input, mut bytes, mut chunk) = (input.take(MOST_BYTES), Vec::new(), vec![0; 1 << 16]);
+    /// `translate` brings it into the standard form.
+    pub(super) fn read(input: impl Read, translate: impl FnOnce(&mut Value)) -> Result<Self> {
+        let mut input = input.take(MOST_BYTES);
+        let mut bytes = Vec::new();
+        let mut chunk = vec![0; 1 << 16];
         loop {
             let count = input.read(&mut chunk).map_err(|cause| Error::io("read", Path::new("the event"), &cause))?;
             bytes.extend_from_slice(&chunk[..count]);
@@ -24,8 +31,10 @@ impl Event {
             if may_be_whole {
                 let mut json = text::decode(&bytes).into_bytes();
                 text::replace_lone_surrogates(&mut json);
-                if let Ok(object @ Value::Object(_)) = serde_json::from_slice(&json) {
-                    return Ok(Self(object));
+                if let Ok(mut fields @ Value::Object(_)) = serde_json::from_slice(&json) {
+                    let sent_name = fields["hook_event_name"].as_str().unwrap_or_default().to_owned();
+                    translate(&mut fields);
+                    return Ok(Self { sent_name, fields });
                 }
             }
             if count == 0 {
@@ -38,7 +47,7 @@ impl Event {
         }
     }
 
-    pub(super) fn name(&self) -> &str {
+    fn name(&self) -> &str {
         self.text("hook_event_name")
     }
 
@@ -51,7 +60,7 @@ impl Event {
             agent,
             id: self.text("session_id").to_owned(),
             helper: self.text("agent_id").to_owned(),
-            transcript: self.0["transcript_path"].as_str().map(PathBuf::from),
+            transcript: self.fields["transcript_path"].as_str().map(PathBuf::from),
         }
     }
 
@@ -60,7 +69,7 @@ impl Event {
     }
 
     pub(super) fn ends_turn(&self) -> bool {
-        matches!(self.name(), "Stop" | "AfterAgent" | "SessionEnd")
+        matches!(self.name(), "Stop" | "SessionEnd")
     }
 
     /// `None` for an event at which the agent takes no text.
@@ -69,16 +78,13 @@ impl Event {
             ("SessionStart", "compact") => Occasion::Start(Opening::Compacted),
             ("SessionStart", "resume") => Occasion::Start(Opening::Resumed),
             ("SessionStart", _) => Occasion::Start(Opening::New),
-            ("UserPromptSubmit" | "BeforeAgent", _) => Occasion::Prompt(self.text("prompt").to_owned()),
-            // Gemini's BeforeTool can only block or rewrite a call. Its AfterTool adds text to the result.
-            ("PreToolUse" | "AfterTool", _) => {
-                Occasion::Tool(ToolUse::of(self.text("tool_name"), &self.0["tool_input"]))
-            }
+            ("UserPromptSubmit", _) => Occasion::Prompt(self.text("prompt").to_owned()),
+            ("PreToolUse", _) => Occasion::Tool(ToolUse::of(self.text("tool_name"), &self.fields["tool_input"])),
             _ => return None,
         })
     }
 
     fn text(&self, key: &str) -> &str {
-        self.0[key].as_str().unwrap_or_default()
+        self.fields[key].as_str().unwrap_or_default()
     }
 }

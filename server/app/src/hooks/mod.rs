@@ -12,8 +12,8 @@ use clap::Args;
 use dreamkeep_core::recall::Injection;
 use dreamkeep_core::sessions::Agent;
 use dreamkeep_core::{Error, Memory, Result, Unwatched};
-use serde_json::json;
 
+use crate::agents::Client;
 use event::Event;
 
 /// Leaves room within 200 ms for starting and ending the process.
@@ -21,8 +21,7 @@ const TIMEOUT: Duration = Duration::from_millis(180);
 
 #[derive(Debug, Clone, Args)]
 pub struct HookArguments {
-    /// claude-code, codex, gemini, opencode or openclaw
-    #[arg(long, value_parser = |name: &str| name.parse::<Agent>())]
+    #[arg(long, help = format!("One of {}", Agent::ALL.map(Agent::as_str).join(", ")), value_parser = |name: &str| name.parse::<Agent>())]
     agent: Agent,
     /// Be the background process for the project around this folder
     #[arg(long, hide = true)]
@@ -70,11 +69,14 @@ pub fn is_meant(command: &clap::Command, arguments: impl Iterator<Item = OsStrin
 fn answer(agent: Agent, open: impl FnOnce(&Path) -> Result<Memory> + Send + 'static) -> Result<()> {
     let chosen = std::env::var("DREAMKEEP_HOOK_MS").ok().and_then(|millis| millis.parse::<u32>().ok());
     let deadline = Instant::now() + chosen.map_or(TIMEOUT, |millis| Duration::from_millis(millis.into()));
-    let event = by(deadline, || Event::read(std::io::stdin()))?;
+    let client = Client::ALL.into_iter().find(|client| client.id() == agent.as_str());
+    let client = client.ok_or_else(|| Error::invalid(format!("{} has no hooks", agent.title())))?;
+    let event = by(deadline, move || Event::read(std::io::stdin(), |event| client.translate_event(event)))?;
     let recalled = event.occasion().map_or(Ok(()), |occasion| {
-        let (folder, conversation) = (event.folder(), event.conversation(agent));
+        let folder = event.folder();
+        let conversation = event.conversation(agent);
         let injection = by(deadline, move || open(&folder)?.recall(&conversation, &occasion))?;
-        injection.map_or(Ok(()), |injection| deliver(&event, &injection))
+        injection.map_or(Ok(()), |injection| deliver(client, &event, &injection))
     });
     if event.ends_turn() || event.starts_conversation() {
         background::start(&event.folder(), event.ends_turn().then(|| event.conversation(agent).id).as_deref())?;
@@ -82,15 +84,9 @@ fn answer(agent: Agent, open: impl FnOnce(&Path) -> Result<Memory> + Send + 'sta
     recalled
 }
 
-/// Never gives a decision: a hook informs, and neither blocks nor approves.
-fn deliver(event: &Event, injection: &Injection) -> Result<()> {
-    let mut reply =
-        json!({ "hookSpecificOutput": { "hookEventName": event.name(), "additionalContext": injection.context } });
-    if let Some(message) = &injection.message {
-        reply["systemMessage"] = json!(message);
-    }
+fn deliver(client: Client, event: &Event, injection: &Injection) -> Result<()> {
     if !injection.context.is_empty() {
-        writeln!(std::io::stdout(), "{reply}")
+        writeln!(std::io::stdout(), "{}", client.hook_reply(&event.sent_name, injection))
             .map_err(|cause| Error::io("write to", Path::new("standard output"), &cause))?;
     }
     injection.record()

@@ -91,7 +91,8 @@ impl ConfigEdit {
         let emptied = match self {
             Self::Server { at, entry } => {
                 let path = [&keys(at)[..], &[NAME]].concat();
-                let (present, earlier) = (lookup(&settings, &path), lookup(original, &path));
+                let present = lookup(&settings, &path);
+                let earlier = lookup(original, &path);
                 if Author::of(present, "serve") != Author::Setup {
                     return Ok(());
                 }
@@ -140,7 +141,8 @@ impl ConfigEdit {
 }
 
 fn fulfil_server(document: &mut Document, settings: &Value, at: &str, entry: &Value) -> Result<Outcome, Refusal> {
-    let (servers, path) = (lookup(settings, &keys(at)), [&keys(at)[..], &[NAME]].concat());
+    let servers = lookup(settings, &keys(at));
+    let path = [&keys(at)[..], &[NAME]].concat();
     let present = &servers[NAME];
     if present.is_null() {
         let mut others = servers.as_object().into_iter().flatten();
@@ -191,7 +193,7 @@ fn prune(document: &mut Document, path: &[&str], original: &Value) {
 }
 
 /// The handlers of `event` that `author` wrote, each with the place of its group and its place in that.
-pub(super) fn hooks_by<'a>(author: Author, settings: &'a Value, event: &str) -> Vec<([String; 2], &'a Value)> {
+pub fn hooks_by<'a>(author: Author, settings: &'a Value, event: &str) -> Vec<([String; 2], &'a Value)> {
     let items = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
     let handlers = items(&settings["hooks"][event]).flat_map(|(group, handlers)| {
         items(&handlers["hooks"]).map(move |(index, handler)| ([group.to_string(), index.to_string()], handler))

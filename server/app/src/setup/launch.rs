@@ -37,14 +37,14 @@ impl Launch {
         [&self.program, PIN_FLAG, &self.pin_file].iter().chain(arguments).map(|&word| word.to_owned()).collect()
     }
 
-    pub(super) fn hook(&self, agent: Agent) -> Vec<String> {
+    pub fn hook(&self, agent: Agent) -> Vec<String> {
         self.words(&["hook", "--agent", agent.as_str()])
     }
 }
 
 /// Who wrote a server's or a hook's entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Author {
+pub enum Author {
     Setup,
     /// It runs dreamkeep, and was written by hand.
     User,
@@ -53,7 +53,7 @@ pub(super) enum Author {
 }
 
 impl Author {
-    pub(super) fn of(entry: &Value, subcommand: &str) -> Self {
+    pub fn of(entry: &Value, subcommand: &str) -> Self {
         let words = entry_words(entry);
         let mut pieces = words.iter().flat_map(|word| word.split_whitespace());
         let is_program = |piece: &str| {

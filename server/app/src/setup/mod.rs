@@ -3,8 +3,7 @@
 //! Each client lists what it wants in which file. A [`Plan`] is the difference between that and the disk, so
 //! setting up, removing and `doctor` rest on one comparison. No agent's program is ever run.
 
-mod bundle;
-mod clients;
+pub mod bundle;
 mod config_edit;
 mod document;
 mod files;
@@ -13,15 +12,16 @@ mod pins;
 mod plan;
 mod program;
 mod record;
+pub mod target;
 
-pub use clients::{Client, claude_has_hooks, claude_has_plugin, claude_has_server};
+pub use config_edit::{ConfigEdit, hooks_by};
 pub use document::read_settings;
-pub use launch::Launch;
 use launch::Shell;
+pub use launch::{Author, Launch};
 pub use pins::Pins;
 pub use plan::{Change, Plan};
 pub use program::Program;
 pub use record::Record;
 
 /// The name of our MCP server, plugins and program.
-const NAME: &str = "dreamkeep";
+pub const NAME: &str = "dreamkeep";

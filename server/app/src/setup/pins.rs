@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use dreamkeep_core::{Places, Result};
 
-use super::{Client, Record, files};
+use super::{Record, files};
+use crate::agents::Client;
 
 /// What the pin files should hold.
 pub struct Pins {

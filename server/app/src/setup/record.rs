@@ -8,7 +8,8 @@ use dreamkeep_core::{Error, Places, Result, disk};
 use serde::{Deserialize, Serialize};
 
 use super::config_edit::ConfigEdit;
-use super::{Client, files};
+use super::files;
+use crate::agents::Client;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

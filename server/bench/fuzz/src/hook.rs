@@ -37,8 +37,8 @@ pub fn samples() -> Vec<Vec<u8>> {
 }
 
 pub fn check(bytes: &[u8]) {
-    let Ok(event) = event::Event::read(bytes) else { return };
-    let _ = (event.folder(), event.starts_conversation(), event.ends_turn());
+    let Ok(event) = event::Event::read(bytes, |_| {}) else { return };
+    let _ = (&event.sent_name, event.folder(), event.starts_conversation(), event.ends_turn());
     let Some(occasion) = event.occasion() else { return };
     // Not Gemini, whose hook reads the file that the event names.
     let recalled = WORLD.with(|(memory, _)| memory.recall(&event.conversation(Agent::Codex), &occasion));

@@ -1,6 +1,9 @@
 //! Reads the agents' transcripts into batches of cleaned records. Knows nothing of the archive.
+//!
+//! An agent is a folder that implements [`Adapter`], and a row in `table.rs`.
 
 mod activity;
+mod adapter;
 mod batch;
 mod calls;
 mod claude;
@@ -14,7 +17,9 @@ mod openclaw;
 pub(crate) mod opencode;
 pub(crate) mod own_tools;
 mod replies;
+mod rules;
 mod stream;
+mod table;
 pub(crate) mod turn;
 pub(crate) mod wrappers;
 
@@ -24,15 +29,18 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use batch::{Batch, Copies, Entry, Event, Header, Record, Skipped};
-pub(crate) use discovery::folders;
-pub(crate) use discovery::{Found, discover};
-pub(crate) use gemini::compacted_at as gemini_compacted_at;
+pub(crate) use discovery::{Found, discover, folders};
+pub(crate) use rules::{is_in_agents_folder, is_rule_file_name, nested_rule_folders, rule_files};
 pub(crate) use stream::each_line;
+pub use table::Agent;
+pub(crate) use table::adapters;
 
+use self::adapter::Adapter;
+use self::discovery::Scan;
 use self::lines::LineReader;
 use crate::base::error::{Error, ErrorKind, Result};
 pub(crate) use activity::{Activity, PATH_KEYS, is_patcher, patched_paths};
-pub use turn::{Agent, Speaker, Turn, TurnKind};
+pub use turn::{Speaker, Turn, TurnKind};
 
 /// A batch ends after this much input, which keeps memory small and the write lock short.
 const BATCH_BYTES: usize = 4 << 20;
@@ -88,18 +96,7 @@ impl Step {
 
 impl Source {
     pub(crate) fn reader(&self) -> Box<dyn Reader + '_> {
-        let path = self.path.as_path();
-        match (self.agent, &self.session) {
-            (Agent::ClaudeCode, _) => Box::new(LineReader::<claude::Claude>::new(path)),
-            (Agent::Codex, _) => Box::new(LineReader::<codex::Codex>::new(path)),
-            (Agent::Gemini, _) if self.location.ends_with(".json") => Box::new(gemini::WholeReader(path)),
-            (Agent::Gemini, _) => Box::new(LineReader::<gemini::Gemini>::new(path)),
-            (Agent::OpenClaw, None) => Box::new(LineReader::<openclaw::OpenClaw>::new(path)),
-            (Agent::OpenClaw, Some(session)) => Box::new(openclaw::SessionReader { path, id: &session.id }),
-            (Agent::OpenCode, session) => {
-                Box::new(opencode::SessionReader { path, id: session.as_ref().map_or("", |session| &session.id) })
-            }
-        }
+        self.agent.adapter().reader(&self.path, self.session.as_ref().map(|session| session.id.as_str()))
     }
 
     /// The part of a file's name that survives a move, compression or a reset.
@@ -115,22 +112,19 @@ impl Source {
 
     /// A cheap guess at whether an unread transcript belongs to a project. It only sets the order of work.
     pub(crate) fn seems_to_be_under(&self, root: &Path) -> bool {
-        match (self.agent, &self.session) {
-            (_, Some(session)) => session.directory.as_ref().is_some_and(|at| Path::new(at).starts_with(root)),
-            (Agent::ClaudeCode, _) => claude::seems_to_be_under(&self.path, root),
-            (Agent::Gemini, _) => Path::new(&gemini::directory_of(&self.path)).starts_with(root),
-            _ => stream::start_mentions(&self.path, root),
+        match &self.session {
+            Some(session) => session.directory.as_ref().is_some_and(|at| Path::new(at).starts_with(root)),
+            None => self.agent.adapter().seems_to_be_under(&self.path, root),
         }
     }
 
     /// The working directory, found as cheaply as the format allows.
     pub(crate) fn directory(&self) -> Option<String> {
-        let glimpsed = match (self.agent, &self.session) {
-            (_, Some(session)) => session.directory.clone(),
-            (Agent::Gemini, _) => Some(gemini::directory_of(&self.path)),
-            _ => stream::first_cwd(&self.path),
+        let known = match &self.session {
+            Some(session) => session.directory.clone(),
+            None => self.agent.adapter().directory(&self.path),
         };
-        glimpsed.or_else(|| {
+        known.or_else(|| {
             let mut batch = Batch::default();
             self.reader().read("", &mut batch).ok()?;
             batch.directories().next().map(str::to_owned)
@@ -155,9 +149,8 @@ impl Source {
 pub(crate) fn list_sessions(database: &Source) -> Listing {
     for _ in 0..LISTING_ATTEMPTS {
         let mut sessions = Vec::new();
-        let listed = foreign_database::read(&database.path, |connection| match database.agent {
-            Agent::OpenClaw => openclaw::list(connection, database, &mut sessions),
-            _ => opencode::list(connection, database, &mut sessions),
+        let listed = foreign_database::read(&database.path, |connection| {
+            database.agent.adapter().list_sessions(connection, database, &mut sessions)
         });
         if !listed.as_ref().is_err_and(|error| error.kind == ErrorKind::Conflict) {
             return Listing { sessions, problem: listed.err().as_ref().map(warning) };

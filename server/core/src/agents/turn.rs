@@ -6,6 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Agent;
 use crate::base::clock::Time;
 use crate::base::digest;
 use crate::base::error::{Error, Result};
@@ -13,57 +14,6 @@ use crate::base::error::{Error, Result};
 const ID_LENGTH: usize = 8;
 /// No session comes near it, so a higher number is damage. It leaves room to count on without an overflow.
 pub(crate) const MAX_TURN_NUMBER: u32 = 4_000_000_000;
-
-/// A coding agent whose transcripts we read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    #[serde(rename = "claude-code")]
-    ClaudeCode,
-    Codex,
-    OpenCode,
-    Gemini,
-    OpenClaw,
-}
-
-impl Agent {
-    pub const ALL: [Self; 5] = [Self::ClaudeCode, Self::Codex, Self::OpenCode, Self::Gemini, Self::OpenClaw];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::OpenCode => "opencode",
-            Self::Gemini => "gemini",
-            Self::OpenClaw => "openclaw",
-        }
-    }
-
-    /// Raise it when the agent's reader makes something else of a transcript: those that still exist are then read
-    /// again. A turn keeps its id for as long as the reader gives it the same record and slot.
-    pub(crate) fn reader_version(self) -> u32 {
-        match self {
-            Self::ClaudeCode | Self::Codex | Self::OpenCode | Self::Gemini | Self::OpenClaw => 1,
-        }
-    }
-}
-
-impl fmt::Display for Agent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Agent {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|agent| agent.as_str() == name).ok_or_else(|| {
-            Error::invalid(format!("`{name}` is not an agent"))
-                .hint(format!("use one of {}", Self::ALL.map(Self::as_str).join(", ")))
-        })
-    }
-}
 
 /// Who a turn comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

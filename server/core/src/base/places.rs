@@ -50,6 +50,22 @@ impl Places {
     pub const PIN_VARIABLE: &str = "DREAMKEEP_PLACES";
     /// What we call such a file.
     pub const PIN_FILE: &str = "places.json";
+    /// The variables that decide which files a server reads.
+    pub(crate) const VARIABLES: &[&str] = &[
+        Self::PIN_VARIABLE,
+        "HOME",
+        "USERPROFILE",
+        "DREAMKEEP_HOME",
+        "DREAMKEEP_OFFLINE",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "XDG_CACHE_HOME",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "GEMINI_CLI_HOME",
+        "OPENCLAW_STATE_DIR",
+        "OPENCODE_DB",
+    ];
 
     /// The user's places, as the platform and the environment give them.
     pub fn from_env() -> Result<Self> {

@@ -14,6 +14,7 @@ use super::plan::Outcome;
 use super::prose::sentences;
 use super::snapshot::{self, Shown, Snapshot};
 use super::{Change, Dreamer, Op, Proposal, ProposalOp, Proposed, Quote, Rejection, report};
+use crate::agents::is_rule_file_name;
 use crate::base::clock;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{clip, one_line};
@@ -27,7 +28,6 @@ const MOST_STEPS: usize = 200;
 const MOST_QUOTES: usize = 20;
 /// A dream writes short notes. It can still edit a part of a longer one.
 const TEXT_BYTES: usize = 64 << 10;
-const RULE_FILES: [&str; 4] = ["claude.md", "claude.local.md", "agents.md", "gemini.md"];
 
 impl Dreamer<'_> {
     /// Adds to the draft of the running dream `name`, or else to the project's.
@@ -97,7 +97,8 @@ impl Dreamer<'_> {
             check_free(&memory_dir.label(path), &notes[path], on_disk.get(path), draft)?;
         }
 
-        let (label, target) = (memory_dir.label(&path), notes.get(&path));
+        let label = memory_dir.label(&path);
+        let target = notes.get(&path);
         let labelled: Vec<(String, &Shown)> = paths.iter().map(|path| (memory_dir.label(path), &notes[path])).collect();
         let inputs: Vec<&Shown> = labelled.iter().map(|(_, note)| *note).collect();
         let proofs = proposal.evidence.iter().map(|quote| self.prove(quote)).collect::<Result<Vec<_>>>()?;
@@ -111,7 +112,8 @@ impl Dreamer<'_> {
             proofs: &proofs,
             result,
         };
-        let (past, marks) = (self.past()?, claim.marks(&label));
+        let past = self.past()?;
+        let marks = claim.marks(&label);
         let kind = wording.as_ref().and_then(|wording| wording.kind);
         claim.check_voices(memory_dir.is_global() || is_personal(kind, &labelled)?)?;
         claim.check_echoes(&past, &on_disk, &drafted.marks)?;
@@ -191,7 +193,8 @@ impl Dreamer<'_> {
 
     /// Later steps that build on the withdrawn ones go with them.
     fn withdraw(&self, draft: &mut Draft, memory_dir: &MemoryDir, path: &str) -> Result<()> {
-        let (mut paths, count) = (vec![path.to_owned()], draft.steps.len());
+        let mut paths = vec![path.to_owned()];
+        let count = draft.steps.len();
         draft.steps.retain(|step| {
             let of_index = step.index_edit.iter().flat_map(|edit| edit.notes.keys().chain([&edit.path]));
             let mut own = step.files.iter().map(|edit| &edit.path).chain(of_index);
@@ -207,8 +210,8 @@ impl Dreamer<'_> {
 
     fn note_at(&self, label: &str) -> Result<(&MemoryDir, String)> {
         let (memory_dir, path) = self.memory_dirs.locate(label.trim())?;
-        let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
-        if FileKind::of(&path) != FileKind::Note || RULE_FILES.contains(&name.as_str()) {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        if FileKind::of(&path) != FileKind::Note || is_rule_file_name(name) {
             return Err(Error::refused(format!("`{label}` is an index, a log or a rule file, and not a note"))
                 .hint("a dream changes only notes, and the index follows them"));
         }
@@ -264,7 +267,8 @@ impl Dreamer<'_> {
     }
 
     pub(super) fn prove(&self, quote: &Quote) -> Result<Proof> {
-        let (proof, retracted) = (Proof::find(quote, self.lookup)?, self.retracted()?);
+        let proof = Proof::find(quote, self.lookup)?;
+        let retracted = self.retracted()?;
         let turns = proof.record.turns.as_ref().filter(|_| proof.record.voice != Voice::Note);
         if retracted.has(&proof.record.name) || turns.is_some_and(|turns| retracted.touches(turns)) {
             return Err(Error::refused(format!("the user forgot the note that came from `{}`", quote.source))

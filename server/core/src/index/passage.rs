@@ -101,9 +101,14 @@ impl Passage {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Class(pub u16);
 
+const _: () = assert!(Agent::ALL.len() <= 1 << (u16::BITS - Class::AGENT_SHIFT));
+
 impl Class {
-    const TOOL: u16 = 1 << 8;
-    const STATED_DATE: u16 = 1 << 9;
+    const SOURCE: u16 = 0b1111;
+    const TOOL: u16 = 1 << 4;
+    const STATED_DATE: u16 = 1 << 5;
+    /// The high byte is the agent's position in the table of agents.
+    const AGENT_SHIFT: u32 = 8;
 
     /// `has_stated_date` is false where the date is only a modification time, which a copy resets.
     pub(crate) fn of_markdown(source: Source, has_stated_date: bool) -> Self {
@@ -111,11 +116,12 @@ impl Class {
     }
 
     pub(crate) fn of_turn(agent: Agent, is_tool: bool) -> Self {
-        Self(Source::Session as u16 | (agent as u16) << 4 | Self::STATED_DATE | if is_tool { Self::TOOL } else { 0 })
+        let tool = if is_tool { Self::TOOL } else { 0 };
+        Self(Source::Session as u16 | Self::STATED_DATE | tool | (agent as u16) << Self::AGENT_SHIFT)
     }
 
     pub(crate) fn is(self, source: Source) -> bool {
-        self.0 & 15 == source as u16
+        self.0 & Self::SOURCE == source as u16
     }
 
     /// Whether somebody keeps it true, where a log or a conversation only tells what happened.
@@ -124,7 +130,7 @@ impl Class {
     }
 
     pub(crate) fn is_by(self, agent: Agent) -> bool {
-        self.is(Source::Session) && self.0 >> 4 & 15 == agent as u16
+        self.is(Source::Session) && self.0 >> Self::AGENT_SHIFT == agent as u16
     }
 
     pub(crate) fn is_tool(self) -> bool {

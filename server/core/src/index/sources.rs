@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{MarkdownFile, Source, Store};
+use crate::agents;
 use crate::base::error::{Error, Result};
 use crate::base::text::composed;
 use crate::base::{digest, disk};
@@ -138,7 +139,7 @@ impl Sources<'_> {
     pub(crate) fn find_nested_rules(&self) -> Result<()> {
         // Outside git the project can be a whole home folder.
         let folders = if self.context.project.checkout.join(".git").exists() {
-            notes::nested_rule_folders(&self.context.project.checkout)
+            agents::nested_rule_folders(&self.context.project.checkout)
         } else {
             Vec::new()
         };
@@ -162,7 +163,7 @@ impl Sources<'_> {
     }
 
     fn rule_files(&self) -> Vec<PathBuf> {
-        notes::rule_files(self.context.places, self.context.project, &self.nested_rules())
+        agents::rule_files(self.context.places, self.context.project, &self.nested_rules())
     }
 
     /// A path inside the project is kept relative, so that it holds in every worktree and after a move.

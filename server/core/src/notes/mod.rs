@@ -1,4 +1,4 @@
-//! Markdown memory: notes, the index, logs and rule files, parsed and edited without touching other bytes.
+//! Markdown memory: notes, the index and logs, parsed and edited without touching other bytes.
 //!
 //! Nothing here writes to disk. Edits gather in a [`Changeset`], which `history` applies.
 
@@ -17,9 +17,9 @@ mod note;
 mod overflow;
 mod page;
 mod pointer;
-mod rules;
 mod secrets;
 mod unlink;
+mod walk;
 
 pub(crate) use anchor::{Anchor, TurnSpan};
 pub(crate) use catalog::{Catalog, is_named_like_index};
@@ -41,5 +41,5 @@ pub use overflow::{INDEX_BYTES, INDEX_LINES};
 pub use page::IndexEntry;
 pub(crate) use page::{Line, Page, text_of};
 pub(crate) use pointer::{LINE_CHARS, Pointer};
-pub(crate) use rules::{markdown_under, nested_rule_folders, rule_files};
 pub(crate) use secrets::restore_secrets;
+pub(crate) use walk::markdown_under;

@@ -44,7 +44,7 @@ pub struct Conversation {
 impl Conversation {
     /// When it was last compacted, for an agent that has no event to say so.
     pub(crate) fn quietly_compacted_at(&self) -> Option<Time> {
-        self.transcript.as_deref().filter(|_| self.agent == Agent::Gemini).and_then(crate::agents::gemini_compacted_at)
+        self.agent.adapter().compacted_at(self.transcript.as_deref()?)
     }
 
     /// Whether `session` is this conversation's own transcript.

@@ -12,7 +12,7 @@ use crate::drift::{ProjectNotes, Timeout};
 use crate::index::{Indexes, MarkdownFile};
 use crate::notes::MemoryDir;
 use crate::project::Registry;
-use crate::sessions::{Agent, Archive, Placement};
+use crate::sessions::{Archive, Placement};
 
 /// A hook has milliseconds, so what only some occasions need is given as a function.
 pub(crate) struct Recaller<'a> {
@@ -68,13 +68,11 @@ impl Recaller<'_> {
 
     fn opening(&self, opening: Opening, ledger: &Ledger) -> Result<Option<Injection>> {
         let Context { places, project, memory_dirs, clock, .. } = self.context;
-        let agent = self.conversation.agent;
-        // These two keep injected text in the transcript, so a resumed conversation still has it.
-        let keeps_text = matches!(agent, Agent::ClaudeCode | Agent::Codex);
-        if opening == Opening::Resumed && keeps_text && ledger.has_started() {
+        let agent = self.conversation.agent.adapter();
+        if opening == Opening::Resumed && agent.keeps_injected_text() && ledger.has_started() {
             return Ok(None);
         }
-        let loaded = project.folder_that_claude_loads(places).filter(|_| agent == Agent::ClaudeCode);
+        let loaded = agent.loaded_memory_folder(places, project);
         let loaded = loaded.map(|folder| MemoryDir::new(places, &folder, "").dir);
         let unloaded = memory_dirs.iter().filter(|memory_dir| Some(&memory_dir.dir) != loaded.as_ref());
         let mut sections = index_sections(unloaded.collect(), &project.checkout);

@@ -16,11 +16,12 @@ mod survey;
 mod tests;
 pub(crate) mod transcript;
 
+pub use crate::agents::Agent;
 pub(crate) use crate::agents::folders as watched_folders;
 #[cfg(test)]
 pub(crate) use crate::agents::own_tools::TOOLS as RECOGNISED_TOOLS;
 pub(crate) use crate::agents::turn::session_id;
-pub use crate::agents::turn::{Agent, Session, Speaker, Turn, TurnKind, parse_id};
+pub use crate::agents::turn::{Session, Speaker, Turn, TurnKind, parse_id};
 pub(crate) use crate::agents::wrappers::strip as strip_wrappers;
 pub(crate) use archive::{Addition, Archive, Erasure, Transcript};
 pub use archive::{Coverage, Directory};

@@ -22,9 +22,9 @@ static HOME: LazyLock<Regex> = LazyLock::new(|| {
 static CLAUDE_PROJECT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(\.claude[\\/]+projects[\\/]+)(?:-|[A-Za-z]--)[\w-]+"));
 static TRANSCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"~[\\/]+\.(?:claude[\\/]+projects|codex[\\/]+sessions|gemini[\\/]+tmp|openclaw[\\/]+agents)[\\/][^\s"'`)]*\.jsonl?"#,
-    )
+    let folders = crate::agents::adapters().filter_map(|adapter| adapter.usual_transcript_folder());
+    let folders: Vec<_> = folders.map(|folder| regex::escape(folder).replace('/', r"[\\/]+")).collect();
+    pattern(&format!(r#"~[\\/]+(?:{})[\\/][^\s"'`)]*\.jsonl?"#, folders.join("|")))
 });
 
 fn pattern(text: &str) -> Regex {
@@ -128,7 +128,8 @@ impl Guard {
 /// Replaces `folder` where it is the whole of a path or its start. Inside the project, paths become relative.
 fn shorten(text: &str, folder: &str, short: &str) -> String {
     let is_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-    let (mut shortened, mut copied) = (String::new(), 0);
+    let mut shortened = String::new();
+    let mut copied = 0;
     for (at, _) in text.match_indices(folder) {
         let rest = &text[at + folder.len()..];
         if at < copied || text[..at].ends_with(is_name) || rest.trim_start_matches('.').starts_with(is_name) {
@@ -144,7 +145,8 @@ fn shorten(text: &str, folder: &str, short: &str) -> String {
 /// `text` in lower case with one space between words, so that `Blue_Heron` and a wrapped line hide no term.
 /// Also gives the places at which its lines end.
 fn fold(text: &str) -> (String, Vec<usize>) {
-    let (mut folded, mut line_ends) = (String::new(), Vec::new());
+    let mut folded = String::new();
+    let mut line_ends = Vec::new();
     for c in text.nfkc().flat_map(char::to_lowercase) {
         if c == '\n' {
             line_ends.push(folded.len());

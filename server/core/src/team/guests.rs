@@ -90,11 +90,8 @@ fn personal_session_names(context: &Context, registry: &Registry, personal: &Per
 }
 
 fn is_personal_rule_file(context: &Context, file: &MarkdownFile) -> bool {
-    let places = context.places;
     !file.location.starts_with(&context.project.checkout)
-        || [&places.claude, &places.codex, &places.gemini, &places.opencode_config]
-            .iter()
-            .any(|own| file.location.starts_with(own))
+        || crate::agents::is_in_agents_folder(context.places, &file.location)
         || [".local.md", ".override.md"].iter().any(|end| file.label.ends_with(end))
 }
 

@@ -14,24 +14,8 @@ use crate::memory::Memory;
 use crate::model::{Definition, Server, Tools};
 
 const PROGRAM: &str = "dreamkeep";
-/// The variables that decide which files a server reads, and what time it is there.
-const PASSED_ON: [&str; 15] = [
-    Places::PIN_VARIABLE,
-    "HOME",
-    "USERPROFILE",
-    "TZ",
-    "DREAMKEEP_HOME",
-    "DREAMKEEP_NOW",
-    "DREAMKEEP_OFFLINE",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "XDG_CACHE_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "GEMINI_CLI_HOME",
-    "OPENCLAW_STATE_DIR",
-    "OPENCODE_DB",
-];
+/// With those of the places, the variables that a server is given: they decide what time it is there.
+const CLOCK_VARIABLES: [&str; 2] = ["TZ", "DREAMKEEP_NOW"];
 
 impl Memory {
     /// Dreams now, or with `if_due` only where the gates are open. It waits for the model in `dream.model`, if any.
@@ -115,7 +99,7 @@ impl Tools for Toolbox {
         Ok(Server {
             program: std::env::current_exe().ok().filter(is_ours).unwrap_or(PROGRAM.into()),
             arguments: [vec!["serve".into(), "--role=dream".into()], self.memory.flags()?].concat(),
-            environment: PASSED_ON.iter().filter_map(variable).collect(),
+            environment: Places::VARIABLES.iter().chain(&CLOCK_VARIABLES).filter_map(variable).collect(),
         })
     }
 }

@@ -7,7 +7,7 @@ use indicatif::DecimalBytes;
 use serde::Serialize;
 
 use super::text;
-use crate::setup::claude_has_plugin;
+use crate::agents::Client;
 
 const ADVICE: &str = "\
 `dreamkeep export DIR` writes it all out as plain files. Claude Code goes on using the notes in its own folders.
@@ -49,7 +49,7 @@ impl LeftoverData {
                 folder.holds
             )
         };
-        let plugin = match claude_has_plugin(places) {
+        let plugin = match Client::ClaudeCode.has_marketplace_plugin(places) {
             true => "\nClaude Code still has the plugin: run `claude plugin uninstall dreamkeep`.",
             false => "",
         };

@@ -15,8 +15,9 @@ use serde_json::json;
 
 use super::output::Output;
 use super::summaries;
+use crate::agents::Client;
 use crate::daemon;
-use crate::setup::{Client, Plan, Program, Record};
+use crate::setup::{Plan, Program, Record};
 use leftover_data::LeftoverData;
 
 const DREAM_MODEL: &str = "dream.model";
@@ -75,7 +76,8 @@ impl Consent {
 }
 
 pub fn run(memory: &Memory, arguments: &SetupArguments, output: &Output) -> Result<ExitCode> {
-    let (places, consent) = (memory.places(), arguments.consent);
+    let places = memory.places();
+    let consent = arguments.consent;
     let named: Vec<_> = Client::ALL.into_iter().filter(|client| arguments.agents.contains(client)).collect();
     if arguments.remove {
         return remove(memory, if named.is_empty() { &Client::ALL } else { &named }, consent, false, output);
@@ -146,7 +148,8 @@ pub fn uninstall(memory: &Memory, consent: Consent, output: &Output) -> Result<E
 
 /// Takes each choice from its flag, else from an earlier run, else from the user. Questions come on the first run alone.
 fn choose(memory: &Memory, arguments: &SetupArguments, clients: &[Client], output: &Output) -> Result<Choices> {
-    let (places, settings) = (memory.places(), memory.user_settings()?);
+    let places = memory.places();
+    let settings = memory.user_settings()?;
     let earlier = Record::read(places)?.allows_reads;
     let asks = arguments.consent.asks() && earlier.is_none();
     if asks {

@@ -3,8 +3,8 @@
 use dreamkeep_core::memory::TranscriptGroup;
 use dreamkeep_core::{Error, ErrorKind, Result};
 
+use crate::agents::Client;
 use crate::cli::output::Output;
-use crate::setup::Client;
 
 /// Fails unless the user agrees.
 pub fn confirm(output: &Output) -> Result<()> {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::agents::Client;
 use crate::setup::bundle::MARK;
-use crate::setup::clients::Content;
 use crate::setup::config_edit::{ConfigEdit, Outcome};
 use crate::setup::document::{Document, Refusal};
+use crate::setup::files;
 use crate::setup::record::FileRecord;
-use crate::setup::{Client, files};
+use crate::setup::target::Content;
 
 #[derive(Debug, Serialize)]
 pub struct Change {
@@ -49,8 +50,16 @@ impl Change {
         is_wanted: bool,
         known: Option<&FileRecord>,
     ) -> Self {
-        let (steps, kept) = (Vec::new(), Vec::new());
-        let mut change = Self { client, path, steps, kept, problem: None, before: None, after: None, ours: None };
+        let mut change = Self {
+            client,
+            path,
+            steps: Vec::new(),
+            kept: Vec::new(),
+            problem: None,
+            before: None,
+            after: None,
+            ours: None,
+        };
         if let Err(problem) = change.work_out(content, is_wanted, known) {
             change.fail(problem);
         }
@@ -63,7 +72,8 @@ impl Change {
     }
 
     pub(super) fn fail(&mut self, problem: String) {
-        (self.problem, self.steps) = (Some(problem), Vec::new());
+        self.problem = Some(problem);
+        self.steps.clear();
     }
 
     fn work_out(&mut self, content: &Content, is_wanted: bool, known: Option<&FileRecord>) -> Result<(), Refusal> {

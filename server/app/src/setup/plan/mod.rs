@@ -9,9 +9,10 @@ use dreamkeep_core::{Error, Places, Result, disk};
 
 pub use change::Change;
 
-use super::clients::{Content, Context};
 use super::record::FileRecord;
-use super::{Client, Launch, Pins, Program, Record, files};
+use super::target::{Content, Context};
+use super::{Launch, Pins, Program, Record, files};
+use crate::agents::Client;
 
 pub struct Plan {
     pub changes: Vec<Change>,
@@ -40,7 +41,8 @@ impl Plan {
         if allows_reads.is_none() || clients.is_empty() {
             pins.outdated.clear();
         }
-        let (places, clients) = (places.clone(), clients.to_vec());
+        let places = places.clone();
+        let clients = clients.to_vec();
         let mut plan = Self { changes: Vec::new(), program, launch, pins, places, clients, allows_reads };
         plan.changes = plan.compare(&record);
         Ok(plan)
@@ -105,7 +107,8 @@ impl Plan {
             disk::write_private(file, text.as_bytes())?;
         }
         if self.allows_reads.is_some() {
-            (record.program, record.allows_reads) = (Some(self.program.path.clone()), self.allows_reads);
+            record.program = Some(self.program.path.clone());
+            record.allows_reads = self.allows_reads;
         }
         for change in self.changes.iter_mut().filter(|change| change.problem.is_none()) {
             if let Err(error) = write(&self.places, change, &mut record) {
@@ -132,7 +135,8 @@ impl Plan {
 }
 
 fn write(places: &Places, change: &Change, record: &mut Record) -> Result<()> {
-    let (path, before) = (&change.path, change.before.as_deref());
+    let path = &change.path;
+    let before = change.before.as_deref();
     let is_changed = !change.steps.is_empty();
     let backup: Option<PathBuf> = match before {
         Some(bytes) if is_changed || (change.ours.is_some() && !record.files.contains_key(path)) => {

@@ -28,8 +28,10 @@ use crate::base::error::{Error, ErrorKind, IoContext, Result};
 use crate::base::locks;
 use crate::base::places::Places;
 
-/// Raise it whenever terms, passages or the files change; the old folder is then simply not used.
+/// The name stays when [`VERSION`] rises, so that an old index is erased and not left where no purge looks.
 const FOLDER: &str = "index-1";
+/// Raise it whenever terms, passages or the files change. An index of another version counts as missing.
+const VERSION: u32 = 2;
 const LIST: &str = "list";
 /// Starting a thread for fewer costs more than it saves.
 const DOCUMENTS_PER_THREAD: usize = 20_000;
@@ -50,6 +52,8 @@ struct List {
     /// The version of the patterns that its text has passed. With older ones, the index counts as missing.
     #[serde(default)]
     redaction: u32,
+    #[serde(default)]
+    version: u32,
 }
 
 impl List {
@@ -62,7 +66,9 @@ impl List {
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (json, _) = bytes.split_last_chunk().filter(|(json, sum)| xxh3_64(json).to_le_bytes() == **sum)?;
-        serde_json::from_slice(json).ok().filter(|list: &Self| list.redaction >= crate::redact::VERSION)
+        serde_json::from_slice(json)
+            .ok()
+            .filter(|list: &Self| list.version == VERSION && list.redaction >= crate::redact::VERSION)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::builder::{Builder, Indexed, MOST_OCCURRENCES};
 use super::segment::Segment;
-use super::{LIST, List, Manifest, Snapshot, damaged, key};
+use super::{LIST, List, Manifest, Snapshot, VERSION, damaged, key};
 use crate::base::disk::{self, Lock};
 use crate::base::error::Result;
 
@@ -78,7 +78,12 @@ impl Writer {
             return Ok(Snapshot { segments: self.segments, manifest: self.manifest });
         };
         let segments = self.segments.iter().map(|segment| segment.listed.clone()).collect();
-        let list = List { segments, manifest: std::mem::take(&mut self.manifest), redaction: crate::redact::VERSION };
+        let list = List {
+            segments,
+            manifest: std::mem::take(&mut self.manifest),
+            redaction: crate::redact::VERSION,
+            version: VERSION,
+        };
         disk::write_private(&dir.join(LIST), &list.to_bytes().ok_or_else(damaged)?)?;
 
         let listed: HashSet<String> = list.segments.iter().map(|segment| segment.file_name()).collect();

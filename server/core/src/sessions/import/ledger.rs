@@ -40,7 +40,7 @@ pub(super) struct Bookmark {
 
 /// Rises with all that changes what becomes of a transcript.
 fn version(agent: Agent) -> u32 {
-    agent.reader_version() + crate::redact::VERSION
+    agent.adapter().reader_version() + crate::redact::VERSION
 }
 
 /// The reader's version, and the transcript's own stamp.

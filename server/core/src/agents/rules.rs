@@ -2,27 +2,27 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use super::{Document, Fences};
+use super::adapters;
 use crate::base::places::Places;
+use crate::notes::{Document, Fences, is_markdown, markdown_under};
 use crate::project::Project;
 
-const NAMES: [&str; 6] =
-    ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"];
+/// The rule files that any agent loads from a folder, each once.
+static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut seen = HashSet::new();
+    adapters().flat_map(|adapter| adapter.rule_files()).copied().filter(|name| seen.insert(*name)).collect()
+});
 /// Claude Code follows imports this deep.
 const IMPORT_DEPTH: usize = 5;
 
 /// The real paths of the rule files. `nested` are folders of the checkout that are known to hold some.
 pub(crate) fn rule_files(places: &Places, project: &Project, nested: &[PathBuf]) -> Vec<PathBuf> {
-    let mut own =
-        vec![places.codex.join("AGENTS.md"), places.opencode_config.join("AGENTS.md"), places.gemini.join("GEMINI.md")];
-    for folder in [&places.claude_managed, &places.claude] {
-        own.push(folder.join("CLAUDE.md"));
-        own.extend(markdown_under(&folder.join("rules")));
-    }
+    let mut own: Vec<_> = adapters().flat_map(|adapter| adapter.global_rule_files(places)).collect();
     // A worktree inside the main checkout must not see the same rules twice.
     let above = project.checkout.ancestors().skip(1).filter(|folder| !folder.starts_with(&project.root));
-    own.extend(above.flat_map(|folder| NAMES.map(|name| folder.join(name))));
+    own.extend(above.flat_map(named_in));
 
     let inside = project
         .working_dir
@@ -30,7 +30,8 @@ pub(crate) fn rule_files(places: &Places, project: &Project, nested: &[PathBuf])
         .filter(|folder| folder.starts_with(&project.checkout))
         .chain(nested.iter().map(PathBuf::as_path));
     let cloned = inside.flat_map(|folder| {
-        NAMES.map(|name| folder.join(name)).into_iter().chain(markdown_under(&folder.join(".claude/rules")))
+        let rule_folders = adapters().flat_map(|adapter| adapter.rule_folders());
+        named_in(folder).chain(rule_folders.flat_map(|name| markdown_under(&folder.join(name))))
     });
 
     let mut finder = Finder { places, seen: HashSet::new(), found: Vec::new() };
@@ -38,6 +39,20 @@ pub(crate) fn rule_files(places: &Places, project: &Project, nested: &[PathBuf])
     cloned.for_each(|path| finder.visit(&path, Some(&project.checkout), 0));
     own.iter().for_each(|path| finder.visit(path, None, 0));
     finder.found
+}
+
+fn named_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    NAMES.iter().map(|name| folder.join(name))
+}
+
+/// Such a rule file is the user's own, even where the checkout is the home folder.
+pub(crate) fn is_in_agents_folder(places: &Places, rule_file: &Path) -> bool {
+    adapters().filter_map(|adapter| adapter.global_rules_folder(places)).any(|folder| rule_file.starts_with(folder))
+}
+
+/// Case does not count, as on some file systems.
+pub(crate) fn is_rule_file_name(name: &str) -> bool {
+    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 /// The folders below the checkout's root that hold rule files. It walks the whole checkout.
@@ -93,22 +108,5 @@ fn imports(text: &str) -> Vec<&str> {
 /// Imports also name code and settings, which are not memory.
 fn is_prose(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    super::is_markdown(&name) || name.ends_with(".txt") || name.ends_with(".mdc") || !name.contains('.')
-}
-
-/// The Markdown files at or under `path`, in order, leaving out hidden and ignored ones.
-pub(crate) fn markdown_under(path: &Path) -> Vec<PathBuf> {
-    let walk = |parents: bool| {
-        let entries =
-            ignore::WalkBuilder::new(path).require_git(false).parents(parents).sort_by_file_name(Ord::cmp).build();
-        let files = entries
-            .flatten()
-            .filter(|entry| super::is_markdown(&entry.file_name().to_string_lossy()) && !entry.path().is_dir());
-        files.map(ignore::DirEntry::into_path).collect::<Vec<_>>()
-    };
-    // The folder was asked for by name, so rules from above that hide all of it do not count.
-    match path.exists().then(|| walk(true)) {
-        Some(files) if files.is_empty() => walk(false),
-        files => files.unwrap_or_default(),
-    }
+    is_markdown(&name) || name.ends_with(".txt") || name.ends_with(".mdc") || !name.contains('.')
 }

@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::batch::{self, Batch, Header, Record};
-use super::calls::Calls;
-use super::json::{self, present, string};
-use super::lines::{self, LineFormat};
-use super::{Speaker, replies};
+use crate::agents::batch::{self, Batch, Header, Record};
+use crate::agents::calls::Calls;
+use crate::agents::json::{self, present, string};
+use crate::agents::lines::{self, LineFormat};
+use crate::agents::{Speaker, replies};
 
 const NOISE: [&str; 5] =
     ["compacted", "inter_agent_communication_metadata", "token_usage_record", "turn_context", "world_state"];
@@ -81,7 +81,8 @@ const COPY_PAUSE_MILLIS: i64 = 1000;
 impl LineFormat for Codex {
     fn read_line(&mut self, bytes: &[u8], path: &Path, batch: &mut Batch) -> Option<()> {
         let line: Value = json::parse(bytes).filter(Value::is_object)?;
-        let (payload, time) = (&line["payload"], json::millis(&line["timestamp"]));
+        let payload = &line["payload"];
+        let time = json::millis(&line["timestamp"]);
         let mut header = self.header.take().unwrap_or_else(|| header_from(payload, time, path));
         let mut record = Record::new("", time);
         let is_copy = self.is_copy(&line, time.unwrap_or_default(), &header.native_id);

@@ -10,11 +10,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Speaker;
-use super::batch::{self, Batch, Event, Header, Record};
-use super::json::{self, present, string};
-use super::lines::{self, LineFormat};
-use super::{Reader, Step, replies};
+use crate::agents::Speaker;
+use crate::agents::batch::{self, Batch, Event, Header, Record};
+use crate::agents::json::{self, present, string};
+use crate::agents::lines::{self, LineFormat};
+use crate::agents::{Reader, Step, replies};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::{digest, encoding, limits};
@@ -88,7 +88,8 @@ impl Reader for WholeReader<'_> {
             batch.skip(format!("the chat (longer than {} MiB)", limits::TRANSCRIPT_LINE_BYTES >> 20));
             return Step::new(&(), true);
         }
-        let (text, mut format) = (encoding::decode(&fs::read(self.0).map_err(failure)?).0, Gemini::default());
+        let text = encoding::decode(&fs::read(self.0).map_err(failure)?).0;
+        let mut format = Gemini::default();
         // It may be half written, and is then read at the next import.
         let malformed = || Error::failed(format!("{} is not valid JSON", self.0.display()));
         format.read_line(text.as_bytes(), self.0, batch).ok_or_else(malformed)?;
@@ -169,9 +170,10 @@ fn is_after_summary(message: &Value) -> bool {
 }
 
 /// When the chat was last compacted, if that was lately. Gemini has no event for it.
-pub(crate) fn compacted_at(transcript: &Path) -> Option<Time> {
+pub(super) fn compacted_at(transcript: &Path) -> Option<Time> {
     let size = fs::metadata(transcript).ok().filter(fs::Metadata::is_file)?.len();
-    let (mut file, mut tail) = (fs::File::open(transcript).ok()?, Vec::new());
+    let mut file = fs::File::open(transcript).ok()?;
+    let mut tail = Vec::new();
     file.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES))).ok()?;
     file.take(TAIL_BYTES).read_to_end(&mut tail).ok()?;
     let mentions: Vec<usize> = memchr::memmem::find_iter(&tail, AFTER_SUMMARY).collect();

@@ -9,11 +9,11 @@ use std::path::Path;
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::Value;
 
-use super::Speaker;
-use super::batch::{self, Batch, Copies, Event, Header, Record};
-use super::foreign_database::{self, has_table};
-use super::json::{self, present, string};
-use super::{BATCH_BYTES, Reader, Source, Step, replies};
+use crate::agents::Speaker;
+use crate::agents::batch::{self, Batch, Copies, Event, Header, Record};
+use crate::agents::foreign_database::{self, has_table};
+use crate::agents::json::{self, present, string};
+use crate::agents::{BATCH_BYTES, Reader, Source, Step, replies};
 use crate::base::error::Result;
 use crate::base::limits;
 
@@ -130,7 +130,8 @@ impl SessionReader<'_> {
         let (usable, others): (Vec<_>, Vec<_>) =
             Tables::ALL.into_iter().partition(|tables| connection.prepare(&tables.listing()).is_ok());
         let mut header = None;
-        let (mut messages, mut ids) = (Vec::new(), HashSet::new());
+        let mut messages = Vec::new();
+        let mut ids = HashSet::new();
         for tables in usable {
             header = header.or(self.header(connection, tables)?);
             let mut select = connection.prepare(tables.messages())?;

@@ -1,0 +1,61 @@
+//! Gemini CLI.
+
+use std::path::PathBuf;
+
+use dreamkeep_core::Places;
+use dreamkeep_core::sessions::Agent;
+use dreamkeep_core::tools::Role;
+use serde_json::{Value, json};
+
+use super::Integration;
+use crate::setup::target::{Context, HOOK_SECONDS, Obstacle, Target, hooks, switches};
+use crate::setup::{NAME, bundle};
+
+const SETTINGS: &str = "settings.json";
+/// In the order of the standard events. `BeforeTool` cannot add to what the model sees, so `AfterTool` stands in.
+const EVENTS: [&str; 4] = ["SessionStart", "BeforeAgent", "AfterTool", "AfterAgent"];
+
+pub(super) struct Gemini;
+
+impl Integration for Gemini {
+    fn title(&self) -> &'static str {
+        Agent::Gemini.title()
+    }
+
+    fn folder(&self, places: &Places) -> PathBuf {
+        places.gemini.clone()
+    }
+
+    fn targets(&self, context: &Context) -> Vec<Target> {
+        let folder = &context.places.gemini;
+        let mut handler = context.handler(Agent::Gemini, HOOK_SECONDS * 1000);
+        handler["name"] = json!(NAME);
+        let server = context.server("mcpServers", json!({}), &[]);
+        vec![
+            Target::entries(folder.join(SETTINGS), [server].into_iter().chain(hooks(EVENTS, &handler))),
+            Target::whole(folder.join("policies").join("dreamkeep.toml"), "allow rules", policy())
+                .only_if(context.allows_reads),
+        ]
+    }
+
+    fn obstacles(&self, places: &Places) -> Vec<Obstacle> {
+        switches(&places.gemini.join(SETTINGS), &[("hooksConfig.enabled", false, "all hooks")])
+    }
+
+    fn takes_allow_rules(&self) -> bool {
+        true
+    }
+
+    fn translate_event(&self, event: &mut Value) {
+        if let Some(position) = EVENTS.iter().position(|name| event["hook_event_name"] == *name) {
+            event["hook_event_name"] = json!(super::EVENTS[position]);
+        }
+    }
+}
+
+/// The priority is low, so that any rule of the user's wins.
+fn policy() -> String {
+    let rule =
+        |tool| format!("\n[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"{tool}\"\ndecision = \"allow\"\npriority = 1\n");
+    format!("# {}\n{}", bundle::notice(), Role::ReadOnly.tool_names().map(rule).collect::<String>())
+}

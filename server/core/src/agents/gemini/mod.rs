@@ -1,0 +1,67 @@
+//! Gemini CLI.
+
+mod reader;
+
+use std::path::{Path, PathBuf};
+
+use super::{Adapter, LineReader, Reader, Scan};
+use crate::base::clock::Time;
+use crate::base::places::Places;
+
+pub(super) struct Gemini;
+
+impl Adapter for Gemini {
+    fn discover(&self, places: &Places, scan: &mut Scan) {
+        for project in scan.subfolders(&places.gemini.join("tmp")) {
+            scan.transcripts(&project.join("chats"), 1);
+        }
+    }
+
+    fn is_other_transcript(&self, path: &Path) -> bool {
+        reader::is_whole_chat(path)
+    }
+
+    fn watched_folders(&self, places: &Places) -> Vec<(PathBuf, bool)> {
+        vec![(places.gemini.join("tmp"), true)]
+    }
+
+    fn usual_transcript_folder(&self) -> Option<&'static str> {
+        Some(".gemini/tmp")
+    }
+
+    fn reader<'a>(&self, path: &'a Path, _session: Option<&'a str>) -> Box<dyn Reader + 'a> {
+        if path.extension().is_some_and(|extension| extension == "json") {
+            Box::new(reader::WholeReader(path))
+        } else {
+            Box::new(LineReader::<reader::Gemini>::new(path))
+        }
+    }
+
+    fn reader_version(&self) -> u32 {
+        1
+    }
+
+    fn directory(&self, transcript: &Path) -> Option<String> {
+        Some(reader::directory_of(transcript))
+    }
+
+    fn seems_to_be_under(&self, transcript: &Path, root: &Path) -> bool {
+        Path::new(&reader::directory_of(transcript)).starts_with(root)
+    }
+
+    fn rule_files(&self) -> &'static [&'static str] {
+        &["GEMINI.md"]
+    }
+
+    fn global_rules_folder<'a>(&self, places: &'a Places) -> Option<&'a Path> {
+        Some(&places.gemini)
+    }
+
+    fn global_rule_files(&self, places: &Places) -> Vec<PathBuf> {
+        vec![places.gemini.join("GEMINI.md")]
+    }
+
+    fn compacted_at(&self, transcript: &Path) -> Option<Time> {
+        reader::compacted_at(transcript)
+    }
+}
