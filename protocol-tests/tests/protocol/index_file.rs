@@ -102,7 +102,7 @@ fn with_index(index: &str) -> World {
 }
 
 /// Each way to write an index, and what is left of it without `b.md`.
-const FORMS: [(&str, &str); 14] = [
+const FORMS: [(&str, &str); 13] = [
     ("- [[a]] — queue\n- [[b#Why|Rounding]] — money\n- [[c]]\n", "- [[a]] — queue\n- [[c]]\n"),
     ("- [[Ant]]\n- [[bee]] — money\n- [[sub/c]]\n", "- [[Ant]]\n- [[sub/c]]\n"),
     ("- `a.md`: queue\n- b.md — money\n- **Backups** (sub/c.md)\n", "- `a.md`: queue\n- **Backups** (sub/c.md)\n"),
@@ -123,7 +123,6 @@ const FORMS: [(&str, &str); 14] = [
     ("- [C](sub/c.md) · [A](a.md) and **[B](b.md)** — ask first\n", "- [C](sub/c.md) · [A](a.md) — ask first\n"),
     ("- [A](a.md) — queue; [B](b.md) — money; [C](sub/c.md) — disks\n", "- [A](a.md) — queue; [C](sub/c.md) — disks\n"),
     ("- [C](sub/c.md)\n- [A](a.md) — queue | [B](b.md) — money\n", "- [C](sub/c.md)\n- [A](a.md) — queue\n"),
-    ("- [B](b.md) — money, unlike [A](a.md)\n- [C](sub/c.md)\n", "- [A](a.md)\n- [C](sub/c.md)\n"),
     ("- Läuft: [A](a.md)\r\n1. [x] [B](./b.md)\r\n> [C](sub/c.md)\r\n", "- Läuft: [A](a.md)\r\n> [C](sub/c.md)\r\n"),
     (
         "- [[a]]\n- [[c]]\n- [B](b.md) — see https://example.com/b.md\n- [Wiki](https://example.com/b.md)\n- [[someday]]\n",
@@ -147,13 +146,47 @@ fn an_index_is_read_however_people_write_it_and_a_forgotten_note_takes_only_its_
 }
 
 #[test]
-fn a_sentence_that_mentions_a_forgotten_note_stays_and_is_named() {
-    let index = "- [[a]]\n- [[c]]\n- Ask the accountant before you change what [[b]] says\n";
-    let world = with_index(index);
-    assert_has(&world.json(&["forget", "b.md"])["notices"].to_string(), "Ask the accountant");
-    let purged = world.json(&["forget", "b.md", "--purge", "--yes"]);
-    assert_eq!(purged["unreached"]["mentions"], json!(["MEMORY.md"]));
-    assert_eq!(world.read("MEMORY.md"), index);
+fn a_line_that_cannot_be_split_for_sure_stays_and_is_named() {
+    for shared in [
+        "- Ask the accountant before you change what [[b]] says",
+        "- [B](b.md) — money. [A](a.md) — ask the accountant",
+        "- [B](b.md) (money) - [A](a.md) (the accountant's)",
+        "- [B](b.md) — money, unlike the accountant's [A](a.md)",
+        "- [A](a.md) — queue; [B](b.md) — money. Always ask the accountant",
+        "- [A](a.md) (queue), [B](b.md) (money) — ask the accountant",
+        "- [B](b.md) — money; for the accountant; [A](a.md)",
+        "- [B](b.md) — money, and for the accountant\n  there is also [A](a.md), the queue",
+    ] {
+        let index = format!("- [[c]]\n{shared}\n");
+        let world = with_index(&index);
+        assert_has(&world.json(&["forget", "b.md"])["notices"].to_string(), "accountant");
+        let purged = world.json(&["forget", "b.md", "--purge", "--yes"]);
+        assert_eq!(purged["unreached"]["mentions"], json!(["MEMORY.md"]));
+        assert_eq!(world.read("MEMORY.md"), index);
+    }
+    let world = with_index("- [A](a.md) v9, [B](b.md)\n");
+    world.succeeds(&["forget", "b.md"]);
+    assert_eq!(world.read("MEMORY.md"), "- [A](a.md) v9\n");
+}
+
+#[test]
+fn a_diary_and_a_list_that_nothing_links_to_get_pointers() {
+    let world = with_index("");
+    world.put("diary.md", "---\ntype: project\n---\n- [A](a.md) — touched\n- [B](b.md) — touched\n");
+    world.put("sub/list.md", "- [C](c.md) — disks\n- [A](../a.md) — queue\n");
+    world.succeeds(&["dream"]);
+    ["(diary.md)", "(b.md)", "(sub/list.md)"].iter().for_each(|link| assert_has(&world.read("MEMORY.md"), link));
+    assert_eq!(world.json(&["dream"])["status"], "unchanged");
+}
+
+#[test]
+fn of_a_heap_of_notes_without_pointers_the_rules_get_the_room_that_is_left() {
+    let world = with_index("- [[a]]\n");
+    curated(&world, 210, |_| String::new());
+    world.put("rule.md", "---\ntype: feedback\n---\nAnswer briefly.\n");
+    world.succeeds(&["dream"]);
+    assert_has(&world.read("MEMORY.md"), "(rule.md)");
+    assert!(!world.read("MEMORY.md").contains("(n0.md)"));
 }
 
 #[test]

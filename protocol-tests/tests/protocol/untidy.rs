@@ -169,6 +169,17 @@ fn a_guessed_encoding_is_named_and_never_converted() {
 }
 
 #[test]
+fn what_may_be_misread_is_copied_to_no_other_file() {
+    let world = World::new();
+    world.put("rent.md", b"# Rent\n\nIt is \xA3900.\n");
+    world.put("mixed.md", b"# Menu\n\nThe caf\xC3\xA9 is na\xEFve.\n");
+    world.put("wide.md", utf16("Plain words\n", u16::to_le_bytes));
+    assert_has(&world.succeeds(&["expand", "rent.md"]), "£900");
+    world.succeeds(&["dream"]);
+    assert_eq!(world.read("MEMORY.md"), "- [mixed.md](mixed.md)\n- [Rent](rent.md)\n- [wide.md](wide.md)\n");
+}
+
+#[test]
 fn slips_on_the_command_line_are_refused() {
     let world = World::new();
     assert_has(&world.fails(&["remember", "--typo"]), "no flag");

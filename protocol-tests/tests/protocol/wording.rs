@@ -90,6 +90,31 @@ fn in_a_copied_folder_only_a_stated_day_counts() {
 }
 
 #[test]
+fn clues_that_disagree_and_rules_get_no_date() {
+    let world = World::new();
+    let notes = [
+        ("begun.md", "---\ncreated: 2026-02-03\n---\nMail broke yesterday.\n"),
+        ("incident-2026-03-02.md", "Search broke yesterday.\n"),
+        ("later.md", "---\nmodified: 2026-02-03\n---\nLogin broke yesterday.\n\nIt was mended on 2026-06-01.\n"),
+        ("earlier.md", "Billing broke yesterday.\n\nThe ticket dates from 2026-06-01.\n"),
+        ("updated.md", "Export broke yesterday.\n\nUpdate 2026-11-05: mended.\n"),
+        ("rule.md", "---\ntype: feedback\n---\nWe asked yesterday.\n"),
+        ("renamed.md", "Backup broke yesterday.\n"),
+    ];
+    world.put("old.md", notes[6].1);
+    files::set_modified(world.memory().join("old.md"), "2026-05-20T12:00:00Z");
+    world.succeeds(&["index", "--mode", "keyword"]);
+    std::fs::remove_file(world.memory().join("old.md")).unwrap();
+    for (day, (path, text)) in (1..).zip(notes.iter().chain([&("plain.md", "Sync broke yesterday.\n")])) {
+        world.put(path, text);
+        files::set_modified(world.memory().join(path), &format!("2026-11-0{day}T12:00:00Z"));
+    }
+    world.succeeds(&["dream"]);
+    notes.iter().for_each(|(path, text)| assert_eq!(world.read(path), *text));
+    assert_has(&world.read("plain.md"), "yesterday (2026-11-07)");
+}
+
+#[test]
 fn git_tells_the_day_of_each_line_but_not_of_one_that_was_reworded() {
     let world = World::new();
     let note = world.project.join("notes/mail.md");

@@ -1,5 +1,7 @@
 //! Text files as people save them: read in any usual encoding, and written back in the same one.
 
+use std::collections::HashSet;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1250, WINDOWS_1252};
 
@@ -32,7 +34,7 @@ impl Encoding {
             None => {
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
                 detector.feed(bytes, true);
-                Self::Guessed(detector.guess(None, Utf8Detection::Deny))
+                Self::Guessed(detector.guess(region(bytes), Utf8Detection::Deny))
             }
         }
     }
@@ -61,9 +63,15 @@ impl Encoding {
             // Turning it into UTF-8 would make a wrong guess final. These two are the ones that get mixed up.
             return codec == WINDOWS_1252 && WINDOWS_1250.decode(old).0 == old_text;
         }
-        let known: std::collections::HashSet<char> = old_text.chars().collect();
+        let known: HashSet<char> = old_text.chars().collect();
         text.chars().all(|c| c.is_ascii() || known.contains(&c)) || decode(&new).0 == text
     }
+}
+
+/// The detector's hint. A Western one rules out Central European text, so it is given only where a file has too few
+/// special characters to tell a language by. The bytes up to 0x97 are mostly punctuation, which code pages share.
+fn region(bytes: &[u8]) -> Option<&'static [u8]> {
+    (HashSet::<&u8>::from_iter(bytes.iter().filter(|byte| **byte > 0x97)).len() <= 3).then_some(b"uk")
 }
 
 /// The line end that most of `text` uses.
@@ -84,6 +92,9 @@ mod tests {
             ("Ça va — 5 €\r\n", Encoding::Marked(UTF_16LE)),
             ("Ça va — 5 €\r\n", Encoding::Marked(UTF_16BE)),
             ("La clé est à côté de la fenêtre — 5 €", Encoding::Guessed(WINDOWS_1252)),
+            ("Rent is £900, or €4", Encoding::Guessed(WINDOWS_1252)),
+            ("Within ±3 µm at 40°", Encoding::Guessed(WINDOWS_1252)),
+            ("It’s a “naïve” sort", Encoding::Guessed(WINDOWS_1252)),
             ("Serwer włącza się później, gdy baza już działa.", Encoding::Guessed(WINDOWS_1250)),
             ("Сервер запускается после базы данных.", Encoding::Guessed(WINDOWS_1251)),
             ("サーバーはデータベースの後に起動します。", Encoding::Guessed(SHIFT_JIS)),

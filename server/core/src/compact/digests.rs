@@ -67,12 +67,15 @@ pub(crate) fn months(memory_dir: &MemoryDir, cutoff: NaiveDate, warnings: &mut V
             continue;
         };
         let text = redact(&document.text);
+        let is_certain = document.is_certain();
         for entry in notes::entries(&text, Frontmatter::parse(&text).body_start) {
             let whole = &text[entry.span.clone()];
             let is_prose = |line: &&str| notes::heading(line).is_none() && !line.starts_with("<!--");
-            let body =
-                whole.lines().filter(is_prose).filter(|_| !log::is_outside(whole)).collect::<Vec<_>>().join("\n");
-            let heading = if entry.heading.is_empty() { day.to_string() } else { entry.heading.clone() };
+            let is_quotable = |text: &&str| is_certain || document.is_surely_read(text);
+            let lines = whole.lines().filter(is_prose).filter(is_quotable).filter(|_| !log::is_outside(whole));
+            let body = lines.collect::<Vec<_>>().join("\n");
+            let has_heading = !entry.heading.is_empty() && is_quotable(&entry.heading.as_str());
+            let heading = if has_heading { entry.heading.clone() } else { day.to_string() };
             let id = entry_id(&file.path, &entry);
             months.entry(day.with_day(1).unwrap_or(day)).or_default().push(Entry { day, id, heading, body });
         }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use chrono::NaiveDate;
 
 use super::Op;
-use super::first_seen::day_in_name;
+use super::first_seen::{datable_lines, day_in_name};
 use super::line_days::{LineDays, with_dates};
 use super::plan::Plan;
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::text::composed;
 use crate::language::dates;
-use crate::notes::{self, Frontmatter};
+use crate::notes::{self, Frontmatter, NoteType};
 
 /// Keeps one of each set of notes that say exactly the same, and points the index at it.
 pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
@@ -80,13 +80,14 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
     let mut line_days = LineDays::new(plan.files.memory_dir, plan.today);
     for path in Vec::from_iter(plan.notes.keys().cloned()) {
         let Some(document) = plan.files.read(&path)?.cloned() else { continue };
-        if !plan.may_edit(&path) || document.guessed_encoding().is_some() {
+        // In a rule or a preference, "yesterday" may be the day before any day.
+        let is_rule = matches!(plan.notes[&path].kind, Some(NoteType::Feedback | NoteType::User));
+        if is_rule || !plan.may_edit(&path) || !document.is_certain() || datable_lines(&document.text).is_empty() {
             continue;
         }
         let note = plan.notes[&path].clone();
         let (block, body) = document.text.split_at(note.body_start);
         let days = match &note.unreadable_date {
-            Some(_) if dates::datable_lines(body).is_empty() => continue,
             Some(why) => Err(why.clone()),
             None => line_days.of(&path, &document, &plan.first_seen(&path)?).map_err(|error| error.message),
         };
@@ -110,7 +111,7 @@ pub(super) fn resolve_dates(plan: &mut Plan) -> Result<()> {
 
 fn with_dated_description(block: &str, description: &str, days: &HashMap<String, NaiveDate>) -> String {
     let dated = |line: &str| match days.get(line.trim()).filter(|_| line.starts_with("description:")) {
-        Some(day) => line.replacen(description, &dates::make_absolute(description, &|_| *day), 1),
+        Some(day) => line.replacen(description, &dates::date_events(description, &|_| *day), 1),
         None => line.to_owned(),
     };
     block.split_inclusive('\n').map(dated).collect()

@@ -10,7 +10,7 @@ use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::git::Git;
 use crate::language::dates;
-use crate::notes::{Document, FileKind, MemoryDir};
+use crate::notes::{Document, FileKind, Frontmatter, MemoryDir};
 use crate::project::Repository;
 
 /// Notes that were modified this close together were copied, not written.
@@ -51,26 +51,42 @@ impl<'a> LineDays<'a> {
     /// The lines of the note that may get a date and whose day is known, trimmed.
     pub(super) fn of(&mut self, path: &str, note: &Document, seen: &FirstSeen) -> Result<HashMap<String, NaiveDate>> {
         let clues = seen.clues(path, note, self.today);
-        self.judge(path, clues).map_err(|cause| Error::failed(format!("git cannot tell their day: {cause}")))
+        self.judge(path, note, clues).map_err(|cause| Error::failed(format!("git cannot tell their day: {cause}")))
     }
 
-    fn judge(&mut self, path: &str, clues: Vec<(&str, Clue)>) -> io::Result<HashMap<String, NaiveDate>> {
+    fn judge(
+        &mut self,
+        path: &str,
+        note: &Document,
+        clues: Vec<(&str, Clue)>,
+    ) -> io::Result<HashMap<String, NaiveDate>> {
         let mut days = HashMap::new();
         if clues.is_empty() {
             return Ok(days);
         }
         let commits = if self.folder()?.tracked.contains(path) { self.blame(path)? } else { HashMap::new() };
+        let named = dates::days_named(&note.text[Frontmatter::parse(&note.text).body_start..], self.today);
         for (line, clue) in clues {
+            let folder = self.folder()?;
             let file_day = match clue {
-                Clue::FileTime(time) if !self.folder()?.was_copied_at(time) => Some(clock::day_of(time)),
+                Clue::FileTime(time) if !folder.was_copied_at(time) => Some(clock::day_of(time)),
                 _ => None,
             };
+            // Any other date in the note may be that of the line.
+            let file_day = file_day.filter(|day| named.iter().all(|days| days.contains(day)));
+            let stated = match clue {
+                Clue::Stated(day) => Some(day),
+                Clue::Begun(day, time) => Some(day).filter(|_| folder.was_copied_at(time)),
+                _ => None,
+            };
+            // A later date in the note suggests a later edit.
+            let stated = stated.filter(|day| named.iter().all(|days| days.start() <= day));
             let day = match (clue, commits.get(line.trim())) {
-                (Clue::Stated(day), None) => Some(day),
-                (_, None) => file_day,
+                (_, None) => stated.or(file_day),
+                (Clue::Stated(day) | Clue::Begun(day, _), Some(commit)) if day == commit.day => Some(day),
                 // A note is often committed late. A line that came after the rest is not of the note's day.
-                (Clue::Stated(day), Some(commit)) if day <= commit.day => {
-                    Some(day).filter(|_| day == commit.day || commit.is_first)
+                (Clue::Stated(day) | Clue::Begun(day, _), Some(commit)) if day < commit.day => {
+                    stated.filter(|_| commit.is_first)
                 }
                 (_, Some(commit)) if file_day.is_some_and(|day| day <= commit.day) => file_day,
                 (_, Some(commit)) => self.is_timely(commit)?.then_some(commit.day),
@@ -161,7 +177,7 @@ impl Commit {
 
 /// `markdown` with the dates that its lines' `days` give.
 pub(super) fn with_dates(markdown: &str, days: &HashMap<String, NaiveDate>) -> String {
-    let dated = dates::make_absolute(markdown, &|line| days.get(line.trim()).copied().unwrap_or_default());
+    let dated = dates::date_events(markdown, &|line| days.get(line.trim()).copied().unwrap_or_default());
     let lines = markdown.split_inclusive('\n').zip(dated.split_inclusive('\n'));
     lines.map(|(old, new)| if days.contains_key(old.trim()) { new } else { old }).collect()
 }

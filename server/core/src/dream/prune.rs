@@ -10,7 +10,7 @@ use super::plan::Plan;
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::language::content_words;
-use crate::notes::{LINE_CHARS, Line, LinkKind, Note, Page, Pointer, file_name_of};
+use crate::notes::{LINE_CHARS, Line, LinkKind, Note, NoteType, Page, Pointer, file_name_of, is_named_like_index};
 use crate::redact::redact;
 
 /// Mends pointers to files that were renamed or moved, and drops those that are surely dead or say nothing new.
@@ -142,26 +142,32 @@ pub(super) fn list_orphans(plan: &mut Plan) -> Result<()> {
     let misspelt: HashSet<String> =
         linked.iter().filter(|it| !plan.notes.contains_key(**it)).map(|it| spelling(it)).collect();
     let is_orphan = |path: &&String| !linked.contains(path.as_str()) && !misspelt.contains(&spelling(path));
-    let orphans: Vec<String> = plan.notes.keys().filter(is_orphan).cloned().collect();
+    // A file like `MEMORY-archive.md` is left out of the index on purpose.
+    let lists = plan.catalog.pages.iter().map(|page| &page.path).filter(|path| !is_named_like_index(path));
+    let orphans: Vec<String> = plan.notes.keys().chain(lists).filter(is_orphan).cloned().collect();
     let mut pointers = Vec::new();
     for path in orphans {
         let Some(document) = plan.files.read(&path)?.filter(|document| !document.text.trim().is_empty()) else {
             continue;
         };
         let note = Note::parse(&path, document);
-        let line = Pointer::line(&redact(&note.title), &path, &redact(&note.summary(document)));
-        pointers.extend(plan.decide(&path, &["list"]).then_some((path, line, note.pinned)));
+        let line = Pointer::line_for(&path, document);
+        pointers.extend(plan.decide(&path, &["list"]).then_some((path, line, note)));
     }
 
-    // A heap of old notes must not take the last room in an index that somebody keeps.
+    // A heap of old notes must not take the last room in an index that somebody keeps. Standing rules may.
     let all: Vec<&str> = pointers.iter().map(|(_, line, _)| line.as_str()).collect();
     let is_heap = !plan.catalog.has_room_for(&all) && plan.catalog.pointers().next().is_some();
-    let lines = |in_main: bool| {
-        let chosen = pointers.iter().filter(|(.., is_pinned)| (*is_pinned || !is_heap) == in_main);
-        chosen.map(|(_, line, _)| line.as_str()).collect::<Vec<_>>()
-    };
-    plan.catalog.add(&lines(true));
-    plan.catalog.add_to_overflow(&lines(false));
+    let mut overflow = Vec::new();
+    let mut main = Vec::new();
+    for (_, line, note) in &pointers {
+        let is_rule = matches!(note.kind, Some(NoteType::Feedback | NoteType::User));
+        let has_room = || plan.catalog.has_room_for(&[&main[..], &[line.as_str()]].concat());
+        let lines = if note.pinned || !is_heap || (is_rule && has_room()) { &mut main } else { &mut overflow };
+        lines.push(line.as_str());
+    }
+    plan.catalog.add(&main);
+    plan.catalog.add_to_overflow(&overflow);
     let pages: HashMap<&str, &str> = (plan.catalog.pages.iter())
         .flat_map(|page| page.lines.iter().filter_map(|line| Some((line.path()?, page.path.as_str()))))
         .collect();

@@ -243,8 +243,8 @@ fn own_sub_index(changes: &mut Changeset, targets: &mut LinkTargets, path: &str)
         return None;
     }
     let note = Note::parse(path, document);
-    // What is pinned or says how to work is a note, even where each of its lines starts with a link.
-    if note.pinned || matches!(note.kind, Some(NoteType::User | NoteType::Feedback)) {
+    // What is pinned or has a type other than `reference` is a note, even where each of its lines starts with a link.
+    if note.pinned || note.kind.is_some_and(|kind| kind != NoteType::Reference && !is_named_like_index(path)) {
         return None;
     }
     let text = document.text.clone();

@@ -83,6 +83,16 @@ impl Document {
         !self.text.contains('\0') && !is_mixed && (!may_be_lossy || self.encode(&self.text) == self.bytes)
     }
 
+    /// Whether its text is surely what its author wrote, and so may be copied into another file.
+    pub(crate) fn is_certain(&self) -> bool {
+        self.guessed_encoding().is_none() && self.is_editable()
+    }
+
+    /// The same for a part of its text. Every guess reads ASCII alike.
+    pub(crate) fn is_surely_read(&self, part: &str) -> bool {
+        (part.is_ascii() || self.guessed_encoding().is_none()) && self.is_editable()
+    }
+
     /// Whether `text` can be written in its place without harm.
     pub(crate) fn can_become(&self, text: &str) -> bool {
         self.is_editable() && self.encoding.can_replace(&self.bytes, text)

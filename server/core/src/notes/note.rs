@@ -107,6 +107,11 @@ impl Note {
         Some(format!("`{path}`: {flaw}"))
     }
 
+    /// Whether it has the date that saving gives, and no sign of another writer.
+    pub(crate) fn looks_saved(&self) -> bool {
+        self.stated_date.is_some() && self.origin_session.is_none()
+    }
+
     /// What the note's pointer should say.
     pub(crate) fn summary(&self, document: &Document) -> String {
         self.description.clone().unwrap_or_else(|| summary_line(&document.text[self.body_start..], super::LINE_CHARS))

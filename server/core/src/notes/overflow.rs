@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use super::page::{Block, Shape};
 use super::{Catalog, Changeset, FileKind, Line, LinkKind, Note, NoteType, Page, Pointer};
 use crate::base::clock::Time;
-use crate::redact::redact;
 
 pub const INDEX_LINES: usize = 200;
 pub const INDEX_BYTES: usize = 25_000;
@@ -292,7 +291,5 @@ fn byte_order_mark(changes: &mut Changeset, page: &Page) -> Size {
 fn is_saved_line(changes: &mut Changeset, line: &Line) -> bool {
     let Some((path, Ok(Some(document)))) = line.path().map(|path| (path, changes.read(path))) else { return false };
     let note = Note::parse(path, document);
-    note.stated_date.is_some()
-        && note.origin_session.is_none()
-        && line.text() == Pointer::line(&redact(&note.title), path, &redact(&note.summary(document)))
+    note.looks_saved() && line.text() == Pointer::line_for(path, document)
 }

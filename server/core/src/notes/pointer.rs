@@ -2,8 +2,9 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::{Link, LinkKind};
-use crate::base::text::{clip, one_line};
+use super::{Document, Link, LinkKind, Note};
+use crate::base::text::{clip, head, one_line};
+use crate::redact::redact;
 
 /// The longest index line that dreamkeep writes, in characters.
 pub(crate) const LINE_CHARS: usize = 150;
@@ -62,6 +63,15 @@ impl Pointer {
         })
     }
 
+    /// The line for a note. It quotes nothing that may be misread: in an index, that would look certain.
+    pub(crate) fn line_for(path: &str, document: &Document) -> String {
+        let note = Note::parse(path, document);
+        let is_sure = |text: &String| document.is_surely_read(text);
+        let summary = Some(note.summary(document)).filter(is_sure).unwrap_or_default();
+        let title = Some(note.title).filter(is_sure).unwrap_or_else(|| super::file_name_of(path).to_owned());
+        Self::line(&redact(&title), path, &redact(&summary))
+    }
+
     /// A new line for `path`, within the cap unless the path alone is over it.
     pub(crate) fn line(title: &str, path: &str, summary: &str) -> String {
         let target = escape_path(path);
@@ -69,13 +79,13 @@ impl Pointer {
         let summary = one_line(summary);
         let escapes = title.matches(['[', ']', '\\']).count();
         let room = LINE_CHARS.saturating_sub("- []()".len() + target.chars().count() + escapes);
-        let shown = clip(&title, room.max(8)).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+        let shown = whole_words(&title, room).unwrap_or_else(|| clip(&title, room.max(8)));
+        let shown = shown.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
         let link = format!("- [{shown}]({target})");
-        match LINE_CHARS.saturating_sub(link.chars().count() + " — ".chars().count()) {
-            room if room >= summary.chars().count().min(8) && !summary.is_empty() && summary != title => {
-                format!("{link} — {}", clip(&summary, room))
-            }
-            _ => link,
+        let room = LINE_CHARS.saturating_sub(link.chars().count() + " — ".chars().count());
+        match whole_words(&summary, room).filter(|_| summary != title) {
+            Some(summary) => format!("{link} — {summary}"),
+            None => link,
         }
     }
 
@@ -89,6 +99,18 @@ impl Pointer {
         let anchor = target.find('#').map_or("", |start| &target[start..]);
         [&line[..target_span.start], &escape_path(path), anchor, &line[target_span.end..]].concat()
     }
+}
+
+/// As many words of `text` as fit in `chars` characters, if any do.
+fn whole_words(text: &str, chars: usize) -> Option<String> {
+    let start = head(text, chars);
+    if start.len() == text.len() {
+        return Some(text.to_owned()).filter(|text| !text.is_empty());
+    }
+    // Thai, Chinese and Japanese put no space between words.
+    let is_gap = |c: char| matches!(c, ' ' | '\u{0E00}'..='\u{0EFF}' | '\u{3000}'..='\u{9FFF}');
+    let words = start[..start.rfind(is_gap)?].trim_end_matches([' ', ',', ';', ':']);
+    has_words(words).then(|| format!("{words}…"))
 }
 
 /// `line` without its indentation, bullet, number or checkbox.
@@ -156,6 +178,13 @@ mod tests {
         for path in ["~a.md", " a.md", "\u{3000}a.md", "<a>.md"] {
             assert_eq!(Pointer::parse(&Pointer::line("A", path, "")).unwrap().link.path.unwrap(), path);
         }
+    }
+
+    #[test]
+    fn a_summary_is_cut_between_words_or_left_out() {
+        let title = "t".repeat(120);
+        assert!(Pointer::line(&title, "a.md", "A triple-layered defence").ends_with(" — A…"));
+        assert!(Pointer::line(&title, "a.md", "Quadruple-layered defence").ends_with("(a.md)"));
     }
 
     #[test]

@@ -1,14 +1,15 @@
 //! Takes a note's part out of an index, and no other note's.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::page::Shape;
-use super::pointer::has_words;
 use super::{Line, Link, Page};
 
 /// What people put between two links, or between two pointers on one line.
 const SEPARATORS: [char; 8] = [',', ';', '·', '•', '|', '/', '+', '&'];
+const CONJUNCTIONS: [&str; 7] = ["and", "or", "y", "et", "ou", "dan", "und"];
+/// What follows one of these may be about another note, or about the whole line.
+const BREAKS: [&str; 13] = [". ", "! ", "? ", "。", ") ", ": ", ";", "·", "•", "|", "—", "–", " - "];
 
 impl Page {
     /// Removes what belongs to the notes that are gone. `is_note` tells the files whose links must stay.
@@ -16,7 +17,6 @@ impl Page {
     pub(crate) fn unlink(&mut self, is_gone: &dyn Fn(&str) -> bool, is_note: &dyn Fn(&str) -> bool) -> Vec<String> {
         let is_own = |link: &Link| link.path.as_deref().is_some_and(is_gone);
         let is_other = |link: &Link| !is_own(link) && link.path.as_deref().is_some_and(is_note);
-        let listed: HashSet<String> = self.lines.iter().filter_map(Line::path).map(str::to_owned).collect();
         let mut left = Vec::new();
         // From the end, so that a nested pointer has gone before the line above it is judged.
         for at in (0..self.lines.len()).rev() {
@@ -28,19 +28,14 @@ impl Page {
                 is_shared = true;
             }
             let line = &self.lines[at];
+            let wrapped = self.lines[at..self.paragraph_end(at)].iter().skip(1).take_while(|it| it.pointer.is_none());
             let is_about_it = match line.shape {
                 Shape::Definition => line.links().any(is_own),
-                Shape::TableRow => {
-                    line.path().is_some_and(is_gone)
-                        && !line.links().any(is_other)
-                        && !self.lines.get(at + 1).is_some_and(Line::is_table_rule)
-                }
-                _ => line.path().is_some_and(is_gone),
+                Shape::TableRow if self.lines.get(at + 1).is_some_and(Line::is_table_rule) => false,
+                _ => line.path().is_some_and(is_gone) && !wrapped.chain([line]).flat_map(Line::links).any(is_other),
             };
             if is_about_it {
-                let is_needed =
-                    |link: &Link| is_other(link) && link.path.as_ref().is_some_and(|it| !listed.contains(it));
-                left.extend(self.remove_pointer(at, &is_needed, &is_other));
+                left.extend(self.remove_pointer(at, &is_other));
             } else if is_shared || line.links().any(is_own) {
                 left.push(line.text().to_owned());
             }
@@ -49,14 +44,9 @@ impl Page {
         left
     }
 
-    /// Removes the pointer at `at` with what stands under it, but for other notes' pointers and for links that
-    /// are needed. Gives the lines that may or may not have been its own.
-    fn remove_pointer(
-        &mut self,
-        at: usize,
-        is_needed: &dyn Fn(&Link) -> bool,
-        is_other: &dyn Fn(&Link) -> bool,
-    ) -> Vec<String> {
+    /// Removes the pointer at `at` with what stands under it, but for what links to other notes.
+    /// Gives the lines that may or may not have been its own.
+    fn remove_pointer(&mut self, at: usize, is_other: &dyn Fn(&Link) -> bool) -> Vec<String> {
         let first = self.lines[at].clone();
         let end = self.block_end(at);
         let wrapped = at + 1..self.paragraph_end(at);
@@ -65,11 +55,12 @@ impl Page {
         let mut next = at;
         while next < end {
             let line = &self.lines[next];
-            let is_theirs = line.pointer.as_ref().is_some_and(|pointer| is_other(&pointer.link));
-            if next > at && is_theirs {
+            if line.links().any(is_other) {
+                let is_theirs = line.pointer.as_ref().is_some_and(|pointer| is_other(&pointer.link));
+                unsure.extend((!is_theirs).then(|| line.text().to_owned()));
                 // It takes the place of the line that it stood under.
                 let shift = leading_space(line).len().saturating_sub(leading_space(&first).len());
-                let block = next..self.block_end(next).min(end);
+                let block = next..self.block_end(next).clamp(next + 1, end);
                 next = block.end;
                 kept.extend(self.lines[block].iter().cloned().map(|mut line| {
                     let text = line.text()[shift.min(leading_space(&line).len())..].to_owned();
@@ -81,15 +72,6 @@ impl Page {
             if wrapped.contains(&next) && line.indent() <= first.indent() {
                 unsure.push(line.text().to_owned());
                 kept.push(line.clone());
-            } else {
-                for link in line.links().filter(|link| is_needed(link)) {
-                    let mut own = line.clone();
-                    own.set(&format!("{}- {}", leading_space(&first), &line.raw[link.span.clone()]));
-                    if !own.raw.ends_with(['\r', '\n']) {
-                        own.raw.push_str(self.line_end);
-                    }
-                    kept.push(own);
-                }
             }
             next += 1;
         }
@@ -124,7 +106,8 @@ fn own_part(
         let Some(before) = place.checked_sub(1).and_then(gap) else {
             // Within a sentence, only a bare list of links is sure to be a list.
             let is_pointer = place == 0 && line.pointer.is_some();
-            return gap(place).filter(|gap| is_pointer || is_joint(gap)).map(|gap| span.start..span.end + gap.len());
+            let after = gap(place).filter(|gap| is_joint(gap) || (is_pointer && is_one_remark(gap)));
+            return after.map(|gap| span.start..span.end + gap.len());
         };
         if is_joint(before) {
             return Some(span.start - before.len()..span.end);
@@ -132,8 +115,11 @@ fn own_part(
         let separator = span.start - before.len() + before.trim_end().trim_end_matches(SEPARATORS).trim_end().len();
         let is_last = place + 1 == links.len() && !is_wrapped && line.shape != Shape::TableRow;
         match gap(place) {
-            Some(after) => Some(span.start..span.end + after.len()),
-            None => (is_last && line.pointer.is_some()).then_some(separator..text.len()),
+            Some(after) => is_one_remark(after).then_some(span.start..span.end + after.len()),
+            None => {
+                let remark = format!("{}{}", &text[span.end..], &text[separator..span.start]);
+                (is_last && line.pointer.is_some() && is_one_remark(&remark)).then_some(separator..text.len())
+            }
         }
     })
 }
@@ -141,7 +127,14 @@ fn own_part(
 /// Whether `gap` only joins two links, as a comma or an "and" does.
 fn is_joint(gap: &str) -> bool {
     let rest = gap.trim_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
-    rest.is_empty() || (has_words(rest) && rest.chars().count() <= 3 && gap.ends_with(' ') && !rest.contains(' '))
+    rest.is_empty() || CONJUNCTIONS.contains(&rest)
+}
+
+/// Whether the words after a link run unbroken to the separator at their end.
+fn is_one_remark(gap: &str) -> bool {
+    let Some(separator) = gap.trim_end().chars().next_back() else { return true };
+    let words = gap.trim_matches(|c: char| !c.is_alphanumeric());
+    !words.contains(separator) && !BREAKS.iter().any(|mark| words.contains(mark))
 }
 
 fn with_emphasis(text: &str, span: Range<usize>) -> Range<usize> {

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lines::Outline;
 use super::merge::{Fate, Fates, Folder};
 use crate::base::error::Result;
-use crate::notes::{Catalog, Changeset, FileKind, Line, Note, Page, Pointer};
-use crate::redact::redact;
+use crate::notes::{Catalog, Changeset, FileKind, Line, Page, Pointer};
 
 /// The lines that point at each note.
 type Pointers<'a> = BTreeMap<&'a str, Vec<&'a Line>>;
@@ -68,10 +67,7 @@ pub(super) fn reconcile(
         if let Some(Fate::Copied(place)) = fate {
             let line = their_pointers.get(path).and_then(|lines| lines.first());
             let line = line.and_then(|line| Some(line.pointer.as_ref()?.redirect(line.text(), place)));
-            let made = changes.read(place)?.map(|document| {
-                let note = Note::parse(place, document);
-                Pointer::line(&redact(&note.title), place, &redact(&note.summary(document)))
-            });
+            let made = changes.read(place)?.map(|document| Pointer::line_for(place, document));
             line.or(made).into_iter().for_each(|line| catalog.set(place, &line));
         }
     }

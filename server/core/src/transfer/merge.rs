@@ -121,7 +121,7 @@ pub(super) fn merge(
             (Verdict::Conflict, Some(_))
                 if kind == FileKind::Index || !our.document.is_some_and(Document::is_editable) =>
             {
-                warnings.push(format!("`{path}` is not merged, since it holds bytes that are not text"));
+                warnings.push(format!("`{path}` is not merged, since it is not UTF-8 text on both sides"));
                 continue;
             }
             // A digest only repeats the daily logs.

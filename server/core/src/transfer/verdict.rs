@@ -42,7 +42,10 @@ pub(super) fn decide(kind: FileKind, ours: Side, theirs: Side) -> Verdict {
     if kind != FileKind::Index && ours.document.is_none() {
         return Verdict::Theirs;
     }
-    if !ours.document.into_iter().chain(theirs.document).all(Document::is_editable) {
+    // A wrong guess at their encoding would be final in a file that has another.
+    let guess = |side: Side| side.document.and_then(Document::guessed_encoding);
+    let would_convert = guess(theirs).is_some() && guess(theirs) != guess(ours);
+    if would_convert || !ours.document.into_iter().chain(theirs.document).all(Document::is_editable) {
         return Verdict::Conflict;
     }
     let base = ours.past.base(theirs.past);

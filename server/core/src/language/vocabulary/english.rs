@@ -1,6 +1,6 @@
 //! English.
 
-use super::{Unit, Vocabulary};
+use super::{Clauses, Unit, Vocabulary};
 
 pub(super) const WORDS: Vocabulary = Vocabulary {
     stop_words: "a about after again all also am an and any are aren as at be because been before being both \
@@ -68,4 +68,18 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
         threw|told|took|went|wrote|rewrote|written|rewritten",
     past_endings: "ed",
     present_words: "is|are|does|doesn't|don't|no",
+    subordinators: "that|which|where|what|who|whose|how|whether|why",
+    participles: "",
+    clauses: Some(Clauses {
+        pronouns: "i|we|it|he|she|they|this",
+        determiners: "the|our|my",
+        auxiliaries: "was|were|had|been",
+        copulas: "is",
+        adverbs: "all|also|already|finally|first|just|then|not",
+        attributes: "due|for",
+        sequels: "after|against|and|as|at|because|before|behind|but|by|during|for|from|in|on|so|to|via|while|with|\
+            without",
+        and: "and",
+        will: "will",
+    }),
 };

@@ -49,4 +49,7 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     past_words: "a|ai|as|avons|avez|ont|est|suis|sommes|sont|etait|etaient|ete|depuis|corrige|livre|vu",
     past_endings: "",
     present_words: "",
+    subordinators: "que|qu'|qui|ou|dont",
+    participles: "ees",
+    clauses: None,
 };

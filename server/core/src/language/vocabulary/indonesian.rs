@@ -65,4 +65,7 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     past_words: "",
     past_endings: "",
     present_words: "",
+    subordinators: "yang|bahwa|apa",
+    participles: "",
+    clauses: None,
 };

@@ -69,4 +69,25 @@ pub(super) struct Vocabulary {
     pub past_endings: &'static str,
     /// Nor does it after one of these in its clause.
     pub present_words: &'static str,
+    /// Words that open a clause within a clause, and endings of participles that describe a noun.
+    pub subordinators: &'static str,
+    pub participles: &'static str,
+    /// For a language in which a participle looks like a verb in the past.
+    pub clauses: Option<Clauses>,
+}
+
+/// The small words by which the shape of a clause is told.
+pub(super) struct Clauses {
+    pub pronouns: &'static str,
+    pub determiners: &'static str,
+    pub auxiliaries: &'static str,
+    pub copulas: &'static str,
+    /// Those that stand between a subject and its verb.
+    pub adverbs: &'static str,
+    /// Words that tie a date to a noun.
+    pub attributes: &'static str,
+    /// What may follow a date that belongs to the verb before it.
+    pub sequels: &'static str,
+    pub and: &'static str,
+    pub will: &'static str,
 }

@@ -61,4 +61,7 @@ pub(super) const WORDS: Vocabulary = Vocabulary {
     past_words: "",
     past_endings: "adio|ibio|idio|aron|ieron|ado|ido",
     present_words: "es|son",
+    subordinators: "que|donde|cuyo|cuya",
+    participles: "ados|adas|idos|idas",
+    clauses: None,
 };

@@ -1,5 +1,6 @@
 //! Adds to a relative date in prose the date that it means: `yesterday (2026-05-19)`. No word is taken away.
 
+mod plain;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use aho_corasick::AhoCorasick;
 use chrono::{Datelike, NaiveDate, Weekday};
 use regex::Regex;
 
+use super::calendar::Days;
 use super::cursor::{Cursor, Folded, mentions};
 use super::prose;
 use super::relative::Relative;
@@ -28,9 +30,18 @@ const LONGEST_LEAD: usize = 32;
 /// `day_of_line` gets the line that holds a phrase, and gives the day on which that line was written.
 /// A phrase that may be anything but one fixed date gets none.
 pub fn make_absolute<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Cow<'a, str> {
+    with_dates(markdown, phrases(markdown), day_of_line)
+}
+
+/// As [`make_absolute`], for where nobody judges the result: only a plain report of one event gets its date.
+pub(crate) fn date_events<'a>(markdown: &'a str, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Cow<'a, str> {
+    with_dates(markdown, phrases(markdown).into_iter().filter(|phrase| phrase.is_plain).collect(), day_of_line)
+}
+
+fn with_dates<'a>(markdown: &'a str, phrases: Vec<Phrase>, day_of_line: &dyn Fn(&str) -> NaiveDate) -> Cow<'a, str> {
     let mut text = String::new();
     let mut copied = 0;
-    for phrase in phrases(markdown) {
+    for phrase in phrases {
         if let Some(date) = phrase.date(day_of_line(line_around(markdown, phrase.end))) {
             text.extend([&markdown[copied..phrase.end], " (", &date, ")"]);
             copied = phrase.end;
@@ -50,8 +61,22 @@ pub(crate) fn without_added_dates(text: &str) -> Cow<'_, str> {
     ADDED.replace_all(text, "")
 }
 
+/// The dates that the prose of `markdown` names, but for those that were added to it.
+pub(crate) fn days_named(markdown: &str, today: NaiveDate) -> Vec<Days> {
+    let markdown = without_added_dates(crate::base::text::head(markdown, limits::PARSED_BYTES));
+    let blocks = prose::blocks(&markdown).into_iter().filter(|block| block.range.len() <= LONGEST_BLOCK);
+    let dates = blocks.flat_map(|block| dates_in(&Folded::new(&block.masked(&markdown))));
+    dates.filter_map(|date| date.days(today)).collect()
+}
+
+fn dates_in(text: &Folded) -> Vec<Written> {
+    let words = text.words().filter(|word| !word.before().ends_with('-'));
+    words.filter_map(|mut word| Written::read(&mut word)).collect()
+}
+
 struct Phrase {
     meaning: Relative,
+    is_plain: bool,
     end: usize,
     /// The dates that stand in its paragraph or above it, from which it may be counted.
     dates_nearby: Vec<Written>,
@@ -92,7 +117,12 @@ fn phrases(markdown: &str) -> Vec<Phrase> {
         let source = &markdown[block.range.clone()];
         let opening = Folded::new(crate::base::text::head(source, if block.is_heading { 200 } else { 40 }));
         let mut first_words = opening.words().take(if block.is_heading { usize::MAX } else { 2 });
-        date_above = first_words.find_map(|mut word| Written::read(&mut word)).or(date_above);
+        let date = first_words.find_map(|mut word| Written::read(&mut word));
+        if date.is_some() && date_above.is_none() {
+            // What stands above the first dated entry may be of any earlier day.
+            phrases.iter_mut().for_each(|phrase: &mut Phrase| phrase.is_plain = false);
+        }
+        date_above = date.or(date_above);
         if !has_anchor(source) {
             continue;
         }
@@ -102,14 +132,14 @@ fn phrases(markdown: &str) -> Vec<Phrase> {
         if found.is_empty() {
             continue;
         }
-        let dates = folded.words().filter(|word| !word.before().ends_with('-'));
-        let dates: Vec<Written> = dates.filter_map(|mut word| Written::read(&mut word)).chain(date_above).collect();
+        let dates: Vec<Written> = dates_in(&folded).into_iter().chain(date_above).collect();
         for (index, mention) in found.iter().enumerate() {
             let range = folded.source(mention.start.at..mention.end.at);
             let neighbours = &found[index.saturating_sub(1)..found.len().min(index + 2)];
             if !is_list(neighbours, &folded) && !is_label(&text, range.clone()) && mention.tells_of_an_event(&folded) {
                 let end = block.range.start + range.end;
-                phrases.push(Phrase { meaning: mention.meaning, end, dates_nearby: dates.clone() });
+                let is_plain = plain::is_plain(mention, &folded);
+                phrases.push(Phrase { meaning: mention.meaning, is_plain, end, dates_nearby: dates.clone() });
             }
         }
     }
@@ -154,14 +184,18 @@ fn mentions_in<'a>(text: &str, folded: &'a Folded) -> Vec<Mention<'a>> {
 }
 
 impl Mention<'_> {
-    /// Every test here is a reason to leave the words alone.
-    fn tells_of_an_event(&self, folded: &Folded) -> bool {
-        let Self { words, start, end, .. } = *self;
+    fn sentence(&self, folded: &Folded) -> Range<usize> {
         let is_break =
             |at: &usize| folded.text[*at..].starts_with(' ') && folded.text[..*at].ends_with(['.', '!', '?']);
         let spaces = || folded.text.match_indices(' ').map(|(at, _)| at).filter(is_break);
-        let from = spaces().take_while(|at| *at < start.at).last().unwrap_or(0);
-        let to = spaces().find(|at| *at >= end.at).unwrap_or(folded.text.len());
+        let from = spaces().take_while(|at| *at < self.start.at).last().unwrap_or(0);
+        from..spaces().find(|at| *at >= self.end.at).unwrap_or(folded.text.len())
+    }
+
+    /// Every test here is a reason to leave the words alone.
+    fn tells_of_an_event(&self, folded: &Folded) -> bool {
+        let Self { words, start, end, .. } = *self;
+        let Range { start: from, end: to } = self.sentence(folded);
         let sentence = &folded.text[from..to];
         let said = &folded.text[start.at..end.at];
 

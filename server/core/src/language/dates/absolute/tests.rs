@@ -67,6 +67,41 @@ fn leaves_what_may_be_no_one_date() {
 }
 
 #[test]
+fn without_a_judge_only_a_plain_report_gets_its_date() {
+    let is_dated = |text: &&str| date_events(text, &written_on) != *text;
+    let plain = [
+        "Update: the nightly export crashed yesterday on a full disk.",
+        "We also moved the queue last week, and it was mended this morning.",
+        "Backups have been failing since yesterday.",
+        "Yesterday we met.",
+        "The audit starts tomorrow.",
+        "We will ship it next Monday.",
+        "2025-03-12: it broke yesterday.\n\n2025-02-01: set up.",
+    ];
+    assert_eq!(Vec::from_iter(plain.into_iter().filter(|text| !is_dated(text))), [""; 0]);
+    let unsure = [
+        "The digest covers issues opened yesterday.",
+        "The feed shows anything posted today.",
+        "We highlight rows changed yesterday.",
+        "Skip builds started last week.",
+        "Parcels packed yesterday leave at dawn.",
+        "Standup: say what you finished yesterday.",
+        "Columns: opened today.",
+        "We added a tab for tickets closed yesterday.",
+        "Fixed the view where tasks due tomorrow were missing.",
+        "The board lists tasks due tomorrow.",
+        "Salaries go out next month.",
+        "Orders ship tomorrow.",
+        "It caught all 3 yesterday templates.",
+        "It broke yesterday.\n\nUpdate 2025-03-12: mended.",
+        "El panel muestra los pedidos creados ayer.",
+        "Les commandes passées hier sont en tête.",
+        "Laporan memuat pesanan yang dibuat kemarin.",
+    ];
+    assert_eq!(Vec::from_iter(unsure.into_iter().filter(is_dated)), [""; 0]);
+}
+
+#[test]
 fn each_line_has_its_own_day_and_keeps_its_end() {
     let day_of_line = |line: &str| NaiveDate::from_ymd_opt(2024, if line.contains("leap") { 3 } else { 1 }, 1).unwrap();
     assert_eq!(
