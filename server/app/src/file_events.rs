@@ -30,16 +30,20 @@ impl Watches {
 
     /// Watches these folders too, and says whether it could. One that does not exist yet is waited for in its parent.
     pub fn cover(&mut self, folders: Vec<(PathBuf, bool)>) -> bool {
+        // Callers tell the user that not all is watched, and this is the cause.
+        let log = |cause: notify::Error| tracing::debug!("watching files: {cause}");
         let changes = self.waker();
         let on_event = move |event: notify::Result<Event>| {
-            if event.is_ok_and(|event| {
+            let matters = |event: Event| {
                 event.need_rescan()
                     || (!event.kind.is_access() && event.paths.iter().any(|path| is_worth_watching(path)))
-            }) {
+            };
+            if event.map_err(log).is_ok_and(matters) {
+                // A full channel means that a change is known already.
                 let _ = changes.try_send(());
             }
         };
-        self.watcher = self.watcher.take().or_else(|| notify::recommended_watcher(on_event).ok());
+        self.watcher = self.watcher.take().or_else(|| notify::recommended_watcher(on_event).map_err(log).ok());
         let Some(watcher) = &mut self.watcher else { return false };
         self.watched.retain(|(folder, _)| folder.exists());
         let mut is_covered = true;
@@ -48,12 +52,8 @@ impl Watches {
             let wanted = (existing.to_owned(), is_deep && existing == folder);
             let covers = |(folder, is_deep): &(PathBuf, bool)| *folder == wanted.0 && *is_deep >= wanted.1;
             if !self.watched.iter().any(covers) {
-                match watcher
-                    .watch(&wanted.0, if wanted.1 { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive })
-                {
-                    Ok(()) => self.watched.push(wanted),
-                    Err(_) => is_covered = false,
-                }
+                let mode = if wanted.1 { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+                is_covered &= watcher.watch(&wanted.0, mode).map(|()| self.watched.push(wanted)).map_err(log).is_ok();
             }
         }
         is_covered

@@ -55,6 +55,7 @@ impl Output {
     }
 
     /// Says something to the person at the terminal. The text brings its own line end.
+    /// A failure to write to standard error has nowhere to be reported, here and below.
     pub fn say(&self, text: &str) {
         let _ = write!(std::io::stderr(), "{}", printable(text));
     }

@@ -32,7 +32,7 @@ pub fn stop(places: &Places) -> Result<bool> {
     // A daemon that is only starting clears the request.
     let has_stopped =
         wait_until(TIMEOUT, || !is_alive(places) || (!request.exists() && disk::write_private(&request, b"").is_err()));
-    let _ = std::fs::remove_file(&request);
+    disk::remove_if_present(&request)?;
     if has_stopped && !is_alive(places) {
         return Ok(true);
     }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
 use dreamkeep_core::daemon::{Daemon, Stop, Watching};
-use dreamkeep_core::{Error, Memory, Progress, Result};
+use dreamkeep_core::{Error, Memory, Progress, Result, disk};
 
 use super::contact::{is_in_project, stop_request};
 use crate::file_events::Watches;
@@ -25,7 +25,7 @@ pub fn run(memory: &Memory) -> Result<()> {
         let (signal, request) = (lifetime::stop_signal()?, stop_request(memory.places()));
         let (stop, watches) = (Arc::new(Stop::default()), Watches::default());
         let daemon = open(memory, watches.waker())?;
-        let _ = std::fs::remove_file(&request);
+        disk::remove_if_present(&request)?;
         let (waker, stopped) = (watches.waker(), stop.clone());
         let worker = std::thread::spawn(move || tick_until(&stopped, daemon, watches));
         let asked = async {
@@ -41,6 +41,7 @@ pub fn run(memory: &Memory) -> Result<()> {
             return Err(Error::failed("the daemon has crashed").hint("please report it, with the message above"));
         }
         stop.set();
+        // A full channel wakes it too.
         let _ = waker.try_send(());
         let ended = async {
             while !worker.is_finished() {

@@ -113,8 +113,13 @@ impl Service {
     pub(super) fn remove(&self, places: &Places) -> Result<Vec<String>> {
         let complaint = self.order(Order::Disable).err();
         std::fs::remove_file(&self.file).map_err(|cause| Error::io("remove", &self.file, &cause))?;
-        let _ = std::fs::remove_file(own_copy(places));
-        Ok(complaint.or(self.order(Order::Reload).err()).map(|error| error.message).into_iter().collect())
+        let leftover = disk::remove_if_present(&own_copy(places)).err();
+        Ok(complaint
+            .or(self.order(Order::Reload).err())
+            .into_iter()
+            .chain(leftover)
+            .map(|error| error.message)
+            .collect())
     }
 
     fn possible(places: &Places) -> impl Iterator<Item = Self> {

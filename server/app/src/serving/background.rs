@@ -41,6 +41,7 @@ impl Background {
     /// searches for it.
     pub fn follow(&self, result: &serde_json::Value) {
         if result["pending"].as_u64().is_some_and(|pending| pending > 0) || result["operation"].is_string() {
+            // A full channel means that a round is due anyway.
             let _ = self.nudges.try_send(());
         }
     }

@@ -17,17 +17,18 @@ pub struct Refusal {
 
 /// The requests in `input`, one a line.
 pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<Value, Refusal>> {
+    let warn = |cause| tracing::warn!("cannot read further requests: {cause}");
     std::iter::from_fn(move || {
         loop {
             let mut line = Vec::new();
-            input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line).ok()?;
+            input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line).map_err(warn).ok()?;
             if line.is_empty() {
                 return None;
             }
             if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
                 let mut rest = RestOfLine { input: &mut input, is_done: false };
                 let id = id_in(io::BufReader::new(line.chain(&mut rest)));
-                io::copy(&mut rest, &mut io::sink()).ok()?;
+                io::copy(&mut rest, &mut io::sink()).map_err(warn).ok()?;
                 return Some(Err(Refusal { id, error: limits::oversized_request() }));
             }
             text::replace_lone_surrogates(&mut line);

@@ -72,7 +72,9 @@ fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        pipe?.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
+        if let Err(cause) = pipe?.take(MOST_BYTES).read_to_end(&mut bytes) {
+            tracing::warn!("a program's output is cut short: {cause}");
+        }
         sender.send(bytes).ok()
     });
     receiver
@@ -82,5 +84,6 @@ fn end(child: &mut Child) {
     // It has not been waited for, so the number of its group is still its own.
     #[cfg(unix)]
     let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    // These fail only where it has ended already.
     let _ = (child.kill(), child.wait());
 }

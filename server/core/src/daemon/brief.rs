@@ -1,7 +1,5 @@
 //! The daily brief: one Markdown file with what was logged since the last one, and what needs a person.
 
-use std::fmt::Write;
-
 use chrono::{Days, Local, NaiveDate, Timelike};
 
 use super::dreams::DreamOutlook;
@@ -43,7 +41,7 @@ pub(super) fn write_if_due<'a>(
         let lines = lines_of(watched, shared, &days)
             .unwrap_or_else(|error| vec![format!("It cannot be read: {}", error.message)]);
         if !lines.is_empty() {
-            let _ = write!(text, "\n{}\n\n", brief_format::project_heading(&watched.project.root));
+            text += &format!("\n{}\n\n", brief_format::project_heading(&watched.project.root));
             text.extend(lines.iter().map(|line| format!("- {}\n", log::inline(line))));
         }
     }

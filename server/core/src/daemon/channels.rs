@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use dreamkeep_embed::http::{self, Client};
+use dreamkeep_embed::http::{self, Client, NoReply};
 
 use super::Notice;
 use crate::base::child;
@@ -94,13 +94,11 @@ fn run(command: &mut Command, notice: &Notice, input: &str) -> Result<(), Miss> 
 fn post(address: &str, body: String) -> Result<(), Miss> {
     let url = http::parse_url(address).ok_or_else(|| Miss::Again("it is not an HTTP address".into()))?;
     let origin = http::origin(&url);
-    let client = Client::new(&url).map_err(|cause| Miss::Again(http::root_cause(&cause)))?;
-    match client.post(url).header("content-type", "application/json").timeout(TIMEOUT).body(body).send() {
-        Ok(reply) if reply.status().is_success() => Ok(()),
-        Ok(reply) => Err(Miss::Again(format!("{origin} answered {}", reply.status().as_u16()))),
-        Err(cause) => {
-            let miss = if cause.is_connect() { Miss::Again } else { Miss::Final };
-            Err(miss(format!("{origin}: {}", http::root_cause(&cause.without_url()))))
-        }
+    let client = Client::new(&url).map_err(Miss::Again)?;
+    match http::send(client.post(url).header("content-type", "application/json").timeout(TIMEOUT).body(body), 0) {
+        Ok(reply) if reply.status.is_success() => Ok(()),
+        Ok(reply) => Err(Miss::Again(format!("{origin} answered {}", reply.status.as_u16()))),
+        Err(NoReply::Unreachable(cause)) => Err(Miss::Again(format!("{origin}: {cause}"))),
+        Err(why) => Err(Miss::Final(format!("{origin}: {}", why.cause()))),
     }
 }

@@ -57,6 +57,7 @@ impl JobSlot {
         let waker = self.waker.clone();
         let progress = stop.clone();
         let thread = std::thread::spawn(move || {
+            // The first fails where the job was dropped, and the second where a tick is due anyway.
             let _ = (sender.send(uncrashed(|| work(&*progress))), waker.try_send(()));
         });
         Job { outcome, stop, thread: Some(thread), _token: self.token.clone() }

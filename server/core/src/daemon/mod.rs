@@ -96,7 +96,7 @@ impl Daemon {
         let lock = presence::claim(places)?
             .ok_or_else(|| Error::busy("a daemon is already running").hint("`dreamkeep daemon stop` ends it"))?;
         // It names the process of the last daemon.
-        let _ = std::fs::remove_file(presence::status_file(places));
+        disk::remove_if_present(&presence::status_file(places))?;
         let watched =
             |memory: &Memory| memory.project().map(|it| (it.id.clone(), WatchedProject::new(memory.at_root(it), it)));
         Ok(Self {
@@ -200,7 +200,8 @@ impl Daemon {
     }
 
     /// Writes the status where it differs from the last one written.
-    fn publish(&mut self, problems: Vec<String>) {
+    fn publish(&mut self, mut problems: Vec<String>) {
+        let notifications = notices::latest(&self.shared.store).map_err(|error| problems.extend(described(error)));
         let status = DaemonStatus {
             running: true,
             pid: Some(std::process::id()),
@@ -208,7 +209,7 @@ impl Daemon {
             started: self.published.started.or(Some(self.shared.clock.now())),
             watching: self.watching,
             projects: self.projects.values().map(WatchedProject::status).collect(),
-            notifications: notices::latest(&self.shared.store).unwrap_or_default(),
+            notifications: notifications.unwrap_or_default(),
             problems,
         };
         if status != self.published {

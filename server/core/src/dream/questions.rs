@@ -33,7 +33,7 @@ impl Questions {
             return Ok(());
         }
         if !self.0.metadata().is_ok_and(|file| file.len() < MOST_BYTES) {
-            let all = self.read();
+            let all = self.read()?;
             let newer = all.get(all.len() / 2..).and_then(|half| half.split_once('\n'));
             disk::write_private(&self.0, newer.unwrap_or_default().1.as_bytes())?;
         }
@@ -45,7 +45,8 @@ impl Questions {
     /// Drops the questions that found the notes at `paths`, or with `None` all of them.
     pub(crate) fn purge(&self, paths: Option<&BTreeSet<String>>) -> Result<()> {
         let Some(paths) = paths else { return disk::remove_if_present(&self.0) };
-        let (all, notes) = (self.read(), paths.iter().map(|path| hash(path)).collect::<HashSet<_>>());
+        let all = self.read()?;
+        let notes: HashSet<_> = paths.iter().map(|path| hash(path)).collect();
         let is_kept = |line: &&str| line.split_once(' ').is_some_and(|(note, _)| !notes.contains(note));
         let kept: String = all.split_inclusive('\n').filter(is_kept).collect();
         if kept == all { Ok(()) } else { disk::write_private(&self.0, kept.as_bytes()) }
@@ -53,7 +54,7 @@ impl Questions {
 
     /// Gives a function from a note to the questions that found it. Of each, only the words that the note holds.
     pub(super) fn recorded(&self) -> impl Fn(&str, &Words) -> HashSet<Words> + use<> {
-        let all = self.read();
+        let all = self.read().inspect_err(|error| tracing::warn!("{}", error.message)).unwrap_or_default();
         move |path, words| {
             let note = hash(path);
             let held = |asked: &str| words.iter().filter(|word| asked.contains(&hash(word))).cloned().collect();
@@ -61,8 +62,8 @@ impl Questions {
         }
     }
 
-    fn read(&self) -> String {
-        String::from_utf8_lossy(&std::fs::read(&self.0).unwrap_or_default()).into_owned()
+    fn read(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&disk::read_if_present(&self.0)?.unwrap_or_default()).into_owned())
     }
 }
 

@@ -267,7 +267,7 @@ impl Dreamer<'_> {
             (self.clock.now() - Time::from(time)).abs() < QUIET || time.elapsed().is_ok_and(|age| age < SETTLED)
         };
         let is_in_use = || {
-            let mut files = self.memory_dirs().into_iter().flat_map(|memory_dir| memory_dir.list(&mut Vec::new()));
+            let mut files = self.memory_dirs().into_iter().flat_map(|memory_dir| memory_dir.files());
             files.any(|file| file.kind != FileKind::Log && file.metadata.modified().is_ok_and(is_fresh))
         };
         let closed = self.state.gates(self.sessions, self.clock.now())?.reason;

@@ -60,7 +60,8 @@ pub(super) struct Answers {
     file: PathBuf,
     pub timeout: Timeout,
     started: OnceCell<Instant>,
-    /// A null stands for a question that takes too long for a caller who waits.
+    /// `None` stands for a question that takes too long for a caller who waits. An answer is wrapped in an array, so
+    /// that one which is itself null is not taken for that in JSON.
     known: OnceCell<RefCell<HashMap<String, Option<[Value; 1]>>>>,
     is_changed: Cell<bool>,
 }
@@ -103,8 +104,10 @@ impl Answers {
 
     /// Writes a file of the cache. One that cannot be written only means asking again.
     pub(super) fn keep(&self, file: &Path, text: &str) {
-        if self.timeout != Timeout::Glance {
-            let _ = disk::write_private(file, text.as_bytes());
+        if self.timeout != Timeout::Glance
+            && let Err(error) = disk::write_private(file, text.as_bytes())
+        {
+            tracing::debug!("{}", error.message);
         }
     }
 }

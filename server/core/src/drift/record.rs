@@ -82,6 +82,7 @@ impl Records {
     pub(super) fn get(&self, memory_dir: &MemoryDir, path: &str) -> Result<Option<Record>> {
         let sql = "SELECT record FROM citations WHERE project = ? AND folder = ? AND path = ?";
         let text: Option<String> = self.db.first(sql, [&self.project, &memory_dir.key, path])?;
+        // A record that cannot be read is made again from its note.
         Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
     }
 

@@ -73,7 +73,7 @@ fn is_version_of(original: &str, copy: &str) -> bool {
 pub(crate) fn conflicts_in(changes: &mut Changeset) -> Vec<String> {
     let memory_dir = changes.memory_dir;
     let mut found = Vec::new();
-    for file in memory_dir.list(&mut Vec::new()) {
+    for file in memory_dir.files() {
         let label = memory_dir.label(&file.path);
         found.extend(conflict(changes, &file.path).map(|why| format!("`{label}` is left alone: {why}")));
         // Git's leftovers have another extension, and so are not listed.

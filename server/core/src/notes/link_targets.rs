@@ -44,7 +44,7 @@ impl LinkTargets {
 
 fn names(changes: &mut Changeset, name_of: impl Fn(&mut Changeset, &str) -> Option<String>) -> Names {
     let mut names = Names::new();
-    for file in changes.memory_dir.list(&mut Vec::new()) {
+    for file in changes.memory_dir.files() {
         if let Some(name) = name_of(changes, &file.path) {
             names.entry(wiki_name(&name)).and_modify(|path| *path = None).or_insert(Some(file.path));
         }

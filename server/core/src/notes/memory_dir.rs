@@ -132,6 +132,14 @@ impl MemoryDir {
         files
     }
 
+    /// [`Self::list`] for all but the catching up, which comes first in every call and tells the user its warnings.
+    pub(crate) fn files(&self) -> Vec<ListedFile> {
+        let mut warnings = Vec::new();
+        let files = self.list(&mut warnings);
+        warnings.iter().for_each(|warning| tracing::debug!("{warning}"));
+        files
+    }
+
     /// The one spelling of `path`, which must name a Markdown file that is inside the folder, links followed.
     pub(crate) fn locate(&self, path: &str) -> Result<String> {
         let refused = |why: &str| {
@@ -223,7 +231,7 @@ impl MemoryDirs {
         [&self.main].into_iter().chain(&self.others).chain((!self.hides_global).then_some(&self.global))
     }
 
-    /// The shelf of a path as replies show it, and the path within that shelf.
+    /// The folder of a path as replies show it, and the path within that folder.
     pub(crate) fn locate(&self, label: &str) -> Result<(&MemoryDir, String)> {
         if label.starts_with(TEAM_PREFIX) {
             return Err(Error::refused(format!("`{label}` is the team's, and only a person changes a team note"))

@@ -47,7 +47,7 @@ impl Registry {
         let made = checkout.join(".git").metadata().and_then(|metadata| metadata.created());
         let until = disk::nanoseconds(made.unwrap_or_else(|_| SystemTime::now()));
         let alias = alias(checkout, earlier);
-        for (path, _) in self.pairs("SELECT path, project FROM directories WHERE project = ?", [earlier])? {
+        for path in self.db.all::<String, _>("SELECT path FROM directories WHERE project = ?", [earlier])? {
             if Path::new(&path).starts_with(checkout) {
                 self.db.execute("DELETE FROM directories WHERE path = ?", [path])?;
             }
@@ -87,7 +87,8 @@ impl Registry {
 
     fn place_gone(&self, directory: &Path, remote: Option<&str>) -> Result<Option<String>> {
         if let Some(remote) = remote.map(normalize_remote) {
-            let remotes = self.pairs("SELECT id, remote FROM projects WHERE remote IS NOT NULL ORDER BY rowid", [])?;
+            let remotes: Vec<(String, String)> =
+                self.db.all("SELECT id, remote FROM projects WHERE remote IS NOT NULL ORDER BY rowid", [])?;
             if let Some((project, _)) = remotes.into_iter().find(|(_, known)| is_same_remote(known, &remote)) {
                 return Ok(Some(project));
             }
@@ -109,11 +110,10 @@ impl Registry {
     }
 
     fn linked(&self, directory: &str) -> Result<Option<String>> {
-        let links = self.pairs("SELECT glob, project FROM links ORDER BY rowid DESC", [])?;
-        Ok(links
-            .into_iter()
-            .find(|(glob, _)| matcher(glob).is_ok_and(|glob| glob.is_match(directory)))
-            .map(|(_, project)| project))
+        let links: Vec<(String, String)> = self.db.all("SELECT glob, project FROM links ORDER BY rowid DESC", [])?;
+        // `link` stores only globs that compile.
+        let link = links.into_iter().find(|(glob, _)| matcher(glob).is_ok_and(|glob| glob.is_match(directory)));
+        Ok(link.map(|(_, project)| project))
     }
 
     /// Gives `project` the directories that match `glob`, now and later, unless they have a project.

@@ -9,6 +9,7 @@ use super::{Project, Registry};
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::places::Places;
+use crate::store::Sql;
 
 /// Claude Code cuts a longer folder name and adds a hash of its own.
 const CLAUDE_NAME_LIMIT: usize = 200;
@@ -43,8 +44,8 @@ impl Registry {
         }
         let mut others = Vec::from_iter(relocated);
         others.extend(self.claimed_folders(places, &project.id)?);
-        for (earlier, _) in
-            self.pairs("SELECT earlier, heir FROM heirs WHERE heir = ? ORDER BY rowid", [&project.id])?
+        for earlier in
+            self.db.all::<String, _>("SELECT earlier FROM heirs WHERE heir = ? ORDER BY rowid", [&project.id])?
         {
             others.extend(self.settled_folder(places, &earlier)?);
             others.extend(self.claimed_folders(places, &earlier)?);
@@ -73,9 +74,9 @@ impl Registry {
     }
 
     fn claimed_folders(&self, places: &Places, project: &str) -> Result<Vec<PathBuf>> {
-        let claimed =
-            self.pairs("SELECT path, project FROM claude_folders WHERE project = ? ORDER BY rowid", [project])?;
-        let folders = claimed.into_iter().map(|(path, _)| PathBuf::from(path));
+        let claimed: Vec<String> =
+            self.db.all("SELECT path FROM claude_folders WHERE project = ? ORDER BY rowid", [project])?;
+        let folders = claimed.into_iter().map(PathBuf::from);
         Ok(folders.filter(|folder| !is_other_profile(places, profile_of(folder))).collect())
     }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::base::disk;
 use crate::base::git::Git;
 
 /// A git repository, as seen from one of its folders.
@@ -60,9 +61,10 @@ impl Repository {
 
     /// The linked worktrees that git knows, whether or not their folders still exist.
     pub(crate) fn worktrees(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let entries = disk::children(&self.common_dir.join("worktrees"));
         entries
-            .filter_map(|entry| Some(entry.path().join(first_line(&entry.path().join("gitdir"))?).parent()?.to_owned()))
+            .iter()
+            .filter_map(|entry| Some(entry.join(first_line(&entry.join("gitdir"))?).parent()?.to_owned()))
             .collect()
     }
 

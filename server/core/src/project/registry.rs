@@ -112,8 +112,8 @@ impl Registry {
             Some(own) if observed.updating(&own.identity) == own.identity => own.id.clone(),
             _ => self.record(root, &observed)?,
         };
-        let heirs = self.pairs("SELECT earlier, heir FROM heirs", [])?;
-        let has_heir = |project: &str| heirs.iter().any(|(earlier, _)| earlier == project);
+        let inherited: Vec<String> = self.db.all("SELECT earlier FROM heirs", [])?;
+        let has_heir = |project: &String| inherited.contains(project);
         // It was only away, as on a disk that was not mounted.
         if has_heir(&id) {
             self.db.execute("DELETE FROM heirs WHERE earlier = ?", [&id])?;
@@ -190,7 +190,7 @@ impl Registry {
 
     /// Every known project, as seen from its root, which may be gone.
     pub(crate) fn projects(&self) -> Result<Vec<Project>> {
-        let rows = self.pairs("SELECT id, root FROM projects ORDER BY root", [])?;
+        let rows = self.db.all("SELECT id, root FROM projects ORDER BY root", [])?;
         let project = |(id, root): (String, String)| {
             let root = PathBuf::from(root);
             Project { id, checkout: root.clone(), working_dir: root.clone(), root }
@@ -205,8 +205,9 @@ impl Registry {
 
     /// The Markdown folders and files that were added to `project`.
     pub(crate) fn sources(&self, project: &Project) -> Result<Vec<PathBuf>> {
-        let rows = self.pairs("SELECT project, path FROM sources WHERE project = ? ORDER BY path", [&project.id])?;
-        Ok(rows.into_iter().map(|(_, path)| path.into()).collect())
+        let paths: Vec<String> =
+            self.db.all("SELECT path FROM sources WHERE project = ? ORDER BY path", [&project.id])?;
+        Ok(paths.into_iter().map(PathBuf::from).collect())
     }
 
     pub(crate) fn add_source(&self, project: &Project, path: &Path) -> Result<()> {
@@ -221,10 +222,6 @@ impl Registry {
 
     pub(super) fn value(&self, sql: &str, key: &str) -> Result<Option<String>> {
         Ok(self.db.first::<Option<String>, _>(sql, [key])?.flatten())
-    }
-
-    pub(super) fn pairs(&self, sql: &str, keys: impl rusqlite::Params) -> Result<Vec<(String, String)>> {
-        self.db.all(sql, keys)
     }
 }
 

@@ -49,7 +49,11 @@ impl Tally {
 /// Runs `fill` on the new or empty `folder`. A failure leaves that empty, as a second try needs it.
 pub(crate) fn into_empty(folder: &Path, fill: impl FnOnce() -> Result<Exported>) -> Result<Exported> {
     disk::create_empty_dir(folder)?;
-    fill().inspect_err(|_| disk::children(folder).iter().for_each(|made| drop(disk::remove_if_present(made))))
+    fill().inspect_err(|_| {
+        if let Err(error) = disk::children(folder).iter().try_for_each(|made| disk::remove_if_present(made)) {
+            tracing::warn!("a part of the failed export is left: {}", error.message);
+        }
+    })
 }
 
 impl Machine<'_> {

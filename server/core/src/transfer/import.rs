@@ -270,7 +270,10 @@ impl Import<'_> {
     }
 
     fn sessions(&mut self, part: &str, projects: Option<(&ExportedProject, &Project)>) -> Result<()> {
-        let files = self.export.session_files(part);
+        let files = self.export.session_files(part).unwrap_or_else(|error| {
+            self.report.notices.push(format!("skipped sessions: {}", error.message));
+            Vec::new()
+        });
         for (done, path) in (0..).zip(&files) {
             self.progress.check()?;
             self.progress.report("importing sessions", done, files.len() as u64);

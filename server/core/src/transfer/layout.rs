@@ -177,14 +177,14 @@ impl Export {
         Ok((files, past.transpose()?.unwrap_or_default()))
     }
 
-    pub(super) fn session_files(&self, part: &str) -> Vec<PathBuf> {
-        let mut paths = disk::children(&self.folder.join(part));
+    pub(super) fn session_files(&self, part: &str) -> Result<Vec<PathBuf>> {
+        let mut paths = disk::try_children(&self.folder.join(part))?;
         paths.retain(|path| {
             path.extension().is_some_and(|extension| extension == "jsonl")
                 && path.symlink_metadata().is_ok_and(|it| it.is_file())
         });
         paths.sort();
-        paths
+        Ok(paths)
     }
 }
 

@@ -7,13 +7,11 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::disk::{self, Lock};
+use crate::base::disk;
 use crate::base::error::{IoContext, Result};
-use crate::base::locks;
 use crate::base::places::Places;
 use crate::sessions::Addition;
 use crate::store::tombstones::Marks;
@@ -52,15 +50,10 @@ impl Receipt {
         Self { file, marker: places.data.join(MARKERS).join(import) }
     }
 
-    /// The imports that are not finished. To the holder of [`Self::lock`], those were interrupted.
+    /// The imports that are not finished. To the holder of the lock on transfers, those were interrupted.
     pub(super) fn unfinished(places: &Places) -> Vec<Self> {
         let markers = disk::children(&places.data.join(MARKERS));
         markers.iter().filter_map(|marker| Some(Self::of(places, marker.file_name()?.to_str()?))).collect()
-    }
-
-    /// One at a time, since an import passes over what is there, and that may be about to be taken out.
-    pub(super) fn lock(places: &Places, timeout: Duration) -> Result<Option<Lock>> {
-        locks::transfer(places).take(timeout)
     }
 
     pub(super) fn begin(&self) -> Result<()> {

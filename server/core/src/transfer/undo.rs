@@ -6,6 +6,7 @@ use super::Machine;
 use super::receipt::{Part, Receipt};
 use crate::base::disk::Lock;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::locks;
 use crate::history::{History, Intent, Operation, OperationKind};
 use crate::notes::MemoryDir;
 use crate::sessions::Archive;
@@ -33,10 +34,11 @@ impl Machine<'_> {
         self.take_out(&receipt, done).map(Some)
     }
 
-    /// The right to import, once all that was interrupted is taken out.
+    /// The right to import, once all that was interrupted is taken out. Imports run one at a time, since each passes
+    /// over what is there, and that may be about to be taken out.
     pub(super) fn lock_imports(self, notices: &mut Vec<String>) -> Result<Lock> {
         let busy = || Error::busy("another import is running").hint("try again when it has ended");
-        let lock = Receipt::lock(self.places, TIMEOUT)?.ok_or_else(busy)?;
+        let lock = locks::transfer(self.places).take(TIMEOUT)?.ok_or_else(busy)?;
         self.take_out_unfinished(notices).map(|()| lock)
     }
 
@@ -44,7 +46,7 @@ impl Machine<'_> {
     pub(crate) fn reverse_interrupted_imports(self, notices: &mut Vec<String>) {
         let places = self.places;
         if !Receipt::unfinished(places).is_empty()
-            && let Ok(Some(_alone)) = Receipt::lock(places, Duration::ZERO)
+            && let Ok(Some(_alone)) = locks::transfer(places).take(Duration::ZERO)
             && let Err(error) = self.take_out_unfinished(notices)
         {
             notices.push(format!("An import was interrupted, and is not reversed yet: {}", error.message));

@@ -1,37 +1,31 @@
 //! The settings of hooks and of the daily log.
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 /// Which hooks do anything.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct HookSettings {
+    #[default = true]
     pub start: bool,
+    #[default = true]
     pub prompt: bool,
+    #[default = true]
     pub tool: bool,
     /// The background process that imports, logs and indexes.
+    #[default = true]
     pub background: bool,
 }
 
-impl Default for HookSettings {
-    fn default() -> Self {
-        Self { start: true, prompt: true, tool: true, background: true }
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct CaptureSettings {
     /// Whether conversations are logged, by any process.
+    #[default = true]
     pub enabled: bool,
     /// The model that words the entries, named as in `dream.model`.
     pub model: String,
-}
-
-impl Default for CaptureSettings {
-    fn default() -> Self {
-        Self { enabled: true, model: String::new() }
-    }
 }

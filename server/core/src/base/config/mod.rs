@@ -9,6 +9,7 @@ mod upkeep;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub use daemon::{DaemonSettings, GithubSettings, NotifySettings};
 pub(crate) use file::SettingsFile;
@@ -41,7 +42,7 @@ pub struct Settings {
     pub team: TeamSettings,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct DreamSettings {
@@ -51,25 +52,15 @@ pub struct DreamSettings {
     /// Holds every dream in which a model changes something.
     pub review: bool,
     /// What one dream may spend.
+    #[default = 300_000]
     pub max_tokens: u64,
+    #[default = 900]
     pub max_seconds: u64,
     /// What all projects together may spend in a day.
+    #[default = 1_000_000]
     pub daily_tokens: u64,
+    #[default = 3600]
     pub daily_seconds: u64,
-}
-
-impl Default for DreamSettings {
-    fn default() -> Self {
-        Self {
-            auto: AutoDream::default(),
-            model: String::new(),
-            review: false,
-            max_tokens: 300_000,
-            max_seconds: 900,
-            daily_tokens: 1_000_000,
-            daily_seconds: 3600,
-        }
-    }
 }
 
 /// What a dream that nobody asked for may do.
@@ -90,7 +81,7 @@ pub struct SessionSettings {
     pub exclude: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct HttpSettings {
@@ -99,12 +90,8 @@ pub struct HttpSettings {
     /// Web origins that may call the HTTP server.
     pub allowed_origins: Vec<String>,
     /// For each named token. 0 is no limit, here and below.
+    #[default = 600]
     pub requests_per_minute: u32,
+    #[default = 200]
     pub max_connections: u16,
-}
-
-impl Default for HttpSettings {
-    fn default() -> Self {
-        Self { allowed_hosts: Vec::new(), allowed_origins: Vec::new(), requests_per_minute: 600, max_connections: 200 }
-    }
 }

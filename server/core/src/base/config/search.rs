@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,30 +32,21 @@ pub enum Fusion {
     Rrf,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct EmbeddingSettings {
     /// `default`, `multilingual`, `fast`, `none`, `openai:MODEL`, `ollama:MODEL`, or a folder.
+    #[default = "default"]
     pub model: String,
     /// The endpoint, where it is not the provider's usual one.
     pub url: String,
     /// The environment variable that holds the key for `openai:`.
+    #[default = "OPENAI_API_KEY"]
     pub api_key_env: String,
     /// Asks an `openai:` model for vectors of this length; 0 leaves it to the model.
     pub dimensions: usize,
     /// The budget: this many of a project's newest prompts and answers get vectors.
+    #[default = 10_000]
     pub session_passages: usize,
-}
-
-impl Default for EmbeddingSettings {
-    fn default() -> Self {
-        Self {
-            model: "default".into(),
-            url: String::new(),
-            api_key_env: "OPENAI_API_KEY".into(),
-            dimensions: 0,
-            session_passages: 10_000,
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! The settings of sharing with a team.
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,29 +14,19 @@ pub struct TeamSettings {
     pub milvus: MilvusSettings,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct MilvusSettings {
     pub uri: String,
     /// The environment variable that holds the token.
+    #[default = "MILVUS_TOKEN"]
     pub token_env: String,
     /// Lets the token go unencrypted to another machine.
     pub allow_plain_http: bool,
     /// Whether the daily log is published too.
     pub logs: bool,
     /// How long a search waits for it.
+    #[default = 700]
     pub timeout_ms: u32,
-}
-
-impl Default for MilvusSettings {
-    fn default() -> Self {
-        Self {
-            uri: String::new(),
-            token_env: "MILVUS_TOKEN".into(),
-            allow_plain_http: false,
-            logs: false,
-            timeout_ms: 700,
-        }
-    }
 }

@@ -1,19 +1,15 @@
 //! The settings of `compact`.
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, SmartDefault, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct CompactSettings {
     /// The age at which a daily log goes into its month's digest.
+    #[default = 30]
     pub after_days: u32,
-}
-
-impl Default for CompactSettings {
-    fn default() -> Self {
-        Self { after_days: 30 }
-    }
 }
 
 /// For how many days things are kept. 0 keeps them for ever.

@@ -24,7 +24,7 @@ fn in_private_dir<T>(folder: &Path, mut work: impl FnMut() -> std::io::Result<T>
     let mut attempt = || builder.recursive(true).create(folder).and_then(|()| work());
     for _ in 0..RETRIES {
         match attempt() {
-            // The second is what creating a folder gives that was there, and is gone when it is looked at.
+            // `AlreadyExists` comes where the folder is deleted between the attempt to create it and the look at it.
             Err(cause) if matches!(cause.kind(), Io::NotFound | Io::AlreadyExists) => {}
             outcome => return outcome,
         }
@@ -79,16 +79,17 @@ pub fn read_at_most(path: &Path, most_bytes: usize) -> Result<Option<Vec<u8>>> {
         Ok(metadata) if !metadata.is_file() => {
             Err(Error::invalid(format!("{} is not a file", path.display())).hint("move it out of the way"))
         }
-        Ok(metadata) if metadata.len() > most_bytes as u64 => {
-            Err(Error::invalid(format!("{} is over {} MiB and was not read", path.display(), most_bytes >> 20))
-                .hint("make it smaller"))
-        }
+        Ok(metadata) if metadata.len() > most_bytes as u64 => Err(too_large(path, most_bytes).hint("make it smaller")),
         _ => read_if_present(path),
     }
 }
 
+pub(crate) fn too_large(path: &Path, most_bytes: usize) -> Error {
+    Error::invalid(format!("{} is over {} MiB and was not read", path.display(), most_bytes >> 20))
+}
+
 /// Removes a file or a whole folder, if there is one.
-pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
+pub fn remove_if_present(path: &Path) -> Result<()> {
     match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Err(cause) if cause.kind() == Io::NotFound => Ok(()),
         outcome => outcome.at("remove", path),
@@ -97,7 +98,15 @@ pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
 
 /// What stands in `folder`, which may be missing.
 pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    try_children(folder).inspect_err(|error| tracing::debug!("{}", error.message)).unwrap_or_default()
+}
+
+/// The same for a caller to whom a folder that cannot be listed is not as good as an empty one.
+pub(crate) fn try_children(folder: &Path) -> Result<Vec<PathBuf>> {
+    match folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()) {
+        Err(cause) if matches!(cause.kind(), Io::NotFound | Io::NotADirectory) => Ok(Vec::new()),
+        listed => listed.at("list", folder),
+    }
 }
 
 /// A file's permission bits, where the system has them.
@@ -116,6 +125,7 @@ pub(crate) fn inherit(file: &File, original: &Path, mode: Option<u32>) -> std::i
     {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
         if let Some(original) = &original {
+            // Only root may give a file away. For anybody else it stays their own, as after any editor's save.
             let _ = fchown(file, Some(original.uid()), Some(original.gid()));
         }
         let mode = original.as_ref().map_or(mode, mode_of);

@@ -2,7 +2,6 @@
 //! further pages, and not at all while a rate limit holds.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::time::Duration;
 
 use chrono::TimeDelta;
@@ -65,8 +64,7 @@ impl<'a> Api<'a> {
         shared: &'a Shared,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let client = Client::new(&base)
-            .map_err(|cause| Error::failed(format!("cannot set up HTTP: {}", http::root_cause(&cause))))?;
+        let client = Client::new(&base).map_err(Error::failed)?;
         Ok(Self { client, base, token, shared, progress, known, read: Pages::new(), pause: Duration::ZERO })
     }
 
@@ -105,19 +103,14 @@ impl<'a> Api<'a> {
         if let Some(etag) = known.and_then(|page| page.etag.as_ref()) {
             request = request.header("if-none-match", etag);
         }
-        let unreachable = |cause: &(dyn std::error::Error + 'static)| {
-            Error::failed(format!("{origin} cannot be reached: {}", http::root_cause(cause)))
-        };
-        let mut reply = request.send().map_err(|cause| unreachable(&cause.without_url()))?;
-        let mut bytes = Vec::new();
-        reply.by_ref().take(REPLY_BYTES).read_to_end(&mut bytes).map_err(|cause| unreachable(&cause))?;
-        let body: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let header = |name: &str| reply.headers().get(name)?.to_str().ok();
-        let number = |name: &str| header(name)?.parse::<i64>().ok();
+        let reply = http::send(request, REPLY_BYTES)
+            .map_err(|why| Error::failed(format!("{origin} cannot be reached: {}", why.cause())))?;
+        let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let number = |name: &str| reply.header(name)?.parse::<i64>().ok();
         let asked = number("x-poll-interval").unwrap_or(0).clamp(0, LONGEST_WAIT_SECONDS);
         self.pause = self.pause.max(Duration::from_secs(asked.unsigned_abs()));
 
-        let (status, message) = (reply.status().as_u16(), body["message"].as_str().unwrap_or_default());
+        let (status, message) = (reply.status.as_u16(), body["message"].as_str().unwrap_or_default());
         let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
         let named =
             number("retry-after").or(reset.map(|reset| reset.saturating_sub(now.timestamp()).max(FIRST_WAIT_SECONDS)));
@@ -138,8 +131,8 @@ impl<'a> Api<'a> {
         match (status, known) {
             (304, Some(known)) => Ok(known.clone()),
             (200, _) if !body.is_null() => Ok(Page {
-                etag: header("etag").map(str::to_owned),
-                next: header("link").and_then(next_page),
+                etag: reply.header("etag").map(str::to_owned),
+                next: reply.header("link").and_then(next_page),
                 items: Item::all_in(&body),
             }),
             (401, _) => Err(Error::failed(said).hint("renew the token")),

@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::{Heard, Launch, Recipe, SERVER, process};
 use crate::agents::opencode::OWN_SESSION_PREFIX;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
-use crate::base::text;
+use crate::base::{disk, text};
 use crate::model::{billed, count, quoted, variable};
 
 const AGENT: &str = "dreamkeep-dream";
@@ -35,7 +34,7 @@ pub(in crate::model) struct OpenCode {
 
 impl OpenCode {
     pub(in crate::model) fn new(places: &Places) -> Self {
-        let inherited = parse(&variable(INLINE_SETTINGS).unwrap_or_default());
+        let inherited = parse(&variable(INLINE_SETTINGS).unwrap_or_default(), &INLINE_SETTINGS);
         let folders = [places.opencode_config.clone(), places.home.join(".opencode")];
         let folders = folders.into_iter().chain(variable("OPENCODE_CONFIG_DIR").map(PathBuf::from));
         let files = folders
@@ -186,17 +185,16 @@ fn model_in(value: &Value) -> Option<String> {
 }
 
 fn read(file: &Path) -> Value {
-    parse(&text::decode(&std::fs::read(file).unwrap_or_default()))
+    let bytes = disk::read_if_present(file).inspect_err(|error| tracing::warn!("{}", error.message));
+    parse(&text::decode(&bytes.ok().flatten().unwrap_or_default()), &file.display())
 }
 
 /// Reads JSON that may hold comments and trailing commas. What cannot be read is null.
-fn parse(text: &str) -> Value {
-    static EXTRAS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"//[^\n]*|(?s:/\*.*?\*/)()", r",\s*([}\]])"]
-            .map(|extra| Regex::new(&format!(r#"("(?:[^"\\]|\\.)*")|{extra}"#)).expect("a valid pattern"))
-    });
-    let plain = EXTRAS.iter().fold(text.to_owned(), |text, extra| extra.replace_all(&text, "$1$2").into_owned());
-    serde_json::from_str(&plain).unwrap_or_default()
+fn parse(text: &str, source: &dyn std::fmt::Display) -> Value {
+    let parsed = jsonc_parser::parse_to_serde_value(text, &Default::default());
+    parsed
+        .inspect_err(|cause| tracing::warn!("OpenCode's settings in {source} are passed over: {cause}"))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -204,6 +202,6 @@ mod tests {
     #[test]
     fn reads_json_with_comments() {
         let text = "{ // servers\n \"url\": \"http://a/*b*/,}\", /* more */ \"list\": [1, ], }";
-        assert_eq!(super::parse(text), serde_json::json!({ "url": "http://a/*b*/,}", "list": [1] }));
+        assert_eq!(super::parse(text, &"a test"), serde_json::json!({ "url": "http://a/*b*/,}", "list": [1] }));
     }
 }

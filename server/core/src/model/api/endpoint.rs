@@ -1,11 +1,10 @@
-//! Sends a request to a model's API, and sends it again while the trouble is of the passing kind.
+//! Sends a request to a model's API, and sends it again while the failure is a temporary one.
 
-use std::io::Read;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use dreamkeep_embed::http::{self, Client, Complaint, Url};
+use dreamkeep_embed::http::{self, Client, NoReply, Reply, Url};
 
 use crate::base::disk;
 use crate::base::error::{Error, Result};
@@ -30,19 +29,12 @@ pub(in crate::model) struct Endpoint {
     key: Option<String>,
 }
 
-enum Outcome {
-    Replied { status: u16, pause: Option<Duration>, body: Vec<u8> },
-    Unreachable(String),
-    BrokenOff(String),
-}
-
 impl Endpoint {
     pub(super) fn new(root: &str, route: &str, url_variable: &'static str) -> Result<Self> {
         let url = http::parse_url(&format!("{}/{route}", root.trim_end_matches('/'))).ok_or_else(|| {
             Error::invalid(format!("{url_variable} is not an HTTP address")).hint("mend it, or unset it")
         })?;
-        let client = Client::new(&url)
-            .map_err(|cause| Error::failed(format!("cannot set up HTTP: {}", http::root_cause(&cause))))?;
+        let client = Client::new(&url).map_err(Error::failed)?;
         let endpoint =
             Self { client: client.into(), url, url_variable, headers: Vec::new(), key_variable: "", key: None };
         Ok(endpoint.header("content-type", "application/json"))
@@ -76,22 +68,26 @@ impl Endpoint {
         let mut retry = 0;
         loop {
             let (error, pause) = match self.send(request, allowance)? {
-                Outcome::Replied { status: 200..300, body, .. } => return Ok(body),
-                Outcome::Replied { status, pause, body } => {
-                    let complaint = Complaint::parse(&body);
-                    let error = self.error(&format!("answered {status}: {}", complaint.message));
+                Ok(reply) if reply.status.is_success() => return Ok(reply.body),
+                Ok(reply) => {
+                    let status = reply.status.as_u16();
+                    let error = self.error(&format!("answered {status}: {}", reply.error_message()));
                     match status {
-                        _ if complaint.is_passing(status) => (error.hint("it is busy; try again later"), pause),
+                        _ if reply.is_temporary_failure() => {
+                            (error.hint("it is busy; try again later"), reply.retry_after())
+                        }
                         401 | 403 => return Err(error.hint(format!("check {}", self.key_variable))),
                         404 => return Err(error.hint(format!("check the model's name and {}", self.url_variable))),
                         _ => return Err(error),
                     }
                 }
-                Outcome::Unreachable(cause) => {
+                Err(NoReply::Unreachable(cause) | NoReply::Unsendable(cause)) => {
                     let hint = format!("check the network and {}", self.url_variable);
                     return Err(self.error(&format!("cannot be reached: {cause}")).hint(hint));
                 }
-                Outcome::BrokenOff(cause) => (self.error(&format!("broke off: {cause}")), None),
+                Err(NoReply::BrokenOff(cause) | NoReply::TimedOut(cause)) => {
+                    (self.error(&format!("broke off: {cause}")), None)
+                }
             };
             if retry == RETRIES || pause > Some(LONGEST_PAUSE) {
                 return Err(error);
@@ -104,29 +100,15 @@ impl Endpoint {
     }
 
     /// A blocking request cannot be cancelled, so it gets a thread that can be left behind.
-    fn send(&self, request: &str, allowance: &Allowance) -> Result<Outcome> {
+    fn send(&self, request: &str, allowance: &Allowance) -> Result<std::result::Result<Reply, NoReply>> {
         let mut builder = self.client.post(self.url.clone()).timeout(TIMEOUT).body(request.to_owned());
         for (name, value) in &self.headers {
             builder = builder.header(*name, value);
         }
-        let (client, (sender, receiver)) = (self.client.clone(), mpsc::channel());
-        std::thread::spawn(move || {
-            let outcome = match builder.send().map_err(|cause| cause.without_url()) {
-                Err(cause) if cause.is_connect() || cause.is_builder() => {
-                    Outcome::Unreachable(http::root_cause(&cause))
-                }
-                Err(cause) => Outcome::BrokenOff(http::root_cause(&cause)),
-                Ok(response) => {
-                    let (status, pause, mut body) =
-                        (response.status().as_u16(), http::retry_after(&response), Vec::new());
-                    match response.take(REPLY_BYTES).read_to_end(&mut body) {
-                        Ok(_) => Outcome::Replied { status, pause, body },
-                        Err(cause) => Outcome::BrokenOff(http::root_cause(&cause)),
-                    }
-                }
-            };
-            drop((sender.send(outcome), client));
-        });
+        let client = self.client.clone();
+        let (sender, receiver) = mpsc::channel();
+        // The thread keeps the client alive. Its outcome has no reader once the wait below was given up.
+        std::thread::spawn(move || drop((sender.send(http::send(builder, REPLY_BYTES)), client)));
         loop {
             match receiver.recv_timeout(TICK) {
                 Ok(outcome) => return Ok(outcome),

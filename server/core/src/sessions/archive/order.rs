@@ -103,6 +103,7 @@ impl Archive {
             flow
         })?;
         if flow.is_continue() {
+            // Nothing follows, so it is all one whether the visitor stops early.
             let _ = waiting.into_iter().try_for_each(|(place, turn)| visit(place, turn));
         }
         Ok(())

@@ -6,9 +6,9 @@ mod request;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::mpsc::{self, TrySendError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rusqlite::{OptionalExtension, params};
+use parking_lot::Mutex;
+use rusqlite::params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -132,10 +132,10 @@ impl Archive {
         };
         self.scan_blocks(&self.candidates(&sessions, &scan)?, &scan, &finder, &needs, progress)?;
 
-        let mut matches: Vec<_> = std::mem::take(&mut *lock(&scan.best)).into_values().rev().collect();
+        let mut matches: Vec<_> = scan.best.into_inner().into_values().rev().collect();
         let truncated = matches.len() > query.limit;
         matches.truncate(query.limit);
-        let mut warnings = std::mem::take(&mut *lock(&scan.warnings));
+        let mut warnings = scan.warnings.into_inner();
         warnings.sort();
         Ok(GrepPage { matches, truncated, warnings })
     }
@@ -171,7 +171,7 @@ impl Archive {
         let mut select_data = self.connection.prepare_cached("SELECT data FROM block_data WHERE block = ?")?;
         let (sender, receiver) = mpsc::sync_channel::<(&Candidate<'a>, Vec<u8>)>(2 * MAX_THREADS);
         let receiver = Mutex::new(receiver);
-        let next_block = || lock(&receiver).recv().ok();
+        let next_block = || receiver.lock().recv().ok();
         let scan_handed_blocks = || {
             // A clone has its own scratch space, which threads would otherwise contend for.
             let finder = finder.clone();
@@ -197,8 +197,7 @@ impl Archive {
                     continue;
                 }
                 // A block that cannot be read is reported as damaged when it is scanned.
-                let data = select_data.query_row([candidate.key], |row| row.get(0)).optional();
-                let data: Vec<u8> = data.ok().flatten().unwrap_or_default();
+                let data: Vec<u8> = select_data.query_row([candidate.key], |row| row.get(0)).unwrap_or_default();
                 scanned += 1;
                 if scanned <= BLOCKS_SCANNED_ALONE {
                     scan.block(candidate, &data, finder);
@@ -225,7 +224,7 @@ impl Archive {
 
 impl<'a> Scan<'a> {
     fn has_room_for(&self, position: Position<'a>) -> bool {
-        let best = lock(&self.best);
+        let best = self.best.lock();
         best.len() < self.wanted || best.first_key_value().is_some_and(|(worst, _)| position > *worst)
     }
 
@@ -233,7 +232,7 @@ impl<'a> Scan<'a> {
         let session = candidate.session;
         let bytes = block::decompress(data, candidate.size);
         let Some(turns) = bytes.as_deref().and_then(block::unpack) else {
-            lock(&self.warnings).push(block::damage_warning(session, candidate.first_number, candidate.last_number));
+            self.warnings.lock().push(block::damage_warning(session, candidate.first_number, candidate.last_number));
             return;
         };
         for turn in turns.iter().rev() {
@@ -261,17 +260,13 @@ impl<'a> Scan<'a> {
                 role: turn.speaker,
                 text: excerpt(&text, found),
             };
-            let mut best = lock(&self.best);
+            let mut best = self.best.lock();
             best.insert(position, found);
             if best.len() > self.wanted {
                 best.pop_first();
             }
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Turns are timed to the millisecond, so a finer bound acts as the next whole one.

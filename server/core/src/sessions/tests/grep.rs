@@ -34,22 +34,24 @@ const SYLLABLES: [&str; 24] = [
     "(",
 ];
 
-fn word(dice: &mut Dice) -> String {
-    (0..2 + dice.below(4)).map(|_| dice.pick(&SYLLABLES)).collect()
+fn word(random: &mut fastrand::Rng) -> String {
+    (0..2 + random.usize(..4)).map(|_| random.choice(SYLLABLES).unwrap()).collect()
 }
 
 /// Many small sessions whose times overlap and tie, and one of several blocks.
-fn seeded_world(dice: &mut Dice) -> World {
+fn seeded_world(random: &mut fastrand::Rng) -> World {
     let mut world = World::new();
     for index in 0..24 {
         let session = format!("s{index}");
         let mut text = String::new();
         for turn in 0..8 {
-            let mut words: String = (0..6).map(|_| word(dice) + dice.pick(&[" ", " ", "\n", "\r\n"])).collect();
+            let mut words: String =
+                (0..6).map(|_| word(random) + random.choice([" ", " ", "\n", "\r\n"]).unwrap()).collect();
             if index == 0 {
                 words.insert_str(0, &"-".repeat(40_000));
             }
-            let record = line(&session, dice.below(60) as i64, dice.pick(&["user", "assistant"]), words.into());
+            let record =
+                line(&session, random.usize(..60) as i64, random.choice(["user", "assistant"]).unwrap(), words.into());
             let record = record.replace("\"uuid\":\"", &format!("\"uuid\":\"{turn}"));
             text += &record.replace(SHOP, if index % 3 == 0 { "/other" } else { SHOP });
         }
@@ -59,31 +61,32 @@ fn seeded_world(dice: &mut Dice) -> World {
     world
 }
 
-fn random_query(dice: &mut Dice, words: &[&str]) -> GrepQuery {
+fn random_query(random: &mut fastrand::Rng, words: &[&str]) -> GrepQuery {
     let shapes = ["A", "^A", "A$", r"A\s+\S", "A|B", "(A)?B", "(?:A|B)+ ", "(?i)A", "(?-i:A)", "[kK7]a.*A", "(A){0}B"];
     let mut piece = || {
-        let word: String = dice.pick(words).chars().skip(dice.below(2)).take(2 + dice.below(8)).collect();
-        [word.to_uppercase(), word.to_lowercase(), word.clone(), word][dice.below(4)].clone()
+        let word: String =
+            random.choice(words).unwrap().chars().skip(random.usize(..2)).take(2 + random.usize(..8)).collect();
+        [word.to_uppercase(), word.to_lowercase(), word.clone(), word][random.usize(..4)].clone()
     };
     let (a, b) = (piece(), piece());
-    let regex = dice.below(2) == 0;
+    let regex = random.usize(..2) == 0;
     let fill = |part| match part {
         'A' => regex::escape(&a),
         'B' => regex::escape(&b),
         other => other.to_string(),
     };
-    let mut time = || (dice.below(5) == 0).then(|| clock::from_millis(START + 1000 * dice.below(60) as i64));
+    let mut time = || (random.usize(..5) == 0).then(|| clock::from_millis(START + 1000 * random.usize(..60) as i64));
     let (since, until) = (time(), time());
     GrepQuery {
-        pattern: if regex { dice.pick(&shapes).chars().map(fill).collect() } else { a },
+        pattern: if regex { random.choice(shapes).unwrap().chars().map(fill).collect() } else { a },
         regex,
-        case_sensitive: dice.below(3) == 0,
-        speaker: dice.pick(&[None, None, None, Some(Speaker::User)]),
-        agent: dice.pick(&[None, Some(Agent::ClaudeCode)]),
+        case_sensitive: random.usize(..3) == 0,
+        speaker: random.choice([None, None, None, Some(Speaker::User)]).unwrap(),
+        agent: random.choice([None, Some(Agent::ClaudeCode)]).unwrap(),
         since,
         until,
-        directories: (dice.below(4) == 0).then(|| vec![SHOP.to_owned()]),
-        limit: dice.pick(&[7, 50]),
+        directories: (random.usize(..4) == 0).then(|| vec![SHOP.to_owned()]),
+        limit: random.choice([7, 50]).unwrap(),
         cursor: None,
     }
 }
@@ -107,15 +110,15 @@ fn plain_scan(contents: &[(Session, Vec<Turn>)], query: &GrepQuery) -> Vec<Strin
 
 #[test]
 fn the_pages_of_grep_equal_a_plain_scan() {
-    let mut dice = Dice(0x5EED);
-    let world = seeded_world(&mut dice);
+    let mut random = fastrand::Rng::with_seed(0x5EED);
+    let world = seeded_world(&mut random);
     assert!(world.count("blocks") > world.count("sessions"));
     let contents = world.contents();
     let turns = contents.iter().flat_map(|(_, turns)| turns);
     let words: Vec<_> = turns.flat_map(|turn| turn.text.trim_start_matches('-').split_whitespace()).collect();
     let mut with_matches = 0;
     for _ in 0..300 {
-        let mut query = random_query(&mut dice, &words);
+        let mut query = random_query(&mut random, &words);
         let mut paged = Vec::new();
         loop {
             let page = world.archive.grep(&query, &Unwatched).unwrap();

@@ -171,19 +171,3 @@ fn result(session: &str, second: i64, text: &str) -> String {
     let block = json!({ "type": "tool_result", "tool_use_id": format!("call-{}", second - 1), "content": text });
     line(session, second, "user", json!([block]))
 }
-
-/// A seeded xorshift generator.
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 16) as usize % bound
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-}

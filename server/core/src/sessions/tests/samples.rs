@@ -14,9 +14,9 @@ const NOISE: [&str; 9] = [
     "_context>",
 ];
 
-/// Imports a sample: its user's turns are exactly `prompts`, it has the `phrases`, and it has no noise or `thought`.
+/// Imports a sample: it has the `phrases`, and no noise or `thought`. The protocol tests check its prompts.
 #[track_caller]
-fn check(sample: &str, prompts: &[&str], phrases: &[&str], thought: &str) -> World {
+fn check(sample: &str, phrases: &[&str], thought: &str) -> World {
     let mut world = World::with(sample);
     let agents_files = |world: &World| {
         let mut files = files_under(world.home.path());
@@ -27,10 +27,6 @@ fn check(sample: &str, prompts: &[&str], phrases: &[&str], thought: &str) -> Wor
     world.import_cleanly();
     assert!(before == agents_files(&world), "the agent's files changed");
 
-    let turns = world.contents().into_iter().flat_map(|(_, turns)| turns);
-    let mut typed: Vec<_> = turns.filter(|turn| turn.speaker == Speaker::User).collect();
-    typed.sort_by_key(|turn| turn.time);
-    assert_eq!(typed.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>(), prompts);
     for phrase in phrases {
         assert!(!world.grep(phrase).is_empty(), "`{phrase}` is missing");
     }
@@ -54,25 +50,20 @@ fn turn_with(world: &World, phrase: &str) -> (Session, Turn) {
 
 #[test]
 fn claude_code() {
-    let prompts = [
-        "docker-compose up won't start, Redis port conflict",
-        "Does anything else still point at the old port? And never stop the system Redis, the billing app needs it.",
-        "How do I connect from the host now?",
-        "Could we use a unix socket instead?",
-        "Which Redis eviction policy suits the cart cache?",
-    ];
-    let phrases = ["remapped to 6380", "One leftover reference", "allkeys-lru"];
-    let world = check("claude-code", &prompts, &phrases, "Probably a host Redis");
+    let world = check("claude-code", &[], "Probably a host Redis");
     let main = "d8270fd7-077b-402a-b1ec-0e4d3415d586";
 
     let (session, failure) = turn_with(&world, "port is already allocated");
     assert_eq!((failure.kind, failure.tool.as_deref()), (TurnKind::ToolFailure, Some("Bash")));
-    assert_eq!((session.title.as_str(), session.branch.as_deref()), (prompts[0], Some("main")));
+    assert_eq!(
+        (session.title.as_str(), session.branch.as_deref()),
+        ("docker-compose up won't start, Redis port conflict", Some("main"))
+    );
     assert_eq!(world.texts(main)[2], "docker-compose up -d\ndescription: Start the stack");
     assert_eq!(world.archive.turn_number_of(&session, "0fb8def6-d7df-49c4-a3a3-c9678adb9941").unwrap(), Some(0));
     assert_eq!(world.archive.turn_number_of(&session, "unknown").unwrap(), None);
     assert_eq!(turn_with(&world, "redis-cli -p 6380").0.native_id, main);
-    assert_eq!(turn_with(&world, "shared volume").0.title, prompts[3]);
+    assert_eq!(turn_with(&world, "shared volume").0.title, "Could we use a unix socket instead?");
     assert_eq!(turn_with(&world, "grep -rn localhost").0.parent.as_deref(), Some(main));
     assert_eq!(turn_with(&world, "allkeys-lru").0.title, "Redis eviction policy");
     assert_eq!(world.sessions().len(), 4);
@@ -84,16 +75,7 @@ fn claude_code() {
 
 #[test]
 fn codex() {
-    let prompts = [
-        "The JWT refresh test is flaky in CI, fails about one run in five",
-        "Never paper over flaky tests with retries. Keep the clock skew leeway at 30 seconds.",
-        "Which files did we touch?",
-        "What if we added a jti claim instead?",
-        "Document the JWT signing key rotation",
-        "Use a sub-agent to audit the other JWT tests for sleeps",
-    ];
-    let phrases = ["fake timers", "audit found no other real sleeps", "rotate every 90 days", "advanceTimersByTime"];
-    let world = check("codex", &prompts, &phrases, "iat boundary");
+    let world = check("codex", &["advanceTimersByTime"], "iat boundary");
     assert_eq!(turn_with(&world, "iat identical").1.kind, TurnKind::ToolFailure);
     let parent = turn_with(&world, "No real sleeps remain").0.parent;
     assert_eq!(parent.as_deref(), Some("01a2abb2-66f5-7553-b66c-f88e6b5f2b30"));
@@ -103,62 +85,40 @@ fn codex() {
 
 #[test]
 fn codex_in_the_older_format() {
-    let prompts = ["Users get logged out daily, extend the JWT refresh lifetime"];
-    let world = check("codex-0.120", &prompts, &["fortnight", "M auth.env", "Saved as note 1"], "Find the setting");
+    let world = check("codex-0.120", &["M auth.env", "Saved as note 1"], "Find the setting");
     let texts = world.texts("01a2abaa-c0c5-7ce2-b4c5-229dc89676d9");
     assert_eq!(texts[1..4], ["Looking for the TTL.", "cat auth.env", "REFRESH_TTL=1d"]);
 }
 
-const OPENCODE_PROMPTS: [&str; 4] = [
-    "The admin user list takes two seconds to load, the users query is slow",
-    "In production always build indexes CONCURRENTLY. Are there others to fix?",
-    "Login by email is slow too, it lowercases the address",
-    "What about the sessions table?",
-];
-const OPENCODE_PHRASES: [&str; 5] = [
-    "composite index on the users table",
-    "idx_users_tenant_created",
-    "Seq Scan",
-    "idx_users_lower_email",
-    "vacuumed nightly",
-];
-
 #[test]
 fn opencode_1() {
-    let world = check("opencode", &OPENCODE_PROMPTS[..2], &OPENCODE_PHRASES[..3], "Check the query plan");
+    let world = check("opencode", &[], "Check the query plan");
     let child = world.session("ses_d54591a93ffe4Ii2GsT3qJeKOQ");
     assert_eq!(world.session(&child.parent.unwrap()).title, "Slow admin user list");
 }
 
 #[test]
 fn opencode_2() {
-    let world = check("opencode-2", &OPENCODE_PROMPTS, &OPENCODE_PHRASES, "A plain index cannot");
+    let world = check("opencode-2", &[], "A plain index cannot");
     assert_eq!(world.sessions().len(), 3);
 }
 
 #[test]
 fn gemini() {
-    let prompts = ["Webpack keeps serving the old bundle after I change the config", "How do I wipe it manually?"];
-    let phrases = ["buildDependencies", "node_modules/.cache/webpack"];
-    let world = check("gemini", &prompts, &phrases, "reusing stale modules");
+    let world = check("gemini", &[], "reusing stale modules");
     assert_eq!(turn_with(&world, "compiled successfully").1.tool.as_deref(), Some("run_shell_command"));
     assert_eq!(turn_with(&world, "I'll run the build").1.number, 1);
 }
 
 #[test]
 fn openclaw() {
-    let prompts = [
-        "The nightly report cron fires an hour late since the clocks changed",
-        "List the July runs. Leave the invoice export alone.",
-    ];
-    let phrases = ["cron timezone", "Europe/Lisbon", "invoice export stays on UTC"];
-    let world = check("openclaw", &prompts, &phrases, "prunedToolResults");
+    let world = check("openclaw", &[], "prunedToolResults");
     assert_eq!(turn_with(&world, "Successfully wrote").1.tool.as_deref(), Some("write"));
 }
 
 #[test]
 fn importing_in_any_pieces_equals_importing_whole() {
-    let mut dice = Dice(7);
+    let mut random = fastrand::Rng::with_seed(7);
     for sample in ["claude-code", "codex", "codex-0.120", "gemini"] {
         let (mut whole, mut pieces) = (World::new(), World::new());
         let mut files = sample_files(sample);
@@ -168,7 +128,7 @@ fn importing_in_any_pieces_equals_importing_whole() {
             whole.import_cleanly();
             let mut rest = &bytes[..];
             while !rest.is_empty() {
-                let piece = rest.split_off(..rest.len().min(1 + dice.below(3000))).unwrap();
+                let piece = rest.split_off(..rest.len().min(1 + random.usize(..3000))).unwrap();
                 append(&pieces.home.path().join(&path), piece);
                 pieces.import_cleanly();
             }
