@@ -15,7 +15,7 @@ const RECHECK: Duration = Duration::from_secs(60);
 /// The same, where some folder cannot be watched.
 const POLL: Duration = Duration::from_secs(3);
 /// How soon a cancelled wait gives back its thread and its watches, of which a user has few.
-const HEED: Duration = Duration::from_secs(1);
+const CANCEL_POLL: Duration = Duration::from_secs(1);
 
 /// Tells the status and any new notices after each round that follows a change or ends a backlog,
 /// until it is cancelled.
@@ -43,7 +43,7 @@ pub fn run(memory: &Memory, progress: &dyn Progress, tell: impl Fn(&Status, &[St
         (was_behind, is_changed) = (has_more, watches.wait(Duration::ZERO, SETTLE));
         while !is_changed && !has_more && Instant::now() < until {
             progress.check()?;
-            is_changed = watches.wait(HEED, SETTLE);
+            is_changed = watches.wait(CANCEL_POLL, SETTLE);
         }
     }
 }

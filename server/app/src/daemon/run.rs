@@ -14,8 +14,8 @@ use crate::{lifetime, process_tuning};
 /// Between a change and its tick. A conversation changes files all the time, and this bounds what that costs.
 const SETTLE: Duration = Duration::from_secs(1);
 /// Between two pieces of a backlog, which another process may be holding.
-const BREATH: Duration = Duration::from_millis(200);
-const LISTEN: Duration = Duration::from_millis(500);
+const BACKLOG_PAUSE: Duration = Duration::from_millis(200);
+const STOP_POLL: Duration = Duration::from_millis(500);
 /// How long a step gets to reach a point where it can stop. Work that is cut short is safe, as after a kill.
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -30,7 +30,7 @@ pub fn run(memory: &Memory) -> Result<()> {
         let worker = std::thread::spawn(move || tick_until(&stopped, daemon, watches));
         let asked = async {
             while !request.exists() && !worker.is_finished() {
-                tokio::time::sleep(LISTEN).await;
+                tokio::time::sleep(STOP_POLL).await;
             }
         };
         tokio::select! {
@@ -45,7 +45,7 @@ pub fn run(memory: &Memory) -> Result<()> {
         let _ = waker.try_send(());
         let ended = async {
             while !worker.is_finished() {
-                tokio::time::sleep(LISTEN / 20).await;
+                tokio::time::sleep(STOP_POLL / 20).await;
             }
         };
         let _ = tokio::time::timeout(GRACE, ended).await;
@@ -87,7 +87,7 @@ fn tick_until(stop: &Stop, mut daemon: Daemon, mut watches: Watches) {
         let is_unsure = daemon.watching != before || watches.count() > count;
         let pause = Duration::from_secs(daemon.settings().daemon.tick_seconds.max(1).into());
         if has_more {
-            std::thread::sleep(BREATH);
+            std::thread::sleep(BACKLOG_PAUSE);
         } else if !is_unsure && !stop.is_cancelled() {
             watches.wait(pause, SETTLE);
         }

@@ -10,7 +10,7 @@ use dreamkeep_core::model::Spec;
 use dreamkeep_core::{Error, Memory, Places, Result, child, disk};
 
 use super::contact::{self, TIMEOUT, write_pins};
-use super::units::{Manager, Order, SIGNATURE};
+use super::units::{Action, Manager, SIGNATURE};
 use crate::setup::{Launch, Program};
 
 /// How long `install` waits to see the daemon run.
@@ -43,10 +43,10 @@ impl Service {
                 .hint("move it aside, or go on using it"));
         }
         // Asked first, so that nothing is changed where no manager answers.
-        service.order(Order::Reload).map_err(|error| error.hint(WITHOUT_SERVICE))?;
+        service.perform(Action::Reload).map_err(|error| error.hint(WITHOUT_SERVICE))?;
         if is_renewal {
             // It fails where the service is not loaded, which is as good.
-            let _ = service.order(Order::Disable);
+            let _ = service.perform(Action::Disable);
         }
         contact::stop(places)?;
 
@@ -60,7 +60,7 @@ impl Service {
             &dreamkeep_core::daemon::log_file(places),
         );
         disk::write_private(&service.file, text.as_bytes())?;
-        if let Err(error) = service.order(Order::Reload).and_then(|()| service.enable()) {
+        if let Err(error) = service.perform(Action::Reload).and_then(|()| service.enable()) {
             service.remove(places)?;
             return Err(error.hint(WITHOUT_SERVICE));
         }
@@ -91,31 +91,31 @@ impl Service {
 
     /// launchd refuses a service for a moment after it has been told to drop it.
     fn enable(&self) -> Result<()> {
-        // Where this fails and matters, the next order says so.
-        let _ = self.order(Order::Allow);
+        // Where this fails and matters, the next action says so.
+        let _ = self.perform(Action::Allow);
         for _ in 0..if self.manager == Manager::Systemd { 0 } else { RETRIES } {
-            if self.order(Order::Enable).is_ok() {
+            if self.perform(Action::Enable).is_ok() {
                 return Ok(());
             }
             std::thread::sleep(Duration::from_secs(1));
         }
-        self.order(Order::Enable)
+        self.perform(Action::Enable)
     }
 
     pub(super) fn start(&self) -> Result<()> {
         // launchd starts only what is loaded.
-        self.order(Order::Start)
-            .or_else(|error| self.order(Order::Enable).or(Err(error)))
+        self.perform(Action::Start)
+            .or_else(|error| self.perform(Action::Enable).or(Err(error)))
             .map_err(|error| error.hint("`dreamkeep daemon install` renews the service"))
     }
 
     /// The files go even where the manager does not answer. Gives what it complained of.
     pub(super) fn remove(&self, places: &Places) -> Result<Vec<String>> {
-        let complaint = self.order(Order::Disable).err();
+        let complaint = self.perform(Action::Disable).err();
         std::fs::remove_file(&self.file).map_err(|cause| Error::io("remove", &self.file, &cause))?;
         let leftover = disk::remove_if_present(&own_copy(places)).err();
         Ok(complaint
-            .or(self.order(Order::Reload).err())
+            .or(self.perform(Action::Reload).err())
             .into_iter()
             .chain(leftover)
             .map(|error| error.message)
@@ -126,8 +126,8 @@ impl Service {
         Manager::all().into_iter().map(|manager| Self { manager, file: manager.file(&places.home) })
     }
 
-    fn order(&self, order: Order) -> Result<()> {
-        let Some(words) = self.manager.command(order, &self.file) else { return Ok(()) };
+    fn perform(&self, action: Action) -> Result<()> {
+        let Some(words) = self.manager.command(action, &self.file) else { return Ok(()) };
         let why = match child::run(Command::new(&words[0]).args(&words[1..]), "", TIMEOUT) {
             Ok(ended) if ended.code == Some(0) => return Ok(()),
             Ok(ended) => ended.errors.trim().to_owned(),

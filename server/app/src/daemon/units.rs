@@ -14,7 +14,7 @@ pub(super) enum Manager {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(super) enum Action {
     /// Reads the files anew.
     Reload,
     /// Lifts a ban that outlasts the service's file.
@@ -54,24 +54,24 @@ impl Manager {
     }
 
     /// The program and its arguments. `None` where this manager needs no such step.
-    pub(super) fn command(self, order: Order, file: &Path) -> Option<Vec<String>> {
+    pub(super) fn command(self, action: Action, file: &Path) -> Option<Vec<String>> {
         let words = |words: &[&str]| Some(words.iter().map(|&word| word.to_owned()).collect());
         let Self::Launchd { user } = self else {
-            return match order {
-                Order::Reload => words(&["systemctl", "--user", "daemon-reload"]),
-                Order::Allow => None,
-                Order::Enable => words(&["systemctl", "--user", "enable", "--now", UNIT]),
-                Order::Start => words(&["systemctl", "--user", "start", UNIT]),
-                Order::Disable => words(&["systemctl", "--user", "disable", "--now", UNIT]),
+            return match action {
+                Action::Reload => words(&["systemctl", "--user", "daemon-reload"]),
+                Action::Allow => None,
+                Action::Enable => words(&["systemctl", "--user", "enable", "--now", UNIT]),
+                Action::Start => words(&["systemctl", "--user", "start", UNIT]),
+                Action::Disable => words(&["systemctl", "--user", "disable", "--now", UNIT]),
             };
         };
         let (domain, target) = (format!("gui/{user}"), format!("gui/{user}/{LABEL}"));
-        match order {
-            Order::Reload => None,
-            Order::Allow => words(&["launchctl", "enable", &target]),
-            Order::Enable => words(&["launchctl", "bootstrap", &domain, &file.to_string_lossy()]),
-            Order::Start => words(&["launchctl", "kickstart", &target]),
-            Order::Disable => words(&["launchctl", "bootout", &target]),
+        match action {
+            Action::Reload => None,
+            Action::Allow => words(&["launchctl", "enable", &target]),
+            Action::Enable => words(&["launchctl", "bootstrap", &domain, &file.to_string_lossy()]),
+            Action::Start => words(&["launchctl", "kickstart", &target]),
+            Action::Disable => words(&["launchctl", "bootout", &target]),
         }
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// Output beyond this is not read, which ends most programs.
 const MOST_BYTES: u64 = 64 << 20;
 /// How long output is awaited after the exit. A child that outlives the program keeps the pipes open.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+const OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub struct Ended<Output = String> {
@@ -56,7 +56,7 @@ pub(crate) fn run_for_bytes(command: &mut Command, input: &str, timeout: Duratio
     let errors = collect(child.stderr.take());
     loop {
         if let Some(status) = child.try_wait()? {
-            let bytes = |pipe: Receiver<Vec<u8>>| pipe.recv_timeout(LAST_WORDS).unwrap_or_default();
+            let bytes = |pipe: Receiver<Vec<u8>>| pipe.recv_timeout(OUTPUT_WAIT).unwrap_or_default();
             let errors = String::from_utf8_lossy(&bytes(errors)).into_owned();
             return Ok(Ended { code: status.code(), output: bytes(output), errors });
         }

@@ -9,7 +9,7 @@ use super::child::{self, Ended};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A hook of git's own sets the first of these, for a repository that may be another. The rest change what a command means.
+/// Git sets the first few for its hooks, where they may name another repository. The rest change what a command means.
 const REMOVED_VARIABLES: [&str; 12] = [
     "GIT_DIR",
     "GIT_WORK_TREE",

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 
-/// Its start lets redaction and the leak guard know it, so that no transcript or note hands it to another token.
+/// Redaction and the leak guard know it by its prefix, so that nobody can read it in a transcript or a note.
 pub fn new_token() -> Result<String> {
     Ok(format!("dk_{}", unguessable()?))
 }

@@ -27,9 +27,9 @@ pub(super) enum Channel {
 }
 
 /// Why a notice may not have arrived.
-pub(super) enum Miss {
+pub(super) enum SendFailure {
     /// It did not, and may yet.
-    Again(String),
+    Temporary(String),
     /// It may have, or never will.
     Final(String),
 }
@@ -48,7 +48,7 @@ impl Channel {
         }
     }
 
-    pub(super) fn send(self, settings: &NotifySettings, places: &Places, notice: &Notice) -> Result<(), Miss> {
+    pub(super) fn send(self, settings: &NotifySettings, places: &Places, notice: &Notice) -> Result<(), SendFailure> {
         let mut json = serde_json::json!(notice);
         // Chat services show this key, and read these signs in it as links and mentions.
         json["text"] = escaped(&format!("{}\n{}", notice.title, notice.body)).into();
@@ -80,25 +80,27 @@ fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-fn run(command: &mut Command, notice: &Notice, input: &str) -> Result<(), Miss> {
+fn run(command: &mut Command, notice: &Notice, input: &str) -> Result<(), SendFailure> {
     let program = command.get_program().to_string_lossy().into_owned();
     command.env("DREAMKEEP_TITLE", &notice.title).env("DREAMKEEP_BODY", &notice.body);
     match child::run(command, input, TIMEOUT) {
         Ok(ended) if ended.code == Some(0) => Ok(()),
-        Ok(ended) => Err(Miss::Again(format!("{program} did not succeed: {}", clip(&one_line(&ended.errors), 200)))),
-        Err(cause) => Err(Miss::Final(format!("{program}: {cause}"))),
+        Ok(ended) => {
+            Err(SendFailure::Temporary(format!("{program} did not succeed: {}", clip(&one_line(&ended.errors), 200))))
+        }
+        Err(cause) => Err(SendFailure::Final(format!("{program}: {cause}"))),
     }
 }
 
 /// Messages name the origin alone, since the rest of a webhook's address is its secret.
-fn post(address: &str, body: String) -> Result<(), Miss> {
-    let url = http::parse_url(address).ok_or_else(|| Miss::Again("it is not an HTTP address".into()))?;
+fn post(address: &str, body: String) -> Result<(), SendFailure> {
+    let url = http::parse_url(address).ok_or_else(|| SendFailure::Temporary("it is not an HTTP address".into()))?;
     let origin = http::origin(&url);
-    let client = Client::new(&url).map_err(Miss::Again)?;
+    let client = Client::new(&url).map_err(SendFailure::Temporary)?;
     match http::send(client.post(url).header("content-type", "application/json").timeout(TIMEOUT).body(body), 0) {
         Ok(reply) if reply.status.is_success() => Ok(()),
-        Ok(reply) => Err(Miss::Again(format!("{origin} answered {}", reply.status.as_u16()))),
-        Err(NoReply::Unreachable(cause)) => Err(Miss::Again(format!("{origin}: {cause}"))),
-        Err(why) => Err(Miss::Final(format!("{origin}: {}", why.cause()))),
+        Ok(reply) => Err(SendFailure::Temporary(format!("{origin} answered {}", reply.status.as_u16()))),
+        Err(NoReply::Unreachable(cause)) => Err(SendFailure::Temporary(format!("{origin}: {cause}"))),
+        Err(why) => Err(SendFailure::Final(format!("{origin}: {}", why.cause()))),
     }
 }

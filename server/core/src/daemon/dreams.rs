@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::job::{Job, uncrashed};
+use super::job::{Job, catch_panic};
 use super::notices::{self, Kind};
 use super::{Event, Shared, WatchedProject};
 use crate::base::config::AutoDream;
@@ -15,8 +15,8 @@ use crate::memory::{Memory, Visit};
 use crate::notes::FileKind;
 use crate::notes::log;
 
-/// So many failures in a row are no passing trouble.
-const KEEPS_FAILING: usize = 3;
+/// After this many failed dreams in a row, the user is told.
+const FAILURES_BEFORE_NOTICE: usize = 3;
 /// For a dream that is due, but waits for the folder to be left alone or for another dream.
 const SOON: Duration = Duration::from_secs(5);
 const LISTED_CHANGES: usize = 10;
@@ -85,7 +85,7 @@ impl WatchedProject {
         self.wake_at = self.wake_at.into_iter().chain(opening).min();
 
         let why = state.latest.reason.unwrap_or_default();
-        if outlook.failures >= KEEPS_FAILING {
+        if outlook.failures >= FAILURES_BEFORE_NOTICE {
             let key = gates.since.to_string();
             notices::queue(self, shared, Kind::DreamFailing, &key, "Dreams keep failing", &why, None)?;
         }
@@ -95,7 +95,7 @@ impl WatchedProject {
 
     pub(super) fn end_slow_dream(&mut self, shared: &Shared, report: Result<DreamReport>) {
         self.look_again = Instant::now();
-        self.dreaming.refusal = uncrashed(|| self.log_dream(shared, report?)).transpose();
+        self.dreaming.refusal = catch_panic(|| self.log_dream(shared, report?)).transpose();
     }
 
     /// Where no dream took place, it gives the reason.

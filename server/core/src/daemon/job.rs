@@ -58,7 +58,7 @@ impl JobSlot {
         let progress = stop.clone();
         let thread = std::thread::spawn(move || {
             // The first fails where the job was dropped, and the second where a tick is due anyway.
-            let _ = (sender.send(uncrashed(|| work(&*progress))), waker.try_send(()));
+            let _ = (sender.send(catch_panic(|| work(&*progress))), waker.try_send(()));
         });
         Job { outcome, stop, thread: Some(thread), _token: self.token.clone() }
     }
@@ -79,7 +79,7 @@ impl<T> Drop for Job<T> {
 }
 
 /// Makes a failure of a panic.
-pub(super) fn uncrashed<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::failed("a step has crashed").hint("please report it, with the daemon's log")))
 }

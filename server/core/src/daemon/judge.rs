@@ -13,8 +13,8 @@ use crate::model;
 use crate::notes::log;
 use crate::redact::redact;
 
-/// Events gather for this long after a question, so that a busy hour costs four at most.
-const REST: TimeDelta = TimeDelta::minutes(15);
+/// Events gather for this long after a question, so that the model is asked at most four times an hour.
+const PAUSE: TimeDelta = TimeDelta::minutes(15);
 const MOST_EVENTS: usize = 30;
 const EVENT_CHARS: usize = 800;
 const MESSAGE_CHARS: usize = 300;
@@ -28,7 +28,7 @@ const INSTRUCTIONS: &str = "You watch a software project for a developer who dis
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Docket {
+struct PendingEvents {
     events: Vec<String>,
     asked: Option<Time>,
     /// The latest messages, so that the model does not say them again in other words.
@@ -42,29 +42,29 @@ pub(super) struct Answer {
     reply: String,
 }
 
-pub(super) fn put_before(watched: &WatchedProject, shared: &Shared, event: &Event) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
-    push(&mut docket.events, clip(&redact(&format!("## {}\n{}", event.title, event.body)), EVENT_CHARS), MOST_EVENTS);
-    shared.store.set(&watched.project.id, JUDGE, &docket)
+pub(super) fn add_event(watched: &WatchedProject, shared: &Shared, event: &Event) -> Result<()> {
+    let mut pending: PendingEvents = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
+    push(&mut pending.events, clip(&redact(&format!("## {}\n{}", event.title, event.body)), EVENT_CHARS), MOST_EVENTS);
+    shared.store.set(&watched.project.id, JUDGE, &pending)
 }
 
 /// Asks about the events that have gathered. After a failure they stay, and are asked about after the next rest.
 pub(super) fn consult(watched: &mut WatchedProject, shared: &Shared) -> Result<()> {
     let name = watched.settings.daemon.model.clone();
     let now = shared.clock.now();
-    let docket = if name.is_empty() { None } else { shared.store.get::<Docket>(&watched.project.id, JUDGE)? };
-    let Some(mut docket) = docket.filter(|docket| !docket.events.is_empty()) else { return Ok(()) };
-    if !shared.judging.is_free() || docket.asked.is_some_and(|asked| is_waiting(asked, REST, now)) {
+    let pending = if name.is_empty() { None } else { shared.store.get::<PendingEvents>(&watched.project.id, JUDGE)? };
+    let Some(mut pending) = pending.filter(|pending| !pending.events.is_empty()) else { return Ok(()) };
+    if !shared.judging.is_free() || pending.asked.is_some_and(|asked| is_waiting(asked, PAUSE, now)) {
         return watched.problem("model").map_or(Ok(()), |problem| Err(Error::failed(problem)));
     }
-    docket.asked = Some(now);
-    shared.store.set(&watched.project.id, JUDGE, &docket)?;
-    let prompt = format!("# Already told\n{}\n\n# Events\n{}", docket.told.join("\n"), docket.events.join("\n\n"));
+    pending.asked = Some(now);
+    shared.store.set(&watched.project.id, JUDGE, &pending)?;
+    let prompt = format!("# Already told\n{}\n\n# Events\n{}", pending.told.join("\n"), pending.events.join("\n\n"));
     let places = shared.places.clone();
     let settings = watched.settings.clone();
     watched.question = Some(shared.judging.start(move |stop| {
         let reply = model::complete(&places, &settings, &name, "daemon", INSTRUCTIONS, &prompt, now, stop)?;
-        Ok(Answer { model: name, events: docket.events, reply })
+        Ok(Answer { model: name, events: pending.events, reply })
     }));
     Ok(())
 }
@@ -74,11 +74,11 @@ pub(super) fn act_on(
     shared: &Shared,
     Answer { model: name, events, reply }: &Answer,
 ) -> Result<()> {
-    let mut docket: Docket = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
+    let mut pending: PendingEvents = shared.store.get(&watched.project.id, JUDGE)?.unwrap_or_default();
     let reply = one_line(&redact(reply).replace("**", ""));
     match reply.split_once("TELL:").map(|(_, message)| clip(message.trim(), MESSAGE_CHARS)) {
         Some(message) if !message.is_empty() => {
-            if !docket.told.contains(&message) {
+            if !pending.told.contains(&message) {
                 notices::queue(watched, shared, Kind::Model, &message, "Worth a look", &message, None)?;
                 let body = format!("{}\n{}", log::OUTSIDE, log::quoted(&message));
                 watched.write_down(&Event {
@@ -86,7 +86,7 @@ pub(super) fn act_on(
                     title: format!("Told the user what {name} found"),
                     body,
                 })?;
-                push(&mut docket.told, message, REMEMBERED);
+                push(&mut pending.told, message, REMEMBERED);
             }
         }
         _ if reply.contains("QUIET") => {}
@@ -96,8 +96,8 @@ pub(super) fn act_on(
             );
         }
     }
-    docket.events.retain(|event| !events.contains(event));
-    shared.store.set(&watched.project.id, JUDGE, &docket)
+    pending.events.retain(|event| !events.contains(event));
+    shared.store.set(&watched.project.id, JUDGE, &pending)
 }
 
 fn push(list: &mut Vec<String>, item: String, most: usize) {

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::channels::{Channel, Miss};
+use super::channels::{Channel, SendFailure};
 use super::{Shared, Store, WatchedProject, is_waiting};
 use crate::base::clock::{self, Time};
 use crate::base::digest;
@@ -102,9 +102,9 @@ pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn 
             // Closed before it is sent: after a crash in between, a notice is missing and not doubled.
             mark(false)?;
             has_sent = true;
-            if let Err(miss) = channel.send(&watched.settings.notify, &shared.places, &notice) {
-                let (Miss::Again(why) | Miss::Final(why)) = &miss;
-                mark(matches!(miss, Miss::Again(_)) && attempts + 1 < MOST_ATTEMPTS)?;
+            if let Err(failure) = channel.send(&watched.settings.notify, &shared.places, &notice) {
+                let (SendFailure::Temporary(why) | SendFailure::Final(why)) = &failure;
+                mark(matches!(failure, SendFailure::Temporary(_)) && attempts + 1 < MOST_ATTEMPTS)?;
                 failures.push(format!("`notify.{}` failed: {why}", channel.name()));
                 break;
             }

@@ -201,7 +201,7 @@ impl WatchedProject {
     /// Puts `event` into the daily log, unless it is there.
     pub(super) fn record(&mut self, shared: &Shared, event: &Event) -> Result<()> {
         if self.write_down(event)? && !self.settings.daemon.model.is_empty() {
-            judge::put_before(self, shared, event)?;
+            judge::add_event(self, shared, event)?;
         }
         Ok(())
     }
@@ -304,7 +304,7 @@ impl WatchedProject {
 
     /// Runs one step. Its failure, even a panic, is kept as a problem until the step succeeds.
     fn step<T>(&mut self, name: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
-        let outcome = job::uncrashed(|| work(self));
+        let outcome = job::catch_panic(|| work(self));
         self.problems.remove(name);
         outcome.map_err(|error| self.problems.extend(described(error).map(|problem| (name, problem)))).ok()
     }

@@ -91,7 +91,7 @@ impl Dreamer<'_> {
         }
         report.status = if changed.is_empty() { Status::Unchanged } else { Status::Applied };
         (report.changes, report.rejected) = (all.changes, [&draft.rejected[..], &all.rejected].concat());
-        // A tool call that started a model has long returned.
+        // A dream with a model outlasts the tool call that started it, so its caller has not seen this report.
         let is_told = (is_asked && report.model.is_none()) || changed.is_empty();
         self.state.save(&report, &all.marks, is_told)?;
         if is_asked {
@@ -139,7 +139,7 @@ impl Dreamer<'_> {
         let mut outcome = Outcome::default();
         draft.replay(files, &self.retracted()?, &mut outcome)?;
         let past = self.past()?;
-        let plan = Plan::orient(files, self.state, &past, self.clock.today())?;
+        let plan = Plan::read(files, self.state, &past, self.clock.today())?;
         outcome.include(rules::apply(plan, &self.project.checkout)?);
         Ok(outcome)
     }

@@ -51,7 +51,7 @@ impl Dreamer<'_> {
             }
             meter => meter?,
         };
-        // A share that was too much last time would be too much again.
+        // After a failure the share is halved, since its size may have been the cause.
         let affordable = (meter.token_limit() / TOKENS_PER_ITEM).min((ITEMS_PER_WORKER * MOST_WORKERS) as u64);
         report.waiting = keep_share(&mut items, (affordable as usize >> self.state.failures()?.len().min(2)).max(1));
         report.model = Some(spec.to_string());
@@ -61,29 +61,29 @@ impl Dreamer<'_> {
         }
         progress.report(ASKING, 0, 3);
         let name = report.id.clone().unwrap_or_else(|| Intent::new(OperationKind::Dream).id);
-        let model_pipeline =
+        let pipeline =
             ModelPipeline { model: &*model, meter: &meter, tools: &*equip(&name), today: self.clock.today(), progress };
-        let verified = self.deliberate(&model_pipeline, &name, draft, items);
+        let verified = self.propose_and_verify(&pipeline, &name, draft, items);
         report.tokens = meter.tokens();
         verified
     }
 
-    fn deliberate(
+    fn propose_and_verify(
         &self,
-        model_pipeline: &ModelPipeline,
+        pipeline: &ModelPipeline,
         name: &str,
         mut draft: Draft,
         mut items: Vec<WorkItem>,
     ) -> Result<Draft> {
         let task = if items.len() > ITEMS_PER_WORKER {
-            let findings = model_pipeline.research(&mut items)?;
+            let findings = pipeline.research(&mut items)?;
             (Part::Coordinator, json!({ "worklist": items, "findings": findings }))
         } else {
             (Part::Solo, json!({ "worklist": items }))
         };
-        model_pipeline.progress.report(ASKING, 1, 3);
+        pipeline.progress.report(ASKING, 1, 3);
         self.state.keep_draft(name, &draft)?;
-        let answer = model_pipeline.ask(task.0, &task.1, PROPOSING_PERCENT);
+        let answer = pipeline.ask(task.0, &task.1, PROPOSING_PERCENT);
         let lock = self.lock_drafts()?;
         draft = self.state.draft(name)?.unwrap_or(draft);
         self.state.drop_draft(name)?;
@@ -95,8 +95,8 @@ impl Dreamer<'_> {
             Err(error) => return Err(error),
         }
         if !draft.steps.is_empty() {
-            model_pipeline.progress.report(ASKING, 2, 3);
-            model_pipeline.verify(&mut draft)?;
+            pipeline.progress.report(ASKING, 2, 3);
+            pipeline.verify(&mut draft)?;
         }
         Ok(draft)
     }

@@ -45,7 +45,7 @@ pub(super) struct Plan<'a, 's> {
 }
 
 impl<'a, 's> Plan<'a, 's> {
-    pub(super) fn orient(
+    pub(super) fn read(
         files: &'a mut Changeset<'s>,
         state: &'a State,
         past: &'a Past,

@@ -82,7 +82,8 @@ fn test_for<'a>(scope: &PurgeScope<'a>, folder: &str) -> IsNamed<'a> {
     if folder == scope.folder { scope.is_named } else { scope.is_named_elsewhere }
 }
 
-/// A refusal quotes a model without saying what from, so the purged folder's records are due even if they name nothing.
+/// Whether a record must be cleaned. All those of the purged folder must, since a refused proposal may quote a purged
+/// note without naming it.
 fn is_due(scope: &PurgeScope, folder: &str, json: &str) -> bool {
     folder == scope.folder || serde_json::from_str(json).is_ok_and(|it| any_string(&it, scope.is_named_elsewhere))
 }

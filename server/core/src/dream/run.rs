@@ -25,7 +25,7 @@ use crate::sessions::{Archive, Session};
 
 /// A background dream waits until the folder has been left alone for this long.
 const QUIET: TimeDelta = TimeDelta::minutes(2);
-/// Files are stamped by the system's clock even where ours is fixed, so that one gets a say too.
+/// The same by the system's clock, which stamps the files even where `DREAMKEEP_NOW` fixes ours.
 const SETTLED: Duration = Duration::from_secs(3);
 /// The work items that fit in one tool result, beside the instructions.
 const AGENTS_SHARE: usize = 20;
@@ -98,7 +98,7 @@ impl Dreamer<'_> {
             }
             Err(error) if !dry_run && (error.kind != ErrorKind::Cancelled || report.model.is_some()) => {
                 let failed = DreamReport { status: Status::Failed, ..report.because(error.redacted().to_string()) };
-                // A tool call has long returned when a model fails.
+                // A dream with a model outlasts the tool call that started it, so its caller does not see this failure.
                 self.state.save(&failed, &Marks::default(), trigger == Trigger::Asked && model.is_none())?;
                 Ok(failed)
             }

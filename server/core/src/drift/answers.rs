@@ -43,18 +43,18 @@ impl Timeout {
 
 /// Why there is no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unsure {
+pub(super) enum NoAnswer {
     TooSlow,
     Failed,
 }
 
-impl From<std::io::Error> for Unsure {
+impl From<std::io::Error> for NoAnswer {
     fn from(cause: std::io::Error) -> Self {
         if cause.kind() == std::io::ErrorKind::TimedOut { Self::TooSlow } else { Self::Failed }
     }
 }
 
-pub(super) type Answer<T> = std::result::Result<T, Unsure>;
+pub(super) type Answer<T> = std::result::Result<T, NoAnswer>;
 
 pub(super) struct Answers {
     file: PathBuf,
@@ -84,14 +84,14 @@ impl Answers {
         let remembered = known.borrow().get(&key).cloned();
         match remembered.map(|answer| answer.map(|[answer]| serde_json::from_value(answer))) {
             Some(Some(Ok(answer))) => return Ok(answer),
-            Some(None) if self.timeout != Timeout::Background => return Err(Unsure::TooSlow),
+            Some(None) if self.timeout != Timeout::Background => return Err(NoAnswer::TooSlow),
             _ if self.started.get_or_init(Instant::now).elapsed() > self.timeout.for_all() => {
-                return Err(Unsure::Failed);
+                return Err(NoAnswer::Failed);
             }
             _ => {}
         }
         let answer = ask();
-        if !matches!(answer, Err(Unsure::Failed)) {
+        if !matches!(answer, Err(NoAnswer::Failed)) {
             let mut known = known.borrow_mut();
             if known.len() >= MOST_ANSWERS {
                 known.clear();

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::answers::{Answer, Answers, Timeout, Unsure};
+use super::answers::{Answer, Answers, NoAnswer, Timeout};
 use super::fate::Fate;
 use super::listing::Listings;
-use super::past::Past;
-use super::record::{CitedFile, CitedSymbol, Record, Records, Sighting, Writer};
+use super::past::GitHistory;
+use super::record::{CitedFile, CitedSymbol, Record, Records, SeenNote, Writer};
 use super::recorder::{CitationRecorder, content_of};
 use super::scan::{self, Wanted};
 use super::{Drift, Renamed};
@@ -60,25 +60,26 @@ impl Checker {
         memory_dir: &MemoryDir,
         notes: impl Iterator<Item = (&'a str, &'a Document)>,
     ) -> Result<()> {
-        let sighting = |(path, document): (&str, &Document)| Sighting {
+        let seen_note = |(path, document): (&str, &Document)| SeenNote {
             memory_dir,
             path: path.to_owned(),
             document: document.clone(),
             writer: Writer::Unknown,
         };
-        self.record(&Vec::from_iter(notes.map(sighting)))
+        self.record(&Vec::from_iter(notes.map(seen_note)))
     }
 
     /// Makes records for those notes that have none for their present text.
-    pub(super) fn record(&mut self, first_seen: &[Sighting]) -> Result<()> {
+    pub(super) fn record(&mut self, seen_notes: &[SeenNote]) -> Result<()> {
         let is_thorough = self.answers.timeout == Timeout::Background;
         let mut due = Vec::new();
-        for sighting in first_seen {
-            let earlier = self.records.get(sighting.memory_dir, &sighting.path)?;
-            let is_current = |it: &Record| it.revision == sighting.document.revision() && (it.is_whole || !is_thorough);
-            let root = if let Writer::AgentIn(checkout) = &sighting.writer { checkout } else { &self.root };
-            if root.is_dir() && (sighting.writer == Writer::Caller || !earlier.as_ref().is_some_and(is_current)) {
-                due.push((root.clone(), (sighting, earlier)));
+        for seen_note in seen_notes {
+            let earlier = self.records.get(seen_note.memory_dir, &seen_note.path)?;
+            let is_current =
+                |it: &Record| it.revision == seen_note.document.revision() && (it.is_whole || !is_thorough);
+            let root = if let Writer::AgentIn(checkout) = &seen_note.writer { checkout } else { &self.root };
+            if root.is_dir() && (seen_note.writer == Writer::Caller || !earlier.as_ref().is_some_and(is_current)) {
+                due.push((root.clone(), (seen_note, earlier)));
             }
         }
         due.sort_by(|a, b| a.0.cmp(&b.0));
@@ -86,11 +87,12 @@ impl Checker {
         let mut records = Vec::new();
         for group in due.chunk_by(|a, b| a.0 == b.0) {
             let notes: Vec<_> = group.iter().map(|(_, note)| note.clone()).collect();
-            for ((sighting, _), record) in notes.iter().zip(CitationRecorder::new(&group[0].0, deadline).record(&notes))
+            for ((seen_note, _), record) in
+                notes.iter().zip(CitationRecorder::new(&group[0].0, deadline).record(&notes))
             {
                 // A tree that is too large even for the background is not tried again and again.
                 let is_whole = record.is_whole || is_thorough;
-                records.push((sighting.memory_dir, sighting.path.as_str(), Record { is_whole, ..record }));
+                records.push((seen_note.memory_dir, seen_note.path.as_str(), Record { is_whole, ..record }));
             }
         }
         if records.is_empty() { Ok(()) } else { self.records.put(&records) }
@@ -117,14 +119,14 @@ impl Checker {
             record.seen.branch == self.branch && (self.branch.is_some() || record.seen.commit == self.head);
         let is_same_place = self.worktree.is_none() || (Path::new(&record.seen.checkout) == self.root && is_same_line);
         for file in &record.files {
-            let now = match self.whereabouts(file) {
+            let now = match self.fate_of(file) {
                 Fate::At(now) => Some(now),
                 fate => {
                     drift.stale.extend((fate == Fate::Deleted).then(|| file.cited.clone()));
                     None
                 }
             };
-            // An ending is still right after a move that keeps it.
+            // A note that cites only the end of a path is still right after a move that keeps that end.
             let is_moved =
                 |now: &&String| **now != file.path && (file.cited == file.path || !ends_with(now, &file.cited));
             drift
@@ -160,7 +162,7 @@ impl Checker {
         Ok(drift.is_outdated().then_some(drift))
     }
 
-    fn whereabouts(&self, file: &CitedFile) -> Fate {
+    fn fate_of(&self, file: &CitedFile) -> Fate {
         if scan::may_exist(&self.root, &file.path) {
             return Fate::At(file.path.clone());
         }
@@ -179,8 +181,8 @@ impl Checker {
     }
 
     /// Git's answer, with what has happened in the working tree since the stage.
-    fn ask_git(&self, question: impl Fn(&Past) -> Answer<Fate>) -> Fate {
-        let answer = |past: Past| match question(&past)? {
+    fn ask_git(&self, question: impl Fn(&GitHistory) -> Answer<Fate>) -> Fate {
+        let answer = |past: GitHistory| match question(&past)? {
             Fate::At(path) if !scan::may_exist(&self.root, &path) => {
                 let moved = past.unstaged_place(&path)?.filter(|to| scan::may_exist(&self.root, to));
                 Answer::Ok(moved.map_or(Fate::Deleted, Fate::At))
@@ -191,7 +193,7 @@ impl Checker {
     }
 
     fn is_gone(&self, symbol: &CitedSymbol) -> bool {
-        let git_had_it = |past: Past| {
+        let git_had_it = |past: GitHistory| {
             let is_in_sight = scan::may_exist(&self.root, &symbol.home)
                 || matches!(past.fate(&symbol.home), Ok(Fate::At(_) | Fate::Deleted));
             is_in_sight && past.ever_named(&symbol.name, &symbol.home) == Ok(true)
@@ -204,7 +206,7 @@ impl Checker {
         let deadline = Instant::now() + self.answers.timeout.for_scan();
         let search = |files: &[String]| {
             let found = scan::locate(&self.root, files, &[name], Wanted::Mention, deadline);
-            found.map(|found| !found.is_empty()).ok_or(Unsure::TooSlow)
+            found.map(|found| !found.is_empty()).ok_or(NoAnswer::TooSlow)
         };
         if search(std::slice::from_ref(home))? {
             return Ok(true);
@@ -222,11 +224,11 @@ impl Checker {
 
     fn files(&self) -> Answer<&[String]> {
         let list = || scan::files(&self.root, Instant::now() + self.answers.timeout.for_scan());
-        self.files.get_or_init(list).as_deref().ok_or(Unsure::TooSlow)
+        self.files.get_or_init(list).as_deref().ok_or(NoAnswer::TooSlow)
     }
 
-    fn past(&self) -> Option<Past<'_>> {
-        Some(Past {
+    fn past(&self) -> Option<GitHistory<'_>> {
+        Some(GitHistory {
             worktree: self.worktree.as_ref()?,
             head: self.head.as_deref()?,
             answers: &self.answers,

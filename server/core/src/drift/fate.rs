@@ -6,10 +6,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::answers::{Answer, Unsure};
+use super::answers::{Answer, NoAnswer};
 use super::listing::Listing;
 use super::moves::Moves;
-use super::past::Past;
+use super::past::GitHistory;
 use super::scan;
 use crate::base::disk;
 
@@ -35,7 +35,7 @@ pub(super) enum Fate {
     Deleted,
 }
 
-impl Past<'_> {
+impl GitHistory<'_> {
     /// The fate of the file or folder that was at exactly `path`.
     pub(super) fn fate(&self, path: &str) -> Answer<Fate> {
         self.answers.get(&["fate of path", self.head, &self.stage_stamp(), path], || self.follow(path))
@@ -153,7 +153,7 @@ impl Past<'_> {
         let with = |likeness: &str| self.git(&[diff, &[likeness, "-l5000", "--name-status", "-z", "--"]].concat());
         match with("-M") {
             // A partial clone lacks old contents, and can pair only files that are the same.
-            Err(Unsure::Failed) => Ok(Moves::parse(&with("-M100%")?, true)),
+            Err(NoAnswer::Failed) => Ok(Moves::parse(&with("-M100%")?, true)),
             listed => Ok(Moves::parse(&listed?, false)),
         }
     }

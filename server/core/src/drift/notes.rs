@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use chrono::TimeDelta;
 
-use super::record::{Sighting, Writer};
+use super::record::{SeenNote, Writer};
 use super::{Checker, Drift, Timeout};
 use crate::base::error::Result;
 use crate::context::Context;
@@ -57,7 +57,7 @@ impl<'a> ProjectNotes<'a> {
     pub(crate) fn drift_test(self, timeout: Timeout) -> impl Fn(&str) -> Drift {
         let checker = LazyCell::new(move || self.tolerate(self.checker(timeout)));
         move |label| {
-            let check = |note: Sighting| {
+            let check = |note: SeenNote| {
                 let checker = LazyCell::force(&checker).as_ref()?;
                 self.tolerate(checker.check(note.memory_dir, &note.path, &note.document))
             };
@@ -68,7 +68,7 @@ impl<'a> ProjectNotes<'a> {
     /// Records the note that the caller has just saved.
     pub(crate) fn record_written(self, label: &str) {
         let Some(note) = self.read(label) else { return };
-        let written = [Sighting { writer: Writer::Caller, ..note }];
+        let written = [SeenNote { writer: Writer::Caller, ..note }];
         self.tolerate(self.checker(Timeout::Brief).and_then(|mut checker| checker.record(&written)));
     }
 
@@ -78,7 +78,7 @@ impl<'a> ProjectNotes<'a> {
     }
 
     fn record(self, labels: &[String], timeout: Timeout) -> Result<()> {
-        let mut notes: Vec<Sighting> = labels.iter().filter_map(|label| self.read(label)).collect();
+        let mut notes: Vec<SeenNote> = labels.iter().filter_map(|label| self.read(label)).collect();
         let archive = LazyCell::new(|| Archive::open(self.context.places));
         for seen in &mut notes {
             let note = Note::parse(&seen.path, &seen.document);
@@ -112,7 +112,7 @@ impl<'a> ProjectNotes<'a> {
         outcome.map_err(tell).ok()
     }
 
-    fn read(self, label: &str) -> Option<Sighting<'a>> {
+    fn read(self, label: &str) -> Option<SeenNote<'a>> {
         let (memory_dir, path) = match label.strip_prefix(&self.team.prefix) {
             Some(name) => (self.team, name.to_owned()),
             None => self.context.memory_dirs.locate(label).ok()?,
@@ -121,6 +121,6 @@ impl<'a> ProjectNotes<'a> {
             return None;
         }
         let document = Document::read(&memory_dir.dir.join(&path)).ok()??;
-        Some(Sighting { memory_dir, path, document, writer: Writer::Unknown })
+        Some(SeenNote { memory_dir, path, document, writer: Writer::Unknown })
     }
 }

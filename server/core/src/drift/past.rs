@@ -11,14 +11,14 @@ use crate::project::Worktree;
 /// How far back a squashed or rebased copy of a branch is looked for.
 const MOST_COMMITS: &str = "--max-count=2000";
 
-pub(super) struct Past<'a> {
+pub(super) struct GitHistory<'a> {
     pub worktree: &'a Worktree,
     pub head: &'a str,
     pub answers: &'a Answers,
     pub listings: &'a Listings,
 }
 
-impl Past<'_> {
+impl GitHistory<'_> {
     /// Whether this line of history has a change to `path` that `commit` lacks.
     pub(super) fn has_touched(&self, commit: &str, path: &str) -> Answer<bool> {
         let since = format!("{commit}..{}", self.head);

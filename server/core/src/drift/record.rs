@@ -92,7 +92,7 @@ impl Records {
         self.db.all(sql, [&self.project, &memory_dir.key])
     }
 
-    /// Saves each record under its folder's key and its path. One whose origin is known outranks a mere sighting.
+    /// Saves each record under its folder's key and its path. One whose origin is known outranks one that was only seen.
     pub(super) fn put(&mut self, records: &[(&MemoryDir, &str, Record)]) -> Result<()> {
         let transaction = store::begin_write(&self.db)?;
         for (memory_dir, path, record) in records {
@@ -120,7 +120,7 @@ fn purge(db: &Connection, scope: &PurgeScope) -> Result<()> {
 }
 
 /// A note as it is now.
-pub(super) struct Sighting<'a> {
+pub(super) struct SeenNote<'a> {
     pub memory_dir: &'a MemoryDir,
     pub path: String,
     pub document: crate::notes::Document,

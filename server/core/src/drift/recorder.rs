@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{MAIN_SEPARATOR, Path};
 use std::time::{Instant, SystemTime};
 
-use super::record::{CitedFile, CitedSymbol, Place, Record, Sighting, Writer};
+use super::record::{CitedFile, CitedSymbol, Place, Record, SeenNote, Writer};
 use super::scan::{self, Wanted};
 use super::{citation, path, symbol};
 use crate::base::{digest, disk};
@@ -41,9 +41,9 @@ impl<'a> CitationRecorder<'a> {
     }
 
     /// A record for each note, given with the one that it had. The tree is searched once for them all.
-    pub(super) fn record(&self, notes: &[(&Sighting, Option<Record>)]) -> Vec<Record> {
+    pub(super) fn record(&self, notes: &[(&SeenNote, Option<Record>)]) -> Vec<Record> {
         let mut drafts: Vec<_> =
-            notes.iter().map(|(sighting, earlier)| self.draft(sighting, earlier.as_ref())).collect();
+            notes.iter().map(|(seen_note, earlier)| self.draft(seen_note, earlier.as_ref())).collect();
         let names: BTreeSet<&str> = drafts.iter().flat_map(|(_, names)| names).map(String::as_str).collect();
         let homes = if names.is_empty() {
             Some(HashMap::new())
@@ -64,18 +64,18 @@ impl<'a> CitationRecorder<'a> {
     }
 
     /// The record, and the names that were not defined in the files that the note cites.
-    fn draft(&self, sighting: &Sighting, earlier: Option<&Record>) -> (Record, Vec<String>) {
-        let document = &sighting.document;
-        let note = Note::parse(&sighting.path, document);
+    fn draft(&self, seen_note: &SeenNote, earlier: Option<&Record>) -> (Record, Vec<String>) {
+        let document = &seen_note.document;
+        let note = Note::parse(&seen_note.path, document);
         let revision = document.revision();
         let modified = disk::nanoseconds(document.modified);
         // A mechanical edit keeps the modification time, and vouches for nothing anew.
         let standing = earlier.filter(|earlier| {
-            sighting.writer != Writer::Caller && (earlier.revision == revision || earlier.modified == modified)
+            seen_note.writer != Writer::Caller && (earlier.revision == revision || earlier.modified == modified)
         });
         let mut record = Record {
             seen: standing.map_or(&self.place, |standing| &standing.seen).clone(),
-            is_origin: standing.map_or_else(|| self.is_origin(sighting, &note), |standing| standing.is_origin),
+            is_origin: standing.map_or_else(|| self.is_origin(seen_note, &note), |standing| standing.is_origin),
             is_whole: true,
             revision,
             modified,
@@ -146,10 +146,10 @@ impl<'a> CitationRecorder<'a> {
     }
 
     /// A note that somebody else saved is from this branch only if nothing else was checked out at the time.
-    fn is_origin(&self, sighting: &Sighting, note: &Note) -> bool {
-        let written = SystemTime::from(note.date).min(sighting.document.modified);
+    fn is_origin(&self, seen_note: &SeenNote, note: &Note) -> bool {
+        let written = SystemTime::from(note.date).min(seen_note.document.modified);
         let is_since_switch = |git: &Worktree| git.switched().is_some_and(|switched| switched < written);
-        match sighting.writer {
+        match seen_note.writer {
             Writer::Caller => true,
             Writer::AgentIn(_) => self.worktree.as_ref().is_some_and(is_since_switch),
             Writer::Unknown => self.worktree.as_ref().is_some_and(|git| is_since_switch(git) && git.all().len() == 1),

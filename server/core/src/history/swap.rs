@@ -143,6 +143,7 @@ fn take_place(path: &Path, spare: &Path, expected: Option<&[u8]>, has_new: bool)
     match exchange(spare, path) {
         Ok(()) => {}
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+        // This file system cannot exchange files. A plain rename is still atomic.
         Err(_) => return fs::rename(spare, path).map(|()| true),
     }
     if fs::read(spare)? == expected { Ok(true) } else { exchange(spare, path).map(|()| false) }

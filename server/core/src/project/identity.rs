@@ -17,7 +17,8 @@ const REFLOG_BYTES: u64 = 16 << 10;
 pub(super) struct Identity {
     pub remote: Option<String>,
     /// What a folder keeps when it is renamed: its inode, and since those are reused, the time of its creation.
-    pub birthmark: Option<String>,
+    /// It is stored in the column `birthmark`.
+    pub folder_id: Option<String>,
     /// The hash of the reflog's first entry. A copy has the same, and a clone has its own.
     pub reflog_start: Option<String>,
     /// The newest commit that was made in this very repository.
@@ -45,7 +46,7 @@ impl<'a> Observed<'a> {
         let first_entry = reflog.as_deref().and_then(first_entry);
         let identity = Identity {
             remote: repository.and_then(Repository::remote),
-            birthmark: birthmark(root),
+            folder_id: folder_id(root),
             reflog_start: first_entry.as_ref().map(|entry| digest::short_id(&[entry.line.as_bytes()], 12)),
             own_commit: reflog.as_deref().and_then(newest_own_commit),
             first_commit: None,
@@ -58,7 +59,7 @@ impl<'a> Observed<'a> {
         let Some(repository) = self.repository else { return false };
         let has_other_reflog = known.reflog_start.is_some() && known.reflog_start != self.identity.reflog_start;
         let is_other_folder =
-            known.birthmark.as_ref().zip(self.identity.birthmark.as_ref()).is_some_and(|(then, now)| then != now);
+            known.folder_id.as_ref().zip(self.identity.folder_id.as_ref()).is_some_and(|(then, now)| then != now);
         let is_new_clone = has_other_reflog && self.began_with("clone").is_some();
         if self.shares_remote_with(known) || !(is_other_folder || is_new_clone) {
             return false;
@@ -75,7 +76,7 @@ impl<'a> Observed<'a> {
     }
 
     pub(super) fn is_folder_of(&self, known: &Identity) -> bool {
-        known.birthmark.is_some() && known.birthmark == self.identity.birthmark && !self.replaces(known)
+        known.folder_id.is_some() && known.folder_id == self.identity.folder_id && !self.replaces(known)
     }
 
     pub(super) fn shares_remote_with(&self, known: &Identity) -> bool {
@@ -135,7 +136,7 @@ fn newest_own_commit(reflog: &Path) -> Option<String> {
     commits.last().map(|entry| entry.commit)
 }
 
-fn birthmark(root: &Path) -> Option<String> {
+fn folder_id(root: &Path) -> Option<String> {
     let metadata = root.metadata().ok()?;
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&metadata);

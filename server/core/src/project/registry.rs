@@ -142,13 +142,13 @@ impl Registry {
             .or_else(|| elsewhere().find(|known| folder_around_bare(root) == Some(&known.root)))
             .or_else(|| elsewhere().find(|known| observed.continues(&known.identity) && known.is_gone()));
         let id = own.map_or_else(|| self.unused_id(root), |own| Ok(own.id.clone()))?;
-        let Identity { remote, birthmark, reflog_start, own_commit, first_commit } =
+        let Identity { remote, folder_id, reflog_start, own_commit, first_commit } =
             own.map_or_else(|| observed.identity.clone(), |own| observed.updating(&own.identity));
         transaction.execute(
             "INSERT INTO projects (id, root, remote, birthmark, reflog_start, own_commit, first_commit)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
              SET root = ?2, remote = ?3, birthmark = ?4, reflog_start = ?5, own_commit = ?6, first_commit = ?7",
-            params![id, text(root), remote, birthmark, reflog_start, own_commit, first_commit],
+            params![id, text(root), remote, folder_id, reflog_start, own_commit, first_commit],
         )?;
         transaction.commit()?;
         Ok(id)
@@ -158,9 +158,9 @@ impl Registry {
         let sql =
             "SELECT id, root, remote, birthmark, reflog_start, own_commit, first_commit FROM projects ORDER BY rowid";
         store::rows(&self.db, sql, [], |row| {
-            let (id, root, remote, birthmark, reflog_start, own_commit, first_commit): (_, String, _, _, _, _, _) =
+            let (id, root, remote, folder_id, reflog_start, own_commit, first_commit): (_, String, _, _, _, _, _) =
                 row.try_into()?;
-            let identity = Identity { remote, birthmark, reflog_start, own_commit, first_commit };
+            let identity = Identity { remote, folder_id, reflog_start, own_commit, first_commit };
             Ok(Known { id, root: PathBuf::from(root), identity })
         })
     }

@@ -7,13 +7,13 @@ use crate::base::places::Places;
 use crate::base::progress::Progress;
 
 /// One transcript on disk.
-pub(crate) struct Sighting {
+pub(crate) struct FoundTranscript {
     pub agent: Agent,
     pub directory: String,
     pub bytes: u64,
 }
 
-pub(crate) fn survey(places: &Places, progress: &dyn Progress) -> Result<Vec<Sighting>> {
+pub(crate) fn survey(places: &Places, progress: &dyn Progress) -> Result<Vec<FoundTranscript>> {
     let found = agents::discover(places);
     let mut sources = found.files;
     for database in &found.databases {
@@ -25,15 +25,15 @@ pub(crate) fn survey(places: &Places, progress: &dyn Progress) -> Result<Vec<Sig
             session
         }));
     }
-    let mut first_seen = Vec::new();
+    let mut transcripts = Vec::new();
     for (done, source) in sources.iter().enumerate() {
         progress.check()?;
         progress.report("Looking at transcripts", done as u64, sources.len() as u64);
-        first_seen.extend(source.directory().map(|directory| Sighting {
+        transcripts.extend(source.directory().map(|directory| FoundTranscript {
             agent: source.agent,
             directory,
             bytes: source.size,
         }));
     }
-    Ok(first_seen)
+    Ok(transcripts)
 }

@@ -28,7 +28,7 @@ impl Content {
     }
 }
 
-/// Machines that have never met give one text the same version, and going back to an old text is a new one.
+/// It is made from the text, so every machine gives one text the same version. Going back to an old text makes a new one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Version {
     content: Content,

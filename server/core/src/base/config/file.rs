@@ -14,7 +14,7 @@ use crate::base::{disk, locks};
 
 const FOR_ALL_PROJECTS: [&str; 4] = ["daemon.tick_seconds", "daemon.watch", "daemon.brief_dir", "daemon.brief_hour"];
 const EXCLUDE: &str = "sessions.exclude";
-/// A project's list adds to the general one: one more entry must not lay the others open.
+/// A project's list adds to the general one. If it replaced that, one entry would lift the protection of the others.
 const ADDING_UP: [&str; 2] = ["team.private_terms", EXCLUDE];
 
 /// The settings file as one project sees it.

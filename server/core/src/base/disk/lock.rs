@@ -28,7 +28,7 @@ impl Lock {
 
     /// Locks an open file or folder. The threads of one process get it in the order in which they asked.
     pub(crate) fn acquire(file: File, path: &Path, timeout: Duration) -> Result<Option<Self>> {
-        // One who only tries must not take a waiter for a holder.
+        // A caller that does not wait skips the queue, or a thread that only waits there would pass for a holder.
         if timeout.is_zero() {
             return Self::wait(file, File::try_lock, path, timeout);
         }

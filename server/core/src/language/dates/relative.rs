@@ -148,6 +148,6 @@ fn recent(cursor: &mut Cursor, words: &Vocabulary) -> Option<Relative> {
             Some((leading.or((!cursor.before().ends_with('s')).then_some(1)), unit))
         })
     })?;
-    // "The last week of June" is no stretch up to today.
+    // "The last week of June" is no period up to today.
     (!cursor.sees("of|de|del|du")).then_some(Relative::Recent(unit, count.unwrap_or(FEW)))
 }

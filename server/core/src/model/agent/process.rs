@@ -12,7 +12,7 @@ use crate::model::budget::TICK;
 const LINE_BYTES: u64 = 8 << 20;
 const ERROR_LINES: usize = 4;
 /// How long output is still awaited after the exit. A child that outlives the program keeps the pipes open.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const OUTPUT_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Ending {
     pub is_success: bool,
@@ -54,10 +54,10 @@ pub(super) fn run(
             exited = tree.root.try_wait().at("wait for", &program)?.map(|status| (status, Instant::now()));
         }
         match exited {
-            Some((status, since)) if line == Err(RecvTimeoutError::Disconnected) || since.elapsed() > LAST_WORDS => {
+            Some((status, since)) if line == Err(RecvTimeoutError::Disconnected) || since.elapsed() > OUTPUT_WAIT => {
                 return Ok(Ending { is_success: status.success(), errors: errors.join(" ") });
             }
-            None if answered.is_none_or(|since| since.elapsed() > 5 * LAST_WORDS) => may_go_on()?,
+            None if answered.is_none_or(|since| since.elapsed() > 5 * OUTPUT_WAIT) => may_go_on()?,
             _ => {}
         }
     }

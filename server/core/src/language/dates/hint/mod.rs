@@ -38,7 +38,7 @@ pub fn time_hint(query: &str, today: NaiveDate) -> Option<TimeHint> {
         let days = if let Some(days) = end.attempt(|cursor| cjk::read(cursor, today)) {
             days
         } else {
-            let days = end.attempt(|cursor| stretch(cursor, today))?;
+            let days = end.attempt(|cursor| bounded_period(cursor, today))?;
             read_to = end.at;
             end.eat("'s");
             (!start.is_inside_token(end) && !is_quoted(start, end)).then_some(days)?
@@ -69,7 +69,7 @@ const BOUNDS: [Bound; 7] =
     [Bound::Within, Bound::Loose, Bound::Between, Bound::Since, Bound::After, Bound::Before, Bound::Until];
 
 /// A period with the preposition that bounds it.
-fn stretch(cursor: &mut Cursor, today: NaiveDate) -> Option<Days> {
+fn bounded_period(cursor: &mut Cursor, today: NaiveDate) -> Option<Days> {
     // Some periods begin with a preposition: "antes de ayer".
     if let Some(days) = cursor.attempt(|cursor| period::read(cursor, today, false)) {
         return Some(days);

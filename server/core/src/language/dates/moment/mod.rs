@@ -66,7 +66,7 @@ pub fn parse_moment(text: &str) -> Result<Time> {
     }
 }
 
-/// The stretch that `text` names: `--since` takes its start, and `--until` its end, which is excluded.
+/// The period that `text` names: `--since` takes its start, and `--until` its end, which is excluded.
 ///
 /// A time or an age such as `7d` is an instant, so both ends are the same.
 pub fn parse_span(text: &str, now: Time) -> Result<Range<Time>> {
