@@ -2,17 +2,16 @@
 
 mod api;
 
-use std::io::Read;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use reqwest::Url;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{StatusCode, Url};
 
 pub use api::Api;
 
-use crate::http::{self, Client, Complaint, retry_after};
+use crate::http::{self, Client, NoReply, Reply};
 use crate::{Error, ErrorKind, Result};
 
 /// OpenAI takes 2,048 texts at once, but this many also finish in time on a laptop's Ollama.
@@ -67,9 +66,7 @@ enum Failure {
 impl Endpoint {
     pub fn new(api: Api, url: &str, model: &str, api_key: Option<&str>, dimensions: Option<usize>) -> Result<Endpoint> {
         let url = api.route(url)?;
-        let client = Client::new(&url).map_err(|cause| {
-            Error::new(ErrorKind::Unavailable, format!("cannot set up HTTP: {}", http::root_cause(&cause)))
-        })?;
+        let client = Client::new(&url).map_err(|cause| Error::new(ErrorKind::Unavailable, cause))?;
         Ok(Endpoint {
             api,
             url,
@@ -141,20 +138,11 @@ impl Endpoint {
         if let Some(key) = &self.api_key {
             request = request.bearer_auth(key);
         }
-        let response = request.send().map_err(|cause| self.unanswered(cause.without_url()))?;
-        let status = response.status();
-        let pause = retry_after(&response);
-        let mut reply = Vec::new();
-        response.take(REPLY_BYTES).read_to_end(&mut reply).map_err(|cause| {
-            Failure::Busy(
-                self.error(ErrorKind::Unavailable, &format!("broke off its answer: {}", http::root_cause(&cause))),
-                None,
-            )
-        })?;
-        if !status.is_success() {
-            return Err(self.refusal(status, &reply, pause));
+        let reply = http::send(request, REPLY_BYTES).map_err(|why| self.unanswered(&why))?;
+        if !reply.status.is_success() {
+            return Err(self.refusal(&reply));
         }
-        let vectors = self.api.vectors(&reply).and_then(|vectors| self.checked(vectors, texts.len()));
+        let vectors = self.api.vectors(&reply.body).and_then(|vectors| self.checked(vectors, texts.len()));
         vectors.map_err(|problem| Failure::Final(self.error(ErrorKind::Endpoint, &problem)))
     }
 
@@ -174,26 +162,23 @@ impl Endpoint {
         Ok(vectors)
     }
 
-    fn unanswered(&self, cause: reqwest::Error) -> Failure {
-        let error = |kind, what| self.error(kind, &format!("{what}: {}", http::root_cause(&cause)));
-        if cause.is_builder() {
-            Failure::Final(error(ErrorKind::Endpoint, "cannot be sent this request"))
-        } else if cause.is_connect() {
-            Failure::Final(error(ErrorKind::Unavailable, "cannot be reached"))
-        } else if cause.is_timeout() {
-            Failure::Final(self.error(ErrorKind::Unavailable, "did not answer in time"))
-        } else {
-            Failure::Busy(error(ErrorKind::Unavailable, "did not answer"), None)
+    fn unanswered(&self, why: &NoReply) -> Failure {
+        let error = |kind, what| self.error(kind, &format!("{what}: {}", why.cause()));
+        match why {
+            NoReply::Unsendable(_) => Failure::Final(error(ErrorKind::Endpoint, "cannot be sent this request")),
+            NoReply::Unreachable(_) => Failure::Final(error(ErrorKind::Unavailable, "cannot be reached")),
+            NoReply::TimedOut(_) => Failure::Final(self.error(ErrorKind::Unavailable, "did not answer in time")),
+            NoReply::BrokenOff(_) => Failure::Busy(error(ErrorKind::Unavailable, "broke off its answer"), None),
         }
     }
 
-    fn refusal(&self, status: StatusCode, reply: &[u8], pause: Option<Duration>) -> Failure {
-        let complaint = Complaint::parse(reply);
-        let error = |kind| self.error(kind, &format!("answered {status}: {}", complaint.message));
-        match status.as_u16() {
+    fn refusal(&self, reply: &Reply) -> Failure {
+        let message = reply.error_message();
+        let error = |kind| self.error(kind, &format!("answered {}: {message}", reply.status));
+        match reply.status.as_u16() {
             // Ollama's status for this differs between its versions.
-            _ if complaint.message.contains("context length") => Failure::TooLong(error(ErrorKind::Endpoint)),
-            status if complaint.is_passing(status) => Failure::Busy(error(ErrorKind::Unavailable), pause),
+            _ if message.contains("context length") => Failure::TooLong(error(ErrorKind::Endpoint)),
+            _ if reply.is_temporary_failure() => Failure::Busy(error(ErrorKind::Unavailable), reply.retry_after()),
             400 | 413 | 422 => Failure::Refused(error(ErrorKind::Endpoint)),
             _ => Failure::Final(error(ErrorKind::Endpoint)),
         }

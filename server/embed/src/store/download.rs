@@ -34,9 +34,7 @@ pub fn download(hub: &str, model: &Published, folder: &Path, progress: &dyn Fn(u
         };
         let client = match &mut client {
             Some(client) => client,
-            none => {
-                none.insert(Client::new(&transfer.url).map_err(|cause| transfer.failed(&http::root_cause(&cause)))?)
-            }
+            none => none.insert(Client::new(&transfer.url).map_err(|cause| transfer.failed(&cause))?),
         };
         transfer.complete(client)?;
         earlier_files += pinned.size;

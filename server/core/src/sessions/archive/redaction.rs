@@ -30,7 +30,7 @@ pub(crate) enum Sweep {
     /// The sessions from this key on may hold secrets.
     From(i64),
     /// No row holds one, but free pages and copies may.
-    FreePagesLeft,
+    RemainsLeft,
     Done,
 }
 
@@ -44,7 +44,7 @@ impl Sweep {
         Ok(match row {
             None => Self::From(0),
             Some((Some(key), _)) => Self::From(key),
-            Some((None, true)) => Self::FreePagesLeft,
+            Some((None, true)) => Self::RemainsLeft,
             Some((None, false)) => Self::Done,
         })
     }
@@ -94,7 +94,7 @@ impl Archive {
     pub(crate) fn finish_sweep(&mut self) -> Result<()> {
         store::erase_remains(&self.connection)?;
         let transaction = self.writer()?;
-        if Sweep::load(&transaction)? == Sweep::FreePagesLeft {
+        if Sweep::load(&transaction)? == Sweep::RemainsLeft {
             Sweep::Done.save(&transaction)?;
         }
         transaction.commit()?;
@@ -126,7 +126,7 @@ fn step(db: &Connection, key: i64) -> Result<Sweep> {
         }
     }
     // An archive without a session has left no secret in free pages or in copies.
-    Ok(if key == 0 { Sweep::Done } else { Sweep::FreePagesLeft })
+    Ok(if key == 0 { Sweep::Done } else { Sweep::RemainsLeft })
 }
 
 fn redact_session(db: &Connection, session: i64) -> Result<()> {
