@@ -126,7 +126,7 @@ static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
         .flat_map(|(names, form)| names.split(',').map(|name| (name, Detector::Command(*form))));
     let fixed = shapes.chain(programs).chain([(private_key::KEYWORD, Detector::PrivateKey)]);
     let labels = label::keywords().map(|(word, promise)| (word, Detector::Label(promise)));
-    Keywords::new(fixed.map(|(word, it)| (word.to_owned(), it)).chain(labels).collect())
+    Keywords::new(fixed.map(|(word, it)| (word.to_owned(), it)).chain(labels))
 });
 
 impl crate::Error {
