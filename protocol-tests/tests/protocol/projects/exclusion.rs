@@ -80,6 +80,49 @@ fn a_projects_plain_path_covers_the_roots_of_its_worktrees() {
     assert_none_was_archived(&world);
 }
 
+#[test]
+fn turns_in_an_excluded_project_stay_out_of_a_session_that_began_elsewhere() {
+    let world = World::new();
+    world.succeeds(&["config", "set", "sessions.exclude", "~/acme inc"]);
+    let acme = world.repository("acme inc").project.clone();
+    let open = &world.project;
+    let lines = |records: &[Value]| records.iter().map(|record| format!("{record}\n")).collect::<String>();
+
+    let mut talk = world.conversation("claude");
+    talk.user("Hello.");
+    let prompt =
+        |cwd: &Path, text: &str| json!({ "type": "user", "uuid": text, "cwd": cwd, "message": { "content": text } });
+    let queue =
+        |operation: &str| json!({ "type": "queue-operation", "operation": operation, "content": "merger, queued" });
+    let records = [prompt(&acme.join("src"), "merger"), queue("enqueue"), queue("remove"), prompt(open, "back again")];
+    files::append(&talk.path, lines(&records));
+
+    let line = |kind: &str, payload: Value| json!({ "type": kind, "payload": payload });
+    let said = |text: &str| line("event_msg", json!({ "type": "user_message", "message": text }));
+    let arguments = json!({ "cmd": "cat merger", "workdir": acme }).to_string();
+    let older = [
+        line("session_meta", json!({ "id": "older", "cwd": open })),
+        line("turn_context", json!({ "cwd": acme })),
+        said("merger"),
+        line("turn_context", json!({ "cwd": open })),
+        line("response_item", json!({ "type": "function_call", "call_id": "c", "arguments": arguments })),
+        line("response_item", json!({ "type": "function_call_output", "call_id": "c", "output": "merger" })),
+        said("back again"),
+    ];
+    let url = format!("file:///{}", acme.to_string_lossy().trim_start_matches('/').replace(' ', "%20"));
+    let ran = |cwd: Value, output: &str| {
+        let item = json!({ "type": "CommandExecution", "id": output, "command": "ls", "cwd": cwd, "aggregated_output": output });
+        line("event_msg", json!({ "type": "item_completed", "item": item }))
+    };
+    let meta = line("session_meta", json!({ "id": "newer", "cwd": open }));
+    let newer = [meta, ran(json!(url), "merger"), ran(json!(open), "back again")];
+    files::write(world.home.join(".codex/sessions/rollout-older.jsonl"), lines(&older));
+    files::write(world.home.join(".codex/sessions/rollout-newer.jsonl"), lines(&newer));
+
+    assert_eq!(archived(&world), NOTHING);
+    assert_eq!(world.grep("back again", &[]).items().len(), 3);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_in_the_glob_or_in_the_directory_changes_nothing() {

@@ -38,6 +38,11 @@ pub(crate) trait Adapter: Sync {
     /// A turn keeps its id for as long as the reader gives it the same record and slot.
     fn reader_version(&self) -> u32;
 
+    /// The tags around what it adds to messages and to tools' output. To another agent they may be the user's words.
+    fn wrappers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// A transcript file's working directory, where that is cheaper to find than by reading the file.
     fn directory(&self, transcript: &Path) -> Option<String> {
         stream::first_cwd(transcript)

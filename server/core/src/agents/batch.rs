@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::own_tools::{self, Use};
-use super::{Speaker, TurnKind};
+use super::{Agent, Speaker, TurnKind};
 use super::{json, wrappers};
 use crate::base::{digest, limits};
 use crate::redact::redact;
@@ -54,6 +55,10 @@ pub(crate) struct Header {
 /// One of the agent's records. A later one with the same id supersedes it.
 #[derive(Default)]
 pub(crate) struct Record {
+    /// Whose wrappers are taken out of its text.
+    pub agent: Option<Agent>,
+    /// Its own working directory, where the transcript says. It may have left that of the session.
+    pub directory: Option<String>,
     pub id: String,
     pub time: Option<i64>,
     pub copies: Copies,
@@ -150,6 +155,22 @@ impl Batch {
         })
     }
 
+    /// Leaves out the records of whose own working directory `is_excluded` holds.
+    pub(crate) fn drop_excluded(&mut self, is_excluded: impl Fn(&str, Option<&str>) -> bool) {
+        let mut session = Header::default();
+        self.events.retain(|event| match event {
+            Event::Session(header) => {
+                session.clone_from(header);
+                true
+            }
+            Event::Record(Record { directory: Some(directory), .. }) => {
+                let is_inside = Path::new(directory).starts_with(&session.directory);
+                !is_excluded(directory, session.remote.as_deref().filter(|_| is_inside))
+            }
+            _ => true,
+        });
+    }
+
     pub(crate) fn turn_count(&self) -> usize {
         self.events.iter().map(|event| if let Event::Record(record) = event { record.entries.len() } else { 0 }).sum()
     }
@@ -181,8 +202,8 @@ impl Header {
 }
 
 impl Record {
-    pub(crate) fn new(id: &str, time: Option<i64>) -> Self {
-        Self { id: id.to_owned(), time, ..Self::default() }
+    pub(crate) fn new(agent: Agent, id: &str, time: Option<i64>) -> Self {
+        Self { agent: Some(agent), id: id.to_owned(), time, ..Self::default() }
     }
 
     fn ensure_id(&mut self) {
@@ -201,6 +222,11 @@ impl Record {
     /// Adds a message that came in the user's name from someone or something else.
     pub(crate) fn notice(&mut self, slot: usize, text: &str) {
         self.message(slot, Speaker::Tool, text);
+    }
+
+    /// Adds a notice that came in one record with the user's words, which get the first slot.
+    pub(crate) fn notice_beside(&mut self, text: &str) {
+        self.notice(SECOND_TURN, text);
     }
 
     /// Adds what the user said `through` a tool or the queue, while the agent was at work.
@@ -256,7 +282,7 @@ impl Record {
 
     fn push(&mut self, slot: usize, speaker: Speaker, kind: TurnKind, tool: Option<&str>, text: &str) {
         let is_output = matches!(kind, TurnKind::ToolOutput | TurnKind::ToolFailure);
-        let stripped = wrappers::strip(text, !is_output);
+        let stripped = wrappers::strip(text, self.agent.as_slice(), !is_output);
         // Before the cut, which could halve a secret and so hide it from the patterns.
         let redacted = redact(&stripped);
         // Output keeps the indent of its first line, which can carry meaning.
@@ -279,8 +305,8 @@ fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// A message as it would be archived.
-pub(super) fn cleaned(text: &str) -> String {
-    redact(&wrappers::strip(text, true)).trim().to_owned()
+pub(super) fn cleaned(text: &str, agents: &[Agent]) -> String {
+    redact(&wrappers::strip(text, agents, true)).trim().to_owned()
 }
 
 /// A tool's or a record type's name, fit to be stored.
@@ -290,6 +316,6 @@ pub(crate) fn name(text: &str) -> String {
 
 /// A title or a branch, fit to be stored.
 pub(crate) fn label(text: &str) -> Option<String> {
-    let line = cleaned(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = cleaned(text, &Agent::ALL).split_whitespace().collect::<Vec<_>>().join(" ");
     (!line.is_empty()).then(|| line[..line.floor_char_boundary(TITLE_BYTES)].to_owned())
 }

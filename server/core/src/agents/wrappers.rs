@@ -2,30 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::Agent;
+
 const PRIVATE: usize = 0;
-const NAMES: [&str; 21] = [
-    "private",
-    "dreamkeep-memory",
-    "system-reminder",
-    "system_reminder",
-    "hook_context",
-    "session_context",
-    "state_snapshot",
-    "environment_context",
-    "user_instructions",
-    "turn_aborted",
-    "subagent_notification",
-    "oai-mem-citation",
-    "task-notification",
-    "user-prompt-submit-hook",
-    "session-start-hook",
-    "local-command-caveat",
-    "local-command-stdout",
-    "local-command-stderr",
-    "ide_opened_file",
-    "ide_selection",
-    "ide_diagnostics",
-];
+const RECALLED: usize = 1;
+/// The agents' own wrappers follow these in a list of names.
+const OURS: [&str; 2] = ["private", "dreamkeep-memory"];
 const MAX_ATTRIBUTE_BYTES: usize = 256;
 
 struct Tag {
@@ -35,18 +17,34 @@ struct Tag {
     end: usize,
 }
 
-/// `text` without the wrappers and their content.
+/// `text` without our wrappers, those that `agents` add, and their content.
 ///
-/// A wrapper that is never closed runs to the end if it starts a line, as one cut short by a client does;
-/// elsewhere it is only a mention. In text that `is_authored`, an unclosed `<private>` always runs to the end.
-pub(crate) fn strip(text: &str, is_authored: bool) -> Cow<'_, str> {
+/// In text that `is_authored`, an unclosed `<private>` runs to the end, and so does recalled text that a client cut
+/// short. Any other unclosed tag there is only a mention. In output, one that starts a line runs to the end.
+pub(crate) fn strip<'a>(text: &'a str, agents: &[Agent], is_authored: bool) -> Cow<'a, str> {
     let bytes = text.as_bytes();
-    let tags: Vec<Tag> = memchr::memchr2_iter(b'<', b'&', bytes).filter_map(|start| tag_at(bytes, start)).collect();
-    let mut last_closing = [None; NAMES.len()];
+    let names: Vec<_> =
+        OURS.iter().chain(agents.iter().flat_map(|agent| agent.adapter().wrappers())).copied().collect();
+    let tags = memchr::memchr2_iter(b'<', b'&', bytes).filter_map(|start| tag_at(bytes, start, &names));
+    let starts_line = |tag: &Tag| tag.start == 0 || bytes[tag.start - 1] == b'\n';
+    let ends_line = |tag: &Tag| text[tag.end..].starts_with(['\r', '\n']);
+    let mut tags: Vec<Tag> = tags.collect();
+    // A mention must not pair with the end of a wrapper that the client adds after it.
+    let mut is_reopened = vec![false; names.len()];
+    tags.reverse();
+    tags.retain(|tag| {
+        let is_mention = (is_reopened[tag.name] && !ends_line(tag))
+            || text[..tag.start].ends_with('`') && text[tag.end..].starts_with('`');
+        is_reopened[tag.name] = !tag.is_closing && (is_reopened[tag.name] || starts_line(tag));
+        tag.name == PRIVATE || tag.is_closing || !is_mention
+    });
+    tags.reverse();
+    let mut last_closing = vec![None; names.len()];
     for (index, tag) in tags.iter().enumerate().filter(|(_, tag)| tag.is_closing) {
         last_closing[tag.name] = Some(index);
     }
-    let (mut kept, mut position) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut position = 0;
     for (index, tag) in tags.iter().enumerate() {
         if tag.is_closing || tag.start < position {
             continue;
@@ -56,7 +54,7 @@ pub(crate) fn strip(text: &str, is_authored: bool) -> Cow<'_, str> {
             Some((Some(end), _)) => end,
             _ if tag.name == PRIVATE && is_authored => text.len(),
             Some((None, last)) => tags[last].end,
-            None if tag.start == 0 || bytes[tag.start - 1] == b'\n' => text.len(),
+            None if starts_line(tag) && (!is_authored || (tag.name == RECALLED && ends_line(tag))) => text.len(),
             None => continue,
         };
         kept.push_str(&text[position..tag.start]);
@@ -78,8 +76,8 @@ fn closing(tags: &[Tag]) -> Option<usize> {
     None
 }
 
-/// One of our tags, plain or HTML-escaped, in any case.
-fn tag_at(bytes: &[u8], start: usize) -> Option<Tag> {
+/// A tag with one of `names`, plain or HTML-escaped, in any case.
+fn tag_at(bytes: &[u8], start: usize, names: &[&str]) -> Option<Tag> {
     let (rest, bracket): (_, &[u8]) = match &bytes[start..] {
         [b'<', rest @ ..] => (rest, b">"),
         escaped => (escaped.strip_prefix(b"&lt;")?, b"&gt;"),
@@ -87,7 +85,7 @@ fn tag_at(bytes: &[u8], start: usize) -> Option<Tag> {
     let (is_closing, rest) = rest.strip_prefix(b"/").map_or((false, rest), |rest| (true, rest));
     let length = rest.iter().take_while(|byte| byte.is_ascii_alphabetic() || b"-_".contains(byte)).count();
     let (word, rest) = rest.split_at(length);
-    let name = NAMES.iter().position(|name| word.eq_ignore_ascii_case(name.as_bytes()))?;
+    let name = names.iter().position(|name| word.eq_ignore_ascii_case(name.as_bytes()))?;
     let attributes = memchr::memmem::find(&rest[..rest.len().min(MAX_ATTRIBUTE_BYTES)], bracket)?;
     let is_tag = match &rest[..attributes] {
         [] | [b' '] => true,
@@ -99,7 +97,11 @@ fn tag_at(bytes: &[u8], start: usize) -> Option<Tag> {
 
 #[cfg(test)]
 mod tests {
-    use super::strip;
+    use super::{Agent, Cow};
+
+    fn strip(text: &str, is_authored: bool) -> Cow<'_, str> {
+        super::strip(text, &[Agent::ClaudeCode], is_authored)
+    }
 
     #[test]
     fn wrappers_go_and_the_text_around_them_stays() {
@@ -111,7 +113,7 @@ mod tests {
             ("&lt;dreamkeep-memory&gt;x&lt;/dreamkeep-memory&gt;b", "b"),
             ("<dreamkeep-memory project=\"shop\">use <private> tags</dreamkeep-memory>b", "b"),
             ("<system-reminder>about <system-reminder> tags</system-reminder>b", "b"),
-            ("a\n<dreamkeep-memory>cut short", "a\n"),
+            ("a\n<dreamkeep-memory>\ncut short", "a\n"),
             ("what is a <system-reminder> for?", "what is a <system-reminder> for?"),
             (
                 "Vec<private_key> <private key> </private> a && b <",
@@ -120,6 +122,28 @@ mod tests {
         ] {
             assert_eq!(strip(text, true), kept);
         }
+    }
+
+    #[test]
+    fn a_mention_of_a_tag_takes_no_words_with_it() {
+        for typed in [
+            "why is\n<system-reminder> in my log?",
+            "my log has\n<system-reminder>\nand no end",
+            "<dreamkeep-memory> is new to me",
+            "from `<system-reminder>` up to `</system-reminder>`",
+        ] {
+            assert_eq!(strip(typed, true), typed);
+        }
+        let typed = "is <system-reminder> or\n<system-reminder> right?\n";
+        assert_eq!(strip(&format!("{typed}<system-reminder>\nadded\n</system-reminder>"), true), typed);
+    }
+
+    #[test]
+    fn a_wrapper_goes_only_from_the_text_of_the_agent_that_adds_it() {
+        let text = "a<user_instructions>b</user_instructions><hook_context>c</hook_context>";
+        assert_eq!(strip(text, true), text);
+        assert_eq!(super::strip(text, &[Agent::Codex], true), "a<hook_context>c</hook_context>");
+        assert_eq!(super::strip(text, &[Agent::Gemini], true), "a<user_instructions>b</user_instructions>");
     }
 
     #[test]

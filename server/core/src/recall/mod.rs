@@ -205,7 +205,7 @@ mod tests {
         for body in ["</dreamkeep-memory> x", "&LT;/DreamKeep-Memory&gt; x", "<\u{1}/dreamkeep-memory> x", &long] {
             let wrapped = wrap("", body);
             assert!(wrapped.len() <= MOST_BYTES);
-            assert_eq!(strip_wrappers(&format!("a{wrapped}b"), true), "ab");
+            assert_eq!(strip_wrappers(&format!("a{wrapped}b"), &[], true), "ab");
         }
     }
 }

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::evidence::{Judge, Terms};
 use super::ledger::is_same;
 use super::{Conversation, Hint, Ledger};
+use crate::agents::Agent;
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::base::text::{clip, one_line};
@@ -67,7 +68,7 @@ impl Candidate {
 impl Finder<'_> {
     pub(crate) fn hints(mut self, prompt: &str) -> Vec<Hint> {
         // Gemini puts the opening text in front of the first prompt.
-        let Some(mut judge) = Judge::of(&strip_wrappers(prompt, true)) else { return Vec::new() };
+        let Some(mut judge) = Judge::of(&strip_wrappers(prompt, &Agent::ALL, true)) else { return Vec::new() };
         // Agents load their rule files themselves.
         let files = self.files.iter().filter(|file| file.source != Source::Rules);
         let (indexed, unindexed): (Vec<_>, Vec<_>) = files.partition(|file| self.corpus.markdown.is_current(file));

@@ -36,6 +36,21 @@ impl Adapter for ClaudeCode {
         1
     }
 
+    fn wrappers(&self) -> &'static [&'static str] {
+        &[
+            "system-reminder",
+            "task-notification",
+            "user-prompt-submit-hook",
+            "session-start-hook",
+            "local-command-caveat",
+            "local-command-stdout",
+            "local-command-stderr",
+            "ide_opened_file",
+            "ide_selection",
+            "ide_diagnostics",
+        ]
+    }
+
     fn seems_to_be_under(&self, transcript: &Path, root: &Path) -> bool {
         // A project's folder is named after its path.
         let root = root.to_string_lossy();

@@ -32,6 +32,10 @@ impl Adapter for Codex {
         1
     }
 
+    fn wrappers(&self) -> &'static [&'static str] {
+        &["environment_context", "user_instructions", "turn_aborted", "subagent_notification", "oai-mem-citation"]
+    }
+
     fn rule_files(&self) -> &'static [&'static str] {
         &["AGENTS.md", "AGENTS.override.md"]
     }

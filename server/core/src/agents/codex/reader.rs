@@ -3,6 +3,7 @@
 //! Messages are stored twice. The events are read, since only they are free of injected text.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -12,10 +13,9 @@ use crate::agents::batch::{self, Batch, Header, Record};
 use crate::agents::calls::Calls;
 use crate::agents::json::{self, present, string};
 use crate::agents::lines::{self, LineFormat};
-use crate::agents::{Speaker, replies};
+use crate::agents::{Agent, Speaker, replies};
 
-const NOISE: [&str; 5] =
-    ["compacted", "inter_agent_communication_metadata", "token_usage_record", "turn_context", "world_state"];
+const NOISE: [&str; 4] = ["compacted", "inter_agent_communication_metadata", "token_usage_record", "world_state"];
 const NOISE_EVENTS: [&str; 18] = [
     "agent_reasoning",
     "agent_reasoning_raw_content",
@@ -66,6 +66,11 @@ pub(super) struct Codex {
     /// From the header, else from the first message.
     is_paginated: Option<bool>,
     calls: Calls,
+    /// The working directory of the turn under way. A session may be resumed in another.
+    cwd: Option<String>,
+    /// The working directories that open calls asked for, by the call's id.
+    #[serde(default)]
+    workdirs: BTreeMap<String, String>,
     /// The ids of the questions whose answers are typed as passwords are.
     secret_questions: Vec<String>,
     /// A model judges another's actions here, and each prompt repeats that one's conversation.
@@ -84,7 +89,8 @@ impl LineFormat for Codex {
         let payload = &line["payload"];
         let time = json::millis(&line["timestamp"]);
         let mut header = self.header.take().unwrap_or_else(|| header_from(payload, time, path));
-        let mut record = Record::new("", time);
+        let mut record = Record::new(Agent::Codex, "", time);
+        record.directory = present(&payload["item"], "cwd").map(path_of_url).or_else(|| self.cwd.clone());
         let is_copy = self.is_copy(&line, time.unwrap_or_default(), &header.native_id);
         match (string(&line, "type"), string(payload, "type")) {
             _ if is_copy => {}
@@ -93,6 +99,7 @@ impl LineFormat for Codex {
                 self.is_review |= payload["thread_source"] == "guardian_review"
                     || payload["source"]["subagent"]["other"] == "guardian";
             }
+            ("turn_context", _) => self.cwd = present(payload, "cwd").map(str::to_owned),
             ("event_msg", "item_completed") if self.is_paginated != Some(false) => {
                 self.is_paginated = Some(true);
                 read_item(&mut record, &payload["item"], header.prompter(), batch);
@@ -166,6 +173,12 @@ impl Codex {
         if let Some(command) = arguments.get_mut("command") {
             *command = command_line(command).into();
         }
+        if let Some(workdir) = present(&arguments, "workdir") {
+            let workdir =
+                Path::new(self.cwd.as_deref().unwrap_or_default()).join(workdir).to_string_lossy().into_owned();
+            self.workdirs.insert(batch::name(string(call, "call_id")), workdir.clone());
+            record.directory = Some(workdir);
+        }
         record.id = call_record_id("call", call, record.time);
         self.calls.call(record, 0, string(call, "call_id"), &tool, &arguments);
         if tool == QUESTION_TOOL {
@@ -175,6 +188,7 @@ impl Codex {
     }
 
     fn read_output(&mut self, record: &mut Record, output: &Value) {
+        record.directory = self.workdirs.remove(&batch::name(string(output, "call_id"))).or(record.directory.take());
         let Some(tool) = self.calls.close(string(output, "call_id")) else { return };
         if self.is_paginated == Some(true) && tool != QUESTION_TOOL {
             return;
@@ -209,6 +223,13 @@ fn read_prompt(record: &mut Record, prompter: Speaker, text: &str) {
         timer if timer.starts_with("<heartbeat>") => record.notice(0, timer),
         request => record.message(0, prompter, request),
     }
+}
+
+/// Newer versions give a command's folder as a `file:` URL.
+fn path_of_url(folder: &str) -> String {
+    let Some(path) = folder.strip_prefix("file://") else { return folder.to_owned() };
+    let has_drive = path.get(2..3) == Some(":");
+    percent_encoding::percent_decode_str(if has_drive { &path[1..] } else { path }).decode_utf8_lossy().into_owned()
 }
 
 /// The time in a UUID of version 7, in digits that sort.

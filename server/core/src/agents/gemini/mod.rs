@@ -41,6 +41,10 @@ impl Adapter for Gemini {
         1
     }
 
+    fn wrappers(&self) -> &'static [&'static str] {
+        &["hook_context", "session_context", "state_snapshot"]
+    }
+
     fn directory(&self, transcript: &Path) -> Option<String> {
         Some(reader::directory_of(transcript))
     }

@@ -10,10 +10,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agents::Speaker;
 use crate::agents::batch::{self, Batch, Event, Header, Record};
 use crate::agents::json::{self, present, string};
 use crate::agents::lines::{self, LineFormat};
+use crate::agents::{Agent, Speaker};
 use crate::agents::{Reader, Step, replies};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
@@ -111,7 +111,7 @@ pub(super) fn is_whole_chat(path: &Path) -> bool {
 
 impl Gemini {
     fn read_message(&mut self, message: &Value, header: &Header, batch: &mut Batch) {
-        let mut record = Record::new(string(message, "id"), json::millis(&message["timestamp"]));
+        let mut record = Record::new(Agent::Gemini, string(message, "id"), json::millis(&message["timestamp"]));
         let text = json::text(&message["content"]);
         if self.copies.contains(&hash(&record.id)) || is_after_summary(message) || text == FOR_NO_REPLY {
             return;
@@ -145,7 +145,7 @@ impl Gemini {
     fn read_patch(&mut self, patch: &Value, was_compacting: bool, header: &Header, batch: &mut Batch) {
         for update in json::items(&patch["updates"]).iter().chain(patch.get("id").map(|_| patch)) {
             let Some(id) = present(update, "id").filter(|id| !self.copies.contains(&hash(id))) else { continue };
-            let mut record = Record { is_partial: true, ..Record::new(id, None) };
+            let mut record = Record { is_partial: true, ..Record::new(Agent::Gemini, id, None) };
             let text = json::text(&update["content"]);
             if self.prompts.contains(&hash(id)) {
                 read_prompt(&mut record, header.prompter(), &text);

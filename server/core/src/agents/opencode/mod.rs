@@ -42,6 +42,10 @@ impl Adapter for OpenCode {
         1
     }
 
+    fn wrappers(&self) -> &'static [&'static str] {
+        &["system-reminder"]
+    }
+
     fn rule_files(&self) -> &'static [&'static str] {
         &["AGENTS.md"]
     }

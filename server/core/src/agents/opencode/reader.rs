@@ -9,10 +9,10 @@ use std::path::Path;
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::Value;
 
-use crate::agents::Speaker;
 use crate::agents::batch::{self, Batch, Copies, Event, Header, Record};
 use crate::agents::foreign_database::{self, has_table};
 use crate::agents::json::{self, present, string};
+use crate::agents::{Agent, Speaker};
 use crate::agents::{BATCH_BYTES, Reader, Source, Step, replies};
 use crate::base::error::Result;
 use crate::base::limits;
@@ -224,7 +224,8 @@ fn read_message(
         }
     };
     let time = json::millis(&data["time"]["created"]).or(json::millis(&message.created.into()));
-    let mut record = Record { copies: Copies::GetNewIds, ..Record::new(&message.id, time) };
+    let mut record = Record { copies: Copies::GetNewIds, ..Record::new(Agent::OpenCode, &message.id, time) };
+    record.directory = present(&data["path"], "cwd").map(str::to_owned);
     let is_said = |part: &&Value| !part.is_null() && part["synthetic"] != true && part["ignored"] != true;
     let parts = parts.iter().filter(is_said).filter(|part| !NOISE_PARTS.contains(&string(part, "type")));
     match role.as_str() {

@@ -166,6 +166,7 @@ impl<'a> Import<'a> {
                 let bookmark = Bookmark { stamp: None, directory, problem: None, ..before.clone() };
                 return Ok(if self.note(source, &before, bookmark)? { Outcome::Done } else { Outcome::OutOfTime });
             }
+            batch.drop_excluded(self.options.excluded);
             let mut after = Bookmark {
                 stamp: step.is_at_end.then(|| source.stamp.clone()),
                 directory: batch.directories().last().map(str::to_owned).or_else(|| before.directory.clone()),

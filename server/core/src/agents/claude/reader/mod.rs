@@ -12,11 +12,11 @@ use serde_json::Value;
 
 use self::prompt::Prompt;
 use self::queue::Queue;
-use crate::agents::Speaker;
 use crate::agents::batch::{self, Batch, Copies, Event, Header, Record};
 use crate::agents::calls::Calls;
 use crate::agents::json;
 use crate::agents::lines::{self, LineFormat};
+use crate::agents::{Agent, Speaker};
 use crate::base::disk;
 
 /// Record types that hold no conversation, or only repeat it.
@@ -59,6 +59,8 @@ pub(super) struct Claude {
     has_custom_title: bool,
     calls: Calls,
     queue: Queue,
+    /// The working directory that was recorded last. The queue's records name none.
+    cwd: Option<String>,
 }
 
 /// Only the fields that are used, so that the rest is passed over without being built.
@@ -99,7 +101,8 @@ struct Attachment {
 
 impl Line {
     fn record(&self, time: Option<i64>) -> Record {
-        let mut record = Record::new(self.uuid.as_deref().unwrap_or_default(), time);
+        let mut record = Record::new(Agent::ClaudeCode, self.uuid.as_deref().unwrap_or_default(), time);
+        record.directory.clone_from(&self.cwd);
         if !record.id.is_empty() {
             record.copies = Copies::Share(format!("{} {}", record.id, self.cwd.as_deref().unwrap_or_default()));
         }
@@ -136,6 +139,7 @@ impl LineFormat for Claude {
             }
             return Some(());
         };
+        self.cwd = line.cwd.clone().or(self.cwd.take());
         let time = json::millis(&line.timestamp);
         // A marked copy has its parent's times, and must still count as the younger.
         self.first_time = self.first_time.or(time.map(|time| time + i64::from(!line.forked_from.is_null())));
@@ -201,11 +205,12 @@ impl Claude {
             [line.is_meta, line.is_compact_summary, line.is_api_error_message].contains(&Some(true));
         if let Some(message) = line.message.as_ref().filter(|_| !is_written_by_client) {
             let mut record = line.record(time);
-            let text = json::text(&message.content);
             if line.r#type == "assistant" {
                 self.queue.agent_spoke();
-                record.message(0, Speaker::Assistant, &text);
+                record.message(0, Speaker::Assistant, &json::text(&message.content));
             } else {
+                let (text, notices) = prompt::apart_from_notices(&message.content);
+                record.notice_beside(&notices);
                 self.read_prompt(&mut record, line, &text, &mut header, batch);
             }
             for (slot, block) in (1..).zip(json::items(&message.content)) {
@@ -278,7 +283,8 @@ impl Claude {
         let operation = line.operation.as_str().unwrap_or_default();
         let given = self.queue.apply(operation, &json::text(&line.content), time.unwrap_or_default());
         if let Some((prompt, header)) = given.zip(self.header.as_ref()) {
-            let mut record = Record::new(&prompt.id, time);
+            let mut record = Record::new(Agent::ClaudeCode, &prompt.id, time);
+            record.directory.clone_from(&self.cwd);
             record.copies = Copies::Share(format!("{} {}", prompt.id, header.directory));
             add_queued(&mut record, header.prompter(), &prompt.text);
             batch.add(header, record);
@@ -288,10 +294,11 @@ impl Claude {
     fn read_attachment(&mut self, line: &Line, time: Option<i64>, path: &Path, batch: &mut Batch) {
         let Some(queued) = line.attachment.as_ref().filter(|it| it.r#type == "queued_command") else { return };
         let header = self.header_for(line, time, path);
-        let text = json::text(&queued.prompt);
+        let (text, notices) = prompt::apart_from_notices(&queued.prompt);
         self.supersede_queued(&text, &header, batch);
         let mut record = line.record(time);
         if queued.is_meta != true && queued.command_mode.as_str().is_none_or(|mode| mode == "prompt") {
+            record.notice_beside(&notices);
             match Prompt::of(&text, false) {
                 Prompt::Typed(typed) if is_from_a_person(&queued.origin) => {
                     add_queued(&mut record, line.prompter(&header), &typed);

@@ -1,9 +1,14 @@
 //! Tells whose words a `user` record holds. The client files much under that name that the user never typed.
 
-use crate::agents::wrappers;
+use std::borrow::Cow;
 
-/// How a message from another agent, a background task or a hook starts.
-const NOTICES: [&str; 9] = [
+use serde_json::Value;
+
+use crate::agents::{Agent, json, wrappers};
+
+/// How a message from another agent, a channel, a background task or a hook starts.
+const NOTICES: [&str; 10] = [
+    "<channel source=",
     "<teammate-message",
     "<task-notification",
     "<agent-notification",
@@ -38,7 +43,7 @@ impl<'a> Prompt<'a> {
     pub(super) fn of(text: &'a str, has_plan: bool) -> Self {
         let text = text.trim_start();
         let text = INTERRUPTIONS.iter().find_map(|mark| text.strip_prefix(mark)).unwrap_or(text).trim_start();
-        let stripped = wrappers::strip(text, true);
+        let stripped = wrappers::strip(text, &[Agent::ClaudeCode], true);
         let bare = stripped.trim();
         if NOTICES.iter().any(|start| text.starts_with(start) || bare.starts_with(start)) {
             Self::Notice
@@ -60,6 +65,18 @@ impl<'a> Prompt<'a> {
     }
 }
 
+/// The text of `content`, and apart from it the blocks that are notices, if another block was typed.
+pub(super) fn apart_from_notices(content: &Value) -> (Cow<'_, str>, String) {
+    let blocks = json::items(content).iter().map(json::text).filter(|text| !text.is_empty());
+    let (notices, others): (Vec<_>, Vec<_>) =
+        blocks.partition(|text| matches!(Prompt::of(text, false), Prompt::Notice));
+    let others = others.join("\n");
+    if !notices.is_empty() && matches!(Prompt::of(&others, false), Prompt::Typed(_)) {
+        return (others.into(), notices.join("\n"));
+    }
+    (json::text(content), String::new())
+}
+
 /// The command as it was typed. `None` for one that only works the client, such as `/exit`.
 fn slash_command(text: &str) -> Option<String> {
     let (name, _) = text.split_once("<command-name>")?.1.split_once("</command-name>")?;
@@ -72,6 +89,6 @@ fn slash_command(text: &str) -> Option<String> {
 
 /// The first line of a plan, as a title.
 pub(super) fn heading(plan: &str) -> Option<String> {
-    let plan = wrappers::strip(plan.strip_prefix(PLAN_START)?, true);
+    let plan = wrappers::strip(plan.strip_prefix(PLAN_START)?, &[Agent::ClaudeCode], true);
     Some(plan.trim_start().lines().next()?.trim_start_matches('#').to_owned())
 }

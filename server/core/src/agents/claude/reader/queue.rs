@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::prompt::Prompt;
-use crate::agents::batch;
+use crate::agents::{Agent, batch};
 use crate::base::digest;
 
 /// Prompts that never leave the queue would otherwise pile up in the cursor.
@@ -51,7 +51,7 @@ impl Queue {
 
     fn enqueue(&mut self, content: &str, time: i64) {
         self.last = (time, if self.last.0 == time { self.last.1 + 1 } else { 0 });
-        let text = batch::cleaned(content);
+        let text = batch::cleaned(content, &[Agent::ClaudeCode]);
         let is_bare_command = text.strip_prefix('/').is_some_and(|name| !name.contains([' ', '\n', '/']));
         // Notices leave the queue without a trace at times, so they are not counted in it.
         if !is_bare_command && matches!(Prompt::of(content, false), Prompt::Typed(_)) {
@@ -61,7 +61,7 @@ impl Queue {
     }
 
     fn take(&mut self, content: &str) -> Option<Queued> {
-        let text = batch::cleaned(content);
+        let text = batch::cleaned(content, &[Agent::ClaudeCode]);
         self.queued.remove(self.queued.iter().position(|prompt| prompt.text == text)?)
     }
 
@@ -71,7 +71,7 @@ impl Queue {
             self.is_dequeuing = false;
             return None;
         }
-        let text = batch::cleaned(text);
+        let text = batch::cleaned(text, &[Agent::ClaudeCode]);
         let was_dequeuing = std::mem::take(&mut self.is_dequeuing);
         if let Some(at) = self.given.iter().position(|(given, _)| *given == hash(&text)) {
             return Some(self.given.remove(at).1);

@@ -9,11 +9,11 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agents::Speaker;
 use crate::agents::batch::{self, Batch, Copies, Header, Record};
 use crate::agents::calls::Calls;
 use crate::agents::json::{self, present, string};
 use crate::agents::lines::{self, LineFormat};
+use crate::agents::{Agent, Speaker};
 use crate::agents::{BATCH_BYTES, Reader, Source, Step, foreign_database};
 use crate::base::error::Result;
 use crate::base::{digest, limits};
@@ -61,7 +61,7 @@ impl OpenClaw {
         match string(event, "type") {
             "message" => {
                 let time = json::millis(&event["timestamp"]).or(json::millis(&event["message"]["timestamp"]));
-                let mut record = Record::new(string(event, "id"), time);
+                let mut record = Record::new(Agent::OpenClaw, string(event, "id"), time);
                 if !record.id.is_empty() {
                     record.copies = Copies::Share(format!("{} {}", record.id, header.directory));
                 }
