@@ -42,6 +42,7 @@ mod context;
 pub mod daemon;
 pub mod dream;
 mod drift;
+mod editing;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod history;

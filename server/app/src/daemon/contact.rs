@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use dreamkeep_core::daemon::{folder, is_alive};
+use dreamkeep_core::daemon::is_alive;
 use dreamkeep_core::{Error, Memory, Places, Result, disk};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The file whose presence asks the daemon to stop. Unlike a signal, it cannot reach the wrong process.
 pub(super) fn stop_request(places: &Places) -> PathBuf {
-    folder(places).join("stop")
+    places.daemon().join("stop")
 }
 
 /// Makes the project that the user stands in a known one, as `daemon run` does.
@@ -53,7 +53,7 @@ pub(super) fn wait_until(timeout: Duration, mut is_done: impl FnMut() -> bool) -
 
 /// Writes this shell's folders to the daemon's own pin file, and gives its path.
 pub(super) fn write_pins(places: &Places) -> Result<PathBuf> {
-    let file = folder(places).join(Places::PIN_FILE);
+    let file = places.daemon().join(Places::PIN_FILE);
     disk::write_private(&file, places.pins()?.as_bytes()).map(|()| file)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use dreamkeep_core::daemon::{folder, is_alive};
+use dreamkeep_core::daemon::is_alive;
 use dreamkeep_core::model::Spec;
 use dreamkeep_core::{Error, Memory, Places, Result, child, disk};
 
@@ -54,11 +54,7 @@ impl Service {
         program.install()?;
         let words = Launch::new(&program.path, places)?.pinned_in(&write_pins(places)?).words(&["daemon", "run"]);
         // A service's own PATH has neither git nor the agents.
-        let text = service.manager.text(
-            &words,
-            &std::env::var("PATH").unwrap_or_default(),
-            &dreamkeep_core::daemon::log_file(places),
-        );
+        let text = service.manager.text(&words, &std::env::var("PATH").unwrap_or_default(), &places.daemon_log());
         disk::write_private(&service.file, text.as_bytes())?;
         if let Err(error) = service.perform(Action::Reload).and_then(|()| service.enable()) {
             service.remove(places)?;
@@ -147,5 +143,5 @@ fn own_program(places: &Places) -> Result<Program> {
 }
 
 fn own_copy(places: &Places) -> PathBuf {
-    folder(places).join("dreamkeep")
+    places.daemon().join("dreamkeep")
 }

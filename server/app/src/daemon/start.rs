@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use dreamkeep_core::daemon::{DaemonStatus, folder, is_alive, log_file};
+use dreamkeep_core::daemon::{DaemonStatus, is_alive};
 use dreamkeep_core::{Error, Memory, Places, Result, disk};
 
 use super::Service;
@@ -25,8 +25,9 @@ pub fn start(memory: &Memory) -> Result<bool> {
             .then_some(true)
             .ok_or_else(|| Error::failed("the service does not start").hint(hint));
     }
-    let (log, failed) = (log_file(places), |cause| Error::io("start", Path::new("the daemon"), &cause));
-    disk::create_private_dir(&folder(places))?;
+    let log = places.daemon_log();
+    let failed = |cause| Error::io("start", Path::new("the daemon"), &cause);
+    disk::create_private_dir(&places.daemon())?;
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
     // It must not keep the user's folder in use, nor find it gone.
     command.args(["daemon", "run"]).current_dir(places.home.ancestors().last().unwrap_or(&places.home));

@@ -183,6 +183,22 @@ impl Places {
             Err(_) => path.into(),
         }
     }
+
+    /// The folder of the daemon's files.
+    #[doc(hidden)]
+    pub fn daemon(&self) -> PathBuf {
+        self.data.join("daemon")
+    }
+
+    pub(crate) fn daemon_status(&self) -> PathBuf {
+        self.daemon().join("status.json")
+    }
+
+    /// Where a daemon that has no terminal and no journal writes its warnings.
+    #[doc(hidden)]
+    pub fn daemon_log(&self) -> PathBuf {
+        self.daemon().join("daemon.log")
+    }
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

@@ -16,4 +16,4 @@ pub use expansion::{Depth, Expand, Expansion};
 pub(crate) use index_page::recent_sessions;
 pub use index_page::{IndexPage, RecentSession};
 pub(crate) use markdown::expand_markdown;
-pub(crate) use target::Target;
+pub(crate) use target::{Find, Target};

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::context::Context;
 use crate::index::{MarkdownFile, Passage, Source};
-use crate::notes::{self, Document, Entry, Note};
+use crate::notes::{self, Document, Entry, MemoryDir, MemoryDirs, Note};
 use crate::sessions::Origin;
 use crate::team;
 
@@ -17,6 +17,9 @@ pub(crate) struct Target {
     /// The passage that was named, unless it was the whole file.
     pub(super) passage: Option<Passage>,
 }
+
+/// Gives what an id or a path names.
+pub(crate) type Find<'a> = &'a dyn Fn(&str) -> Result<Target>;
 
 impl Target {
     /// `list_files` gives all that the caller may read. It is slow, and only called where it is needed.
@@ -50,6 +53,20 @@ impl Target {
     pub(crate) fn of_passage(id: &str, passage: Option<Passage>, files: &[MarkdownFile]) -> Result<Self> {
         let file = passage.as_ref().and_then(|passage| files.iter().find(|file| file.label == passage.path));
         Ok(Self { passage, ..Self::read(file.ok_or_else(|| Error::unknown_id(id))?, id)? })
+    }
+
+    /// Its folder and its path there, where it is one of the user's notes.
+    pub(crate) fn as_note<'d>(&self, memory_dirs: &'d MemoryDirs) -> Result<(&'d MemoryDir, String)> {
+        memory_dirs.locate_note(self.label_in_memory()?)
+    }
+
+    /// Its label, unless it is a file that dreamkeep may only read.
+    pub(crate) fn label_in_memory(&self) -> Result<&str> {
+        if self.is_outside {
+            return Err(Error::refused(format!("`{}` is a rule file or a document, not a note", self.label))
+                .hint("dreamkeep only reads it; change the file itself"));
+        }
+        Ok(&self.label)
     }
 
     fn read(file: &MarkdownFile, id: &str) -> Result<Self> {

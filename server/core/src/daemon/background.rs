@@ -35,7 +35,7 @@ pub(crate) fn background_round(memory: &Memory, progress: &dyn Progress) -> Resu
     let Visit { context, dreams, .. } = Visit::reading(memory)?;
     let now = context.clock.now();
     // A daemon knows nothing of a folder that was chosen by a flag, nor of another Claude Code profile's.
-    let daemons_places = context.places.pinned_by(&presence::folder(context.places).join(Places::PIN_FILE));
+    let daemons_places = context.places.pinned_by(&context.places.daemon().join(Places::PIN_FILE));
     let stands_down = context.settings.daemon.enabled
         && memory.opened_at().1.is_none()
         && daemons_places.ok().is_none_or(|places| places.claude == context.places.claude)

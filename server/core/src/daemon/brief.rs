@@ -7,8 +7,8 @@ use super::{Shared, WatchedProject};
 use crate::base::config::DaemonSettings;
 use crate::base::disk;
 use crate::base::error::{Error, Result};
-use crate::daemon::brief_format;
 use crate::daemon::records::EVERY_PROJECT;
+use crate::notes::brief;
 use crate::notes::log;
 
 const MARK: &str = "brief";
@@ -41,13 +41,13 @@ pub(super) fn write_if_due<'a>(
         let lines = lines_of(watched, shared, &days)
             .unwrap_or_else(|error| vec![format!("It cannot be read: {}", error.message)]);
         if !lines.is_empty() {
-            text += &format!("\n{}\n\n", brief_format::project_heading(&watched.project.root));
+            text += &format!("\n{}\n\n", brief::project_heading(&watched.project.root));
             text.extend(lines.iter().map(|line| format!("- {}\n", log::inline(line))));
         }
     }
     let file = folder.join(format!("{today}.md"));
     if !text.is_empty() && !file.exists() {
-        disk::write_private(&file, format!("{}{today}\n{text}", brief_format::TITLE).as_bytes())?;
+        disk::write_private(&file, format!("{}{today}\n{text}", brief::TITLE).as_bytes())?;
     }
     shared.store.set(EVERY_PROJECT, MARK, &today)
 }
@@ -63,7 +63,7 @@ fn lines_of(watched: &WatchedProject, shared: &Shared, days: &[NaiveDate]) -> Re
     }
     // On their own, the same stale notes would make a brief every day.
     if !lines.is_empty() {
-        lines.extend(watched.drifted(shared)?.iter().map(|(path, remark)| brief_format::check_line(path, remark)));
+        lines.extend(watched.drifted(shared)?.iter().map(|(path, remark)| brief::check_line(path, remark)));
     }
     Ok(lines)
 }

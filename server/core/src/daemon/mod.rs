@@ -5,7 +5,6 @@
 
 mod background;
 mod brief;
-pub(crate) mod brief_format;
 mod changes;
 mod channels;
 mod daily_log;
@@ -14,7 +13,7 @@ mod github;
 mod job;
 mod judge;
 mod notices;
-pub(crate) mod presence;
+mod presence;
 pub(crate) mod records;
 mod reflog;
 mod status;
@@ -28,7 +27,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-pub use crate::daemon::presence::{folder, is_alive, log_file};
+pub use crate::daemon::presence::is_alive;
 pub use background::BackgroundRound;
 pub(crate) use background::background_round;
 pub use job::Stop;
@@ -96,7 +95,7 @@ impl Daemon {
         let lock = presence::claim(places)?
             .ok_or_else(|| Error::busy("a daemon is already running").hint("`dreamkeep daemon stop` ends it"))?;
         // It names the process of the last daemon.
-        disk::remove_if_present(&presence::status_file(places))?;
+        disk::remove_if_present(&places.daemon_status())?;
         let watched =
             |memory: &Memory| memory.project().map(|it| (it.id.clone(), WatchedProject::new(memory.at_root(it), it)));
         Ok(Self {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::text::any_string;
+use crate::purge::blank_if_purged;
 use crate::store::{self, Purge, PurgeScope, Redact, Schema, Sql, Table};
 
 const SCHEMA: Schema = Schema {
@@ -63,19 +64,6 @@ impl Store {
         }
         Ok(())
     }
-}
-
-/// Empties a notice that names what is purged, or dates from its period, and says whether it did.
-pub(crate) fn blank_if_purged(notice: &mut Value, scope: &PurgeScope) -> bool {
-    let time = notice["time"].as_str().and_then(|time| time.parse().ok());
-    let is_in_period = scope.is_in_period.zip(time).is_some_and(|(is_in_period, time)| is_in_period(time));
-    let is_purged = notice["project"] == scope.root && (is_in_period || any_string(notice, scope.is_named));
-    if is_purged {
-        notice["title"] = "(purged)".into();
-        notice["body"] = "".into();
-        notice["url"] = Value::Null;
-    }
-    is_purged
 }
 
 /// A notice keeps its row, or it would be sent again.

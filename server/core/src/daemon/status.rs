@@ -7,7 +7,6 @@ use crate::base::clock::Time;
 use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::places::Places;
-use crate::daemon::presence::status_file;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -61,7 +60,7 @@ pub struct Action {
 impl DaemonStatus {
     /// The status of the running daemon, or what the last one left.
     pub fn read(places: &Places) -> Self {
-        let bytes = std::fs::read(status_file(places)).unwrap_or_default();
+        let bytes = std::fs::read(places.daemon_status()).unwrap_or_default();
         let status = serde_json::from_slice::<Self>(&bytes).unwrap_or_default();
         let running = is_alive(places);
         Self { running, pid: status.pid.filter(|_| running), ..status }
@@ -75,6 +74,6 @@ impl DaemonStatus {
     }
 
     pub(super) fn save(&self, places: &Places) -> Result<()> {
-        disk::write_private(&status_file(places), serde_json::json!(self).to_string().as_bytes())
+        disk::write_private(&places.daemon_status(), serde_json::json!(self).to_string().as_bytes())
     }
 }

@@ -8,8 +8,7 @@ use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::text::one_line;
 use crate::language::topic::topic_words;
-use crate::notes::{self, Frontmatter, LINE_CHARS, NoteType};
-use crate::redact::redact;
+use crate::notes::{self, Frontmatter, LINE_CHARS, NoteType, clean_text};
 
 /// They decide when a note is shown, or whether it can be changed.
 const PROTECTED_KEYS: [&str; 4] = ["pinned", "pin", "when", "supersedes"];
@@ -27,11 +26,10 @@ pub(super) struct Wording {
 impl Wording {
     /// `target` is the note at the proposal's path, and `inputs` are all that it is made from.
     pub(super) fn of(proposal: &Proposal, target: Option<&Shown>, inputs: &[&Shown]) -> Result<Self> {
-        let clean = |text: &str| redact(text.trim_start_matches('\u{FEFF}')).replace("\r\n", "\n");
         let given = match (&proposal.content, &proposal.old, &proposal.new, target) {
-            (Some(content), None, None, _) => clean(content),
+            (Some(content), None, None, _) => clean_text(content),
             (None, Some(old), new, Some(target)) => {
-                replace(target, &old.replace("\r\n", "\n"), &clean(new.as_deref().unwrap_or_default()))?
+                replace(target, &old.replace("\r\n", "\n"), &clean_text(new.as_deref().unwrap_or_default()))?
             }
             (None, None, None, Some(target)) => target.text.clone(),
             _ => {
@@ -53,7 +51,7 @@ impl Wording {
             return Err(Error::invalid("the note would be empty").hint("to remove a note, use op `retire`"));
         }
         let changed = |argument: &Option<String>, key: &str, old: Option<&String>| {
-            let line = argument.as_deref().map(clean).or_else(|| block.get(key)).map(|text| one_line(&text));
+            let line = argument.as_deref().map(clean_text).or_else(|| block.get(key)).map(|text| one_line(&text));
             line.filter(|line| !line.is_empty() && Some(line) != old)
         };
         let old = target.map(|target| &target.note);
@@ -71,10 +69,8 @@ impl Wording {
         let block =
             target.map_or(EMPTY, |note| &note.text[..note.text.len() - note.body().trim_start_matches('\n').len()]);
         let gap = if block.is_empty() || block.ends_with('\n') { "" } else { "\n" };
-        let mut text = format!("{block}{gap}{}\n", self.body);
+        let text = format!("{block}{gap}{}\n", self.body);
 
-        let summary = |chars| notes::summary_line(&self.body, chars);
-        let first_words = || summary(60).split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned();
         let needs_description = target.is_none_or(|target| {
             let description = target.note.description.as_deref().unwrap_or_default();
             is_outdated(description, target.body(), &self.body)
@@ -83,13 +79,17 @@ impl Wording {
             let stated = inputs.iter().find_map(|input| Frontmatter::parse(&input.text).plain("type"));
             stated.unwrap_or_else(|| NoteType::default().as_str().to_owned())
         };
-        for (key, value) in [
-            ("name", self.title.clone().or_else(|| target.is_none().then(first_words))),
-            ("description", self.description.clone().or_else(|| needs_description.then(|| summary(LINE_CHARS)))),
+        let fields = [
+            ("name", self.title.clone().or_else(|| target.is_none().then(|| notes::title_from(&self.body)))),
+            (
+                "description",
+                self.description
+                    .clone()
+                    .or_else(|| needs_description.then(|| notes::summary_line(&self.body, LINE_CHARS))),
+            ),
             ("type", self.kind.map(|kind| kind.as_str().to_owned()).or_else(|| target.is_none().then(first_kind))),
-        ] {
-            text = value.map_or(text.clone(), |value| Frontmatter::parse(&text).with_text(key, &value));
-        }
+        ];
+        let mut text = notes::with_fields(&text, fields);
         let mut sources = distinct(sources.into_iter().chain(inherited(inputs, "sources")));
         sources.truncate(MOST_SOURCES);
         let lists = ["when", "supersedes"].map(|key| (key, inherited(inputs, key)));

@@ -67,9 +67,6 @@ pub(crate) struct Record {
     pub turns: Option<TurnSpan>,
 }
 
-/// Gives the records that a source names: one, or each entry of a log.
-pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Vec<Record>>;
-
 /// A quote that stands in its source.
 pub(super) struct Proof {
     pub record: Record,
@@ -79,7 +76,7 @@ pub(super) struct Proof {
 }
 
 impl Proof {
-    pub(super) fn find(Quote { source, quote }: &Quote, lookup: Lookup) -> Result<Self> {
+    pub(super) fn find(Quote { source, quote }: &Quote, lookup: impl Fn(&str) -> Result<Vec<Record>>) -> Result<Self> {
         let quote = quote.trim().trim_matches('…').trim();
         if !QUOTE_BYTES.contains(&quote.len()) {
             return Err(Error::invalid(format!("the quote from `{source}` is too short or too long"))
@@ -246,7 +243,7 @@ mod tests {
         let record =
             Record { name: "x".into(), text: text.into(), time: Time::default(), voice: Voice::Log, turns: None };
         let quote = Quote { source: "x".into(), quote: quote.into() };
-        Proof::find(&quote, &|_| Ok(vec![record.clone()])).ok().map(|proof| proof.voice)
+        Proof::find(&quote, |_| Ok(vec![record.clone()])).ok().map(|proof| proof.voice)
     }
 
     #[test]

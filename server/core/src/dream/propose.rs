@@ -267,7 +267,7 @@ impl Dreamer<'_> {
     }
 
     pub(super) fn prove(&self, quote: &Quote) -> Result<Proof> {
-        let proof = Proof::find(quote, self.lookup)?;
+        let proof = Proof::find(quote, |source| self.sources.records(source))?;
         let retracted = self.retracted()?;
         let turns = proof.record.turns.as_ref().filter(|_| proof.record.voice != Voice::Note);
         if retracted.has(&proof.record.name) || turns.is_some_and(|turns| retracted.touches(turns)) {
@@ -281,7 +281,7 @@ impl Dreamer<'_> {
     fn sources(&self, claim: &Claim, label: &str) -> Vec<String> {
         let proofs = claim.proofs.iter().filter(|_| !claim.added.is_empty());
         let merged = claim.inputs.iter().filter(|(from, _)| from != label);
-        let merged = merged.filter_map(|(from, _)| Some((self.lookup)(from).ok()?.pop()?.turns?.first_id()));
+        let merged = merged.filter_map(|(from, _)| Some(self.sources.records(from).ok()?.pop()?.turns?.first_id()));
         let names = proofs.clone().map(|proof| proof.record.name.clone());
         let names = names.filter(|name| claim.inputs.iter().all(|(from, _)| from != name));
         proofs.filter_map(Proof::turn).chain(merged).chain(names).collect()

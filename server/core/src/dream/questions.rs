@@ -10,24 +10,42 @@ use super::prose::Words;
 use crate::base::error::{IoContext, Result};
 use crate::base::places::Places;
 use crate::base::{digest, disk};
+use crate::context::Context;
+use crate::index::Source;
 use crate::language::topic::topic_words;
 use crate::notes::MemoryDir;
+use crate::search::Ranked;
 
 /// A few thousand questions. Past this, the older half goes.
 const MOST_BYTES: u64 = 256 << 10;
 /// More words are a pasted text.
 const MOST_WORDS: usize = 24;
+/// A note further down the hits was not what a search was for.
+const FOUND_WITHIN: usize = 5;
 
 /// One folder's questions, a line each: the note, then the words.
 pub(crate) struct Questions(PathBuf);
 
 impl Questions {
+    /// Keeps a search for the recall check, where it clearly found a note. A dream's own searches do not count.
+    pub(crate) fn record(context: &Context, query: &str, hits: &[Ranked]) {
+        let is_note = |hit: &&Ranked| hit.corpus == 0 && !hit.weak && hit.passage.source == Source::Note;
+        if context.caller.sees_other_projects
+            && !context.places.is_read_only
+            && let Some(best) = hits.iter().take(FOUND_WITHIN).find(is_note)
+            && let Ok((memory_dir, path)) = context.memory_dirs.locate(&best.passage.path)
+            && let Err(error) = Self::of(context.places, memory_dir).add(query, &path)
+        {
+            tracing::warn!("the search is not kept for the recall check: {error}");
+        }
+    }
+
     pub(crate) fn of(places: &Places, memory_dir: &MemoryDir) -> Self {
         Self(places.data.join("questions").join(hash(&memory_dir.key)))
     }
 
     /// An append, since a search must not wait for a database to sync.
-    pub(crate) fn add(&self, query: &str, path: &str) -> Result<()> {
+    fn add(&self, query: &str, path: &str) -> Result<()> {
         let words: Vec<String> = topic_words(query).iter().map(|word| hash(word)).collect();
         if !(1..=MOST_WORDS).contains(&words.len()) {
             return Ok(());

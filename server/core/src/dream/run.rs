@@ -5,10 +5,9 @@ use std::time::{Duration, SystemTime};
 use chrono::TimeDelta;
 
 use super::draft::{Draft, SHARED};
-use super::evidence::Lookup;
 use super::marks::{Marks, operations_of};
 use super::worklist::keep_share;
-use super::{DreamReport, DreamState, Retracted, State, Status, report, snapshot};
+use super::{DreamReport, DreamState, Retracted, SourceFinder, State, Status, report, snapshot};
 use crate::base::clock::{Clock, Time};
 use crate::base::config::{AutoDream, DreamSettings};
 use crate::base::disk::Lock;
@@ -57,7 +56,7 @@ pub(crate) struct Dreamer<'a> {
     pub archive: &'a Archive,
     pub sessions: &'a [Session],
     pub settings: &'a DreamSettings,
-    pub lookup: Lookup<'a>,
+    pub sources: &'a SourceFinder<'a>,
     /// Called only by a dream that gathers, since it reads every note.
     pub checker: &'a dyn Fn() -> Result<Checker>,
 }

@@ -73,7 +73,7 @@ impl Memory {
         self.despite_faults(|memory| {
             let visit = Visit::reading(memory)?;
             let context = &visit.context;
-            let mut page = IndexPage::read(context, visit.team_index(), cursor)?;
+            let mut page = IndexPage::read(context, visit.team().index(), cursor)?;
             if cursor.is_none() {
                 let (archive, pending) = visit.import(BRIEFLY, progress)?;
                 page.sessions = browse::recent_sessions(visit.sessions(&archive)?, context.caller.conversation);
@@ -97,7 +97,7 @@ impl Memory {
     pub fn note_cards(&self) -> Result<NoteCards> {
         self.despite_faults(|memory| {
             let visit = Visit::reading(memory)?;
-            Ok(NoteCards::list(&visit.context, &visit.team_documents()))
+            Ok(NoteCards::list(&visit.context, &visit.team().documents()))
         })
     }
 
@@ -115,12 +115,12 @@ impl Memory {
         self.despite_faults(|memory| {
             let visit = Visit::reading(memory)?;
             let details = if label.starts_with(TEAM_PREFIX) {
-                visit.note_rival_edits(|version| version == label);
-                NoteDetails::of_team(label, &visit.team_files())?
+                visit.team().report_conflicting_edits(|version| version == label);
+                NoteDetails::of_team(label, &visit.team().files())?
             } else {
-                let (memory_dir, path) = visit.note_at(label)?;
+                let (memory_dir, path) = visit.context.memory_dirs.locate_note(label)?;
                 let conversations = visit.conversations(progress)?;
-                let shares = visit.ledger()?.shares()?;
+                let shares = visit.team().ledger()?.shares()?;
                 let details = NoteDetails::own(memory_dir, &path, &conversations, &visit.history, &shares, progress)?;
                 visit.project_notes().record_seen(std::slice::from_ref(&details.card.path));
                 details

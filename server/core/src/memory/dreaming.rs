@@ -1,14 +1,11 @@
 //! Running dreams and looking at them. `Memory::dream` itself is in `tools::dreaming`, which equips the model.
 
 use super::refresh::BRIEFLY;
-use super::{Memory, Operations, Visit};
-use crate::base::error::{Error, Result};
-use crate::base::progress::Progress;
-use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, Questions, Trigger, operations_of};
-use crate::history::OperationKind;
-use crate::index::Source;
+use super::{Memory, Visit};
+use crate::base::error::Result;
+use crate::base::progress::{Progress, Unwatched};
+use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, SourceFinder, Trigger};
 use crate::model::Spec;
-use crate::search::Ranked;
 
 /// What a call may do to the memory folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,9 +15,6 @@ enum Rights {
     Tidy,
     Write,
 }
-
-/// A note further down the hits was not what a search was for.
-const FOUND_WITHIN: usize = 5;
 
 impl Memory {
     /// `model` stands in for the setting `dream.model`, and "none" means the rules tier alone.
@@ -98,19 +92,14 @@ impl Memory {
         self.with_dreamer(Rights::Tidy, progress, |dreamer| dreamer.discard(id))
     }
 
-    /// Undoes the dream `id`, or else the latest that changed something.
-    pub fn undo_dream(&self, id: Option<&str>) -> Result<Operations> {
-        let visit = Visit::writing(self)?;
-        let id = id
-            .map_or_else(|| visit.latest_undoable(None, |kind| kind == OperationKind::Dream), |id| Ok(id.to_owned()))?;
-        let [dream, _] = operations_of(&id);
-        let found =
-            visit.memory_dirs.iter().find_map(|memory_dir| visit.history.operation(memory_dir, &dream).transpose());
-        if found.transpose()?.is_none_or(|operation| operation.kind != OperationKind::Dream) {
-            return Err(Error::not_found(format!("`{id}` is no dream that changed this memory"))
-                .hint("leave out the id to undo the latest dream"));
-        }
-        visit.undo(&id, None)
+    /// The latest `limit` dreams, newest first and without their diffs.
+    pub fn dreams(&self, limit: usize) -> Result<Vec<DreamReport>> {
+        Visit::reading(self)?.dreams.latest(limit)
+    }
+
+    /// The dream that waits for a person, if one does.
+    pub fn held_dream(&self) -> Result<Option<DreamReport>> {
+        Visit::reading(self)?.dreams.held()
     }
 
     fn with_dreamer<T>(
@@ -120,43 +109,32 @@ impl Memory {
         work: impl FnOnce(&Dreamer) -> Result<T>,
     ) -> Result<T> {
         let mut visit = Visit::reading(self)?;
-        let is_there = visit.memory_dirs.main.dir.exists() || !self.access.writes;
+        let is_there = visit.context.memory_dirs.main.dir.exists() || !self.access.writes;
         if rights == Rights::Write || (rights == Rights::Tidy && is_there) {
             visit = Visit::writing(self)?;
         }
         let (archive, _) = visit.import(BRIEFLY, progress)?;
-        visit.take_notices().iter().for_each(|notice| tracing::warn!("{notice}"));
+        visit.context.notices.take().iter().for_each(|notice| tracing::warn!("{notice}"));
         work(&Dreamer {
             places: &self.places,
             clock: self.clock,
-            project: visit.project,
-            memory_dirs: &visit.memory_dirs,
-            team: &|| visit.team_documents(),
+            project: visit.context.project,
+            memory_dirs: &visit.context.memory_dirs,
+            team: &|| visit.team().documents(),
             team_memory_dir: &visit.team.memory_dir,
             history: &visit.history,
             state: &visit.dreams,
             sessions: &visit.sessions(&archive)?,
             archive: &archive,
-            settings: &visit.settings.dream,
-            lookup: &|source| visit.records(&archive, source),
-            checker: &|| visit.thorough_checker(),
+            settings: &visit.context.settings.dream,
+            sources: &SourceFinder {
+                context: &visit.context,
+                placement: visit.placement(&archive),
+                team_folder: &visit.team.memory_dir,
+                find: &|id| visit.find(id, &Unwatched).map(|target| (target.label, target.document)),
+                markdown_files: &|| visit.markdown_files(),
+            },
+            checker: &|| visit.project_notes().thorough_checker(),
         })
-    }
-}
-
-impl Visit<'_> {
-    /// Keeps a search for the recall check, where it clearly found a note. A dream's own searches do not count.
-    pub(super) fn record_question(&self, query: &str, hits: &[Ranked]) {
-        let is_note = |hit: &&Ranked| hit.corpus == 0 && !hit.weak && hit.passage.source == Source::Note;
-        let best = hits
-            .iter()
-            .take(FOUND_WITHIN)
-            .find(is_note)
-            .filter(|_| self.memory.access.other_projects && !self.memory.places.is_read_only);
-        if let Some(Ok((memory_dir, path))) = best.map(|hit| self.memory_dirs.locate(&hit.passage.path))
-            && let Err(error) = Questions::of(&self.memory.places, memory_dir).add(query, &path)
-        {
-            tracing::warn!("the search is not kept for the recall check: {error}");
-        }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::compose::missing;
 use super::{Access, Memory, NewNote, Saved, Visit};
 use crate::base::error::{Error, Result};
 use crate::project::Registry;
@@ -50,9 +49,9 @@ impl Memory {
         }
         let visit = Visit::reading(self)?;
         if let Some(label) = &request.path {
-            let (memory_dir, path) = visit.note_at(label)?;
+            let (memory_dir, path) = visit.context.memory_dirs.locate_note(label)?;
             team::read_visible(&visit.context, memory_dir, &path, || visit.markdown_files())?
-                .ok_or_else(|| missing(memory_dir, &path))?;
+                .ok_or_else(|| memory_dir.no_such_note(&path))?;
         }
         let mut saved = self.write(request)?;
         let readable = visit.markdown_files()?;

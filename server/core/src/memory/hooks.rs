@@ -27,7 +27,7 @@ impl Memory {
             archive: &|| visit.archive(&Unwatched),
             files: &|| visit.markdown_files(),
             retracted: &|| visit.retracted(),
-            team_section: &|room| visit.team_section(room),
+            team_section: &|room| visit.team().index_section(room),
             dreams: &visit.dreams,
         };
         recaller.recall(occasion).inspect(|_| visit.context.notices.log())

@@ -3,33 +3,21 @@
 //! Nothing is kept between calls but the project's identity. Each call reads the settings and opens
 //! the stores anew, so it sees what other processes did, and an idle server holds nothing.
 
-mod activity;
 mod browse;
-mod compact;
-mod compose;
 mod dreaming;
-mod evidence;
-mod export;
+mod editing;
 mod fallback;
 mod guests;
 mod hooks;
-mod import;
-mod milvus;
-mod operations;
-mod pin;
 mod projects;
 mod purge;
 mod refresh;
-mod retraction;
 mod search;
 mod settings;
-mod share;
-mod shorthands;
 mod status;
 mod team;
-mod unimport;
+mod transfer;
 mod visit;
-mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -38,14 +26,17 @@ pub use crate::base::config::Mode;
 pub use crate::browse::{
     Depth, Expand, Expansion, IndexPage, NoteCard, NoteCards, NoteDetails, NoteSummary, RecentSession,
 };
-pub use crate::compact::Pruned;
+pub use crate::compact::{Compact, Compaction, Digest, Pruned};
 pub use crate::daemon::BackgroundRound;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
+pub use crate::editing::operations::{OperationDiff, Operations};
+pub use crate::editing::{NewNote, Saved};
 pub use crate::index::Embedding;
 pub use crate::index::is_worth_watching;
 pub use crate::notes::{INDEX_BYTES, INDEX_LINES, IndexEntry};
-pub use crate::purge::{PurgePlan, Purged, PurgedSession, Unreached};
+pub use crate::purge::{Purge, PurgePlan, Purged, PurgedSession, Unreached};
 pub use crate::search::{Hit, Hits, Scope, Search};
+pub use crate::sessions::activity::{ActiveDay, Activity};
 pub use crate::sessions::groups::TranscriptGroup;
 pub use crate::sessions::placement::{ProjectList, ProjectSummary, UnplacedDirectory};
 pub use crate::sessions::transcript::{SessionSummary, Transcript, TranscriptTurn};
@@ -54,18 +45,10 @@ pub use crate::status::DiskUse;
 pub use crate::status::Health;
 pub use crate::status::Status;
 pub use crate::store::repair::{Damage, Repair};
-pub use crate::team::{Grant, Leak, Synced};
-pub use crate::transfer::export::Tally;
+pub use crate::team::{Grant, Leak, Shared, Synced, TeamCheck, TeamExport};
+pub use crate::transfer::export::{Exported, Tally};
+pub use crate::transfer::import::Imported;
 pub use crate::transfer::merge::Conflict;
-pub use activity::{ActiveDay, Activity, OperationDiff};
-pub use compact::{Compact, Compaction, Digest};
-pub use export::Exported;
-pub use import::Imported;
-pub use milvus::TeamExport;
-pub use operations::Operations;
-pub use purge::Purge;
-pub use share::{Shared, TeamCheck};
-pub use write::{NewNote, Saved};
 
 use crate::base::clock::Clock;
 use crate::base::error::Result;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::refresh::BRIEFLY;
-use super::{Memory, ProjectList, TranscriptGroup, UnplacedDirectory, Visit};
+use super::{Activity, Memory, ProjectList, TranscriptGroup, UnplacedDirectory, Visit};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::sessions::groups::transcript_groups;
@@ -17,6 +17,12 @@ impl Memory {
             let (projects, unplaced) = visit.placement(&archive).summarise(visit.context.project)?;
             Ok(ProjectList { projects, unplaced, pending, notices: visit.context.notices.take() })
         })
+    }
+
+    pub fn activity(&self, progress: &dyn Progress) -> Result<Activity> {
+        let visit = Visit::reading(self)?;
+        let (archive, _) = visit.import(BRIEFLY, progress)?;
+        Activity::of(&archive, visit.sessions(&archive)?, self.clock.today())
     }
 
     /// The memory of the known project `id`, with the rights of this one.

@@ -95,7 +95,7 @@ impl Visit<'_> {
 
     /// The Markdown that the caller may search.
     pub(crate) fn markdown_files(&self) -> Result<Vec<MarkdownFile>> {
-        let mut files = self.sources().markdown_files(self.team_files())?;
+        let mut files = self.sources().markdown_files(self.team().files())?;
         team::keep_readable(&self.context, &self.registry, &mut files)?;
         Ok(files)
     }

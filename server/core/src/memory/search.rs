@@ -25,9 +25,9 @@ fn search(visit: &Visit, request: &Search, progress: &dyn Progress) -> Result<Hi
     let others: Vec<Visit> = others.iter().filter_map(open).collect();
     let scope: Vec<&Visit> = [visit].into_iter().chain(&others).collect();
     // What Milvus finds goes into the team's cache, so it is asked before the files are listed.
-    if visit.has_milvus() {
+    if visit.team().has_milvus() {
         searcher.wait_for_vector();
-        visit.consult_milvus(&request.query, searcher.vector.as_mut(), &searcher.filter);
+        visit.team().fetch_candidates(&request.query, searcher.vector.as_mut(), &searcher.filter);
     }
     let indexers = scope.iter().map(|project| project.indexer()).collect::<Result<Vec<_>>>()?;
     searcher.prepare(&indexers, progress)?;
@@ -35,11 +35,11 @@ fn search(visit: &Visit, request: &Search, progress: &dyn Progress) -> Result<Hi
     let (ranking, unindexed) = index::refresh(&indexers, &archive, BRIEFLY, progress, |corpora, unindexed| {
         Ok((searcher.rank(corpora, &archive, progress)?, unindexed))
     })?;
-    visit.record_question(&request.query, &ranking.best);
+    crate::dream::Questions::record(&visit.context, &request.query, &ranking.best);
 
     let hits = present(ranking.best, &scope, &indexers, &searcher.finish());
     if hits.iter().any(|hit| hit.source == Source::Team) {
-        visit.note_rival_edits(|label| hits.iter().any(|hit| hit.path == label));
+        visit.team().report_conflicting_edits(|label| hits.iter().any(|hit| hit.path == label));
     }
     Ok(Hits { hits, pending: unread + unindexed + ranking.unembedded, mode: ranking.mode, notices: notices.take() })
 }
@@ -50,7 +50,7 @@ fn present(best: Vec<Ranked>, scope: &[&Visit], indexers: &[Indexer], query: &Qu
     let hit = |ranked: Ranked| {
         let place = ranked.corpus;
         let mut hit = Hit::new(ranked, scope[place].context.project, query);
-        super::team::credit(&mut hit, &indexers[place].files);
+        crate::team::add_author(&mut hit, &indexers[place].files);
         if matches!(hit.source, Source::Note | Source::Team) {
             hit.drift = drift_tests[place](&hit.path).within(&hit.text);
         }

@@ -4,14 +4,17 @@ use super::Memory;
 use crate::base::config::SettingsFile;
 use crate::base::error::{Error, Result};
 use crate::context::{Caller, Context, Notices};
-use crate::dream::State;
+use crate::dream::{Retracted, State};
 use crate::drift::ProjectNotes;
+use crate::editing::Editor;
 use crate::history::History;
 use crate::index::Sources;
 use crate::notes::MemoryDirs;
 use crate::project::Registry;
+use crate::purge::Purger;
 use crate::sessions::{Archive, Placement, Session};
-use crate::team::Folder;
+use crate::team::{Folder, Team};
+use crate::transfer::Machine;
 
 pub(crate) struct Visit<'a> {
     pub memory: &'a Memory,
@@ -104,9 +107,33 @@ impl<'a> Visit<'a> {
         context.notices.add(notices);
         let visit = Self { memory, context, registry, team, history, dreams };
         if caller.writes && caller.guest.is_none() {
-            visit.reverse_interrupted_imports();
+            visit.machine().reverse_interrupted_imports();
         }
         Ok(visit)
+    }
+
+    pub(super) fn team(&self) -> Team<'_> {
+        Team { context: &self.context, registry: &self.registry, folder: &self.team }
+    }
+
+    pub(super) fn editor(&self) -> Editor<'_> {
+        Editor { context: &self.context, history: &self.history, dreams: &self.dreams }
+    }
+
+    pub(super) fn purger(&self) -> Purger<'_> {
+        let Self { context, registry, history, dreams, .. } = self;
+        Purger { context, registry, history, dreams, team: self.team() }
+    }
+
+    pub(super) fn machine(&self) -> Machine<'_> {
+        let Self { context, registry, history, dreams, .. } = self;
+        let Context { places, clock, project, memory_dirs, notices, .. } = context;
+        Machine { places, clock: *clock, registry, history, dreams, project, memory_dirs, notices }
+    }
+
+    /// The sources of the notes that were forgotten and not restored. It only reads, so a hook may ask.
+    pub(super) fn retracted(&self) -> Result<Retracted> {
+        self.dreams.retracted(&self.history, self.context.memory_dirs.iter())
     }
 
     pub(crate) fn sources(&self) -> Sources<'_> {
@@ -131,14 +158,6 @@ impl<'a> Visit<'a> {
         self.context.caller.check_other_projects()?;
         let others = self.placement(archive).other_projects(self.context.project)?;
         Ok(others.into_iter().map(|project| self.memory.neighbour(project)).collect())
-    }
-
-    pub(super) fn notify(&self, notices: impl IntoIterator<Item = String>) {
-        self.notices.add(notices);
-    }
-
-    pub(super) fn take_notices(&self) -> Vec<String> {
-        self.notices.take()
     }
 
     pub(super) fn check_other_projects(&self) -> Result<()> {

@@ -190,6 +190,11 @@ impl MemoryDir {
     pub(crate) fn read(&self, path: &str) -> Result<Option<Document>> {
         Document::read(&self.dir.join(self.locate(path)?))
     }
+
+    pub(crate) fn no_such_note(&self, path: &str) -> Error {
+        Error::not_found(format!("there is no note `{}`", self.label(path)))
+            .hint("leave out the path to save a new note")
+    }
 }
 
 /// All the folders that one project reads: the main one first, the global one last.
@@ -218,6 +223,12 @@ impl MemoryDirs {
     /// The same for a guest: [`Self::iter`] and [`Self::locate`] do not reach the global notes.
     pub(crate) fn without_global(self) -> Self {
         Self { hides_global: true, ..self }
+    }
+
+    /// As [`Self::locate`], where only a note will do.
+    pub(crate) fn locate_note(&self, label: &str) -> Result<(&MemoryDir, String)> {
+        let (memory_dir, path) = self.locate(label)?;
+        if FileKind::of(&path) == FileKind::Note { Ok((memory_dir, path)) } else { Err(not_a_note(label)) }
     }
 
     pub(crate) fn check_global(&self) -> Result<()> {
@@ -251,4 +262,9 @@ pub(crate) fn is_markdown(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| {
         extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
     })
+}
+
+pub(crate) fn not_a_note(label: &str) -> Error {
+    Error::refused(format!("`{label}` is an index or a log, not a note"))
+        .hint("the index follows the notes, and logs are only added to")
 }

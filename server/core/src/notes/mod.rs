@@ -3,6 +3,7 @@
 //! Nothing here writes to disk. Edits gather in a [`Changeset`], which `history` applies.
 
 mod anchor;
+pub(crate) mod brief;
 mod catalog;
 mod changeset;
 mod conflicts;
@@ -20,6 +21,7 @@ mod pointer;
 mod secrets;
 mod unlink;
 mod walk;
+mod wording;
 
 pub(crate) use anchor::{Anchor, TurnSpan};
 pub(crate) use catalog::{Catalog, is_named_like_index};
@@ -32,7 +34,7 @@ pub(crate) use link_targets::{file_name_of, wiki_name};
 pub(crate) use links::{Link, LinkKind, linked_paths};
 pub(crate) use memory_dir::{
     FileKind, GLOBAL_PREFIX, INDEX, ListedFile, MemoryDir, MemoryDirs, TEAM_CAUTION, TEAM_PREFIX, is_markdown,
-    resolve_links,
+    not_a_note, resolve_links,
 };
 pub use note::NoteType;
 pub(crate) use note::{Note, file_name_for, summary_line};
@@ -43,3 +45,4 @@ pub(crate) use page::{Line, Page, text_of};
 pub(crate) use pointer::{LINE_CHARS, Pointer};
 pub(crate) use secrets::restore_secrets;
 pub(crate) use walk::markdown_under;
+pub(crate) use wording::{clean_text, title_from, with_fields};

@@ -10,6 +10,7 @@ use crate::base::disk;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::notes::{GLOBAL_PREFIX, MemoryDir};
+use crate::project::{Project, Registry};
 use crate::sessions::{Agent, Erasure};
 use crate::store::tombstones::Marks;
 
@@ -141,6 +142,14 @@ impl PurgePlan {
     /// Those that every project has indexed and may have on record.
     pub(crate) fn global_notes(&self) -> impl Iterator<Item = &String> {
         self.summary.notes.iter().filter(|label| label.starts_with(GLOBAL_PREFIX))
+    }
+
+    /// The project that it was made in, wherever it is followed.
+    pub(crate) fn project_in(&self, registry: &Registry) -> Result<Project> {
+        let project = registry.projects()?.into_iter().find(|it| it.id == self.project);
+        let project = project.ok_or_else(|| Error::not_found("the project of this purge is no longer known"))?;
+        let checkout = if self.checkout.is_dir() { self.checkout.clone() } else { project.root.clone() };
+        Ok(Project { working_dir: checkout.clone(), checkout, ..project })
     }
 
     pub(crate) fn is_unfinished(places: &Places) -> bool {

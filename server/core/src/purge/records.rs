@@ -10,7 +10,6 @@ use crate::base::disk;
 use crate::base::error::{IoContext, Result};
 use crate::base::places::Places;
 use crate::base::text::any_string;
-use crate::daemon::{presence, records};
 use crate::notes::MemoryDirs;
 use crate::store::{self, PurgeScope};
 
@@ -35,8 +34,8 @@ pub(crate) fn clean_records(
         is_purged_file: &|key, path| plan.folders.iter().any(|it| it.memory_dir.key == key && it.files.contains(path)),
     };
     store::purge_tables(places, &scope)?;
-    clean_status(&presence::status_file(places), &scope)?;
-    blank_lines(&presence::log_file(places), names)
+    clean_status(&places.daemon_status(), &scope)?;
+    blank_lines(&places.daemon_log(), names)
 }
 
 fn clean_status(file: &Path, scope: &PurgeScope) -> Result<()> {
@@ -44,7 +43,7 @@ fn clean_status(file: &Path, scope: &PurgeScope) -> Result<()> {
     let Some(mut status) = status else { return Ok(()) };
     let is_named = |json: &Value| any_string(json, scope.is_named);
     for notice in status.get_mut("notifications").and_then(Value::as_array_mut).into_iter().flatten() {
-        records::blank_if_purged(notice, scope);
+        blank_if_purged(notice, scope);
     }
     if let Some(problems) = status.get_mut("problems").and_then(Value::as_array_mut) {
         problems.retain(|problem| !is_named(problem));
@@ -53,6 +52,19 @@ fn clean_status(file: &Path, scope: &PurgeScope) -> Result<()> {
         projects.retain(|it| !(is_named(it) || (scope.is_in_period.is_some() && it["project"] == scope.root)));
     }
     disk::write_private(file, status.to_string().as_bytes())
+}
+
+/// Empties a notice that names what is purged, or dates from its period, and says whether it did.
+pub(crate) fn blank_if_purged(notice: &mut Value, scope: &PurgeScope) -> bool {
+    let time = notice["time"].as_str().and_then(|time| time.parse().ok());
+    let is_in_period = scope.is_in_period.zip(time).is_some_and(|(is_in_period, time)| is_in_period(time));
+    let is_purged = notice["project"] == scope.root && (is_in_period || any_string(notice, scope.is_named));
+    if is_purged {
+        notice["title"] = "(purged)".into();
+        notice["body"] = "".into();
+        notice["url"] = Value::Null;
+    }
+    is_purged
 }
 
 /// In place and at the same length, since a daemon may be writing on.

@@ -11,7 +11,6 @@ use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::base::{disk, locks};
-use crate::daemon::presence;
 use crate::history::{self, History, Sift};
 use crate::index::Store;
 use crate::notes::{self, Anchor, Changeset, FileKind, MemoryDir, log};
@@ -57,7 +56,7 @@ fn clean_the_rest(places: &Places, history: &History, warnings: &mut Vec<String>
     for schema in Schema::all().into_iter().filter(|schema| has_json(schema) && schema.path(places).exists()) {
         rewrite(&*store::open(places, schema)?, |db| clean_columns(db, schema))?;
     }
-    let status = presence::status_file(places);
+    let status = places.daemon_status();
     if let Some(clean) = disk::read_if_present(&status)?.and_then(|json| redact_json(str::from_utf8(&json).ok()?, &[]))
     {
         disk::write_private(&status, clean.as_bytes())?;

@@ -2,6 +2,7 @@
 
 use crate::agents;
 
+pub(crate) mod activity;
 mod archive;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;

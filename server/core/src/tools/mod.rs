@@ -139,7 +139,7 @@ impl Toolbox {
 
     /// One round of background work. Only the `agent` role dreams.
     pub fn upkeep(&self, progress: &dyn Progress) -> Result<BackgroundRound> {
-        self.memory.upkeep(progress)
+        crate::daemon::background_round(&self.memory, progress)
     }
 
     fn rows(&self) -> impl Iterator<Item = (&'static Call, &'static Tool)> {

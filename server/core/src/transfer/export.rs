@@ -69,7 +69,7 @@ impl Machine<'_> {
         crate::store::check_exportable(self.places)?;
         let mut export = Export::new(folder);
         let mut notices = Vec::new();
-        let _alone = (!self.places.is_read_only).then(|| self.lock_imports(&mut notices)).transpose()?;
+        let _alone = (!self.places.is_read_only).then(|| self.lock_imports()).transpose()?;
         let tombstones = match Tombstones::open(self.places) {
             // The record is lost for good, and what was purged here is not in the export anyway.
             Err(error) if error.kind == ErrorKind::Damaged && self.places.fallback.is_some() => {
@@ -127,7 +127,8 @@ impl Machine<'_> {
         }
         let projects = export.projects().len();
         export.finish(&tombstones.all()?)?;
-        Ok(Exported { folder: folder.to_owned(), projects, tally, notices })
+        self.notices.add(notices);
+        Ok(Exported { folder: folder.to_owned(), projects, tally, notices: self.notices.take() })
     }
 
     /// The files of `memory_dir` and their past, in which they are from now on versions that another machine may have.

@@ -92,8 +92,7 @@ impl Machine<'_> {
         destination: &Destination,
         progress: &dyn Progress,
     ) -> Result<Imported> {
-        let mut report = Imported::default();
-        let _alone = self.lock_imports(&mut report.notices)?;
+        let _alone = self.lock_imports()?;
         let id = Intent::new(OperationKind::Import).id;
         let their_marks = source.export.marks()?;
         let mut import = Import {
@@ -107,7 +106,7 @@ impl Machine<'_> {
             their_marks,
             purged_turns: BTreeSet::new(),
             operations: 0,
-            report,
+            report: Imported::default(),
         };
         import.receipt.begin()?;
         import.marks()?;
@@ -303,14 +302,15 @@ impl Import<'_> {
     }
 
     fn finish(self) -> Result<Imported> {
-        let Machine { history, project, memory_dirs, .. } = self.machine;
+        let Machine { history, project, memory_dirs, notices, .. } = self.machine;
         let has_changed = self.operations + self.report.tally.sessions + self.new_marks.len() > 0;
         if has_changed && !self.is_listed()? {
             self.note(&project.id, &memory_dirs.main, &self.id)?;
             history.list(&memory_dirs.main, &Intent { id: self.id.clone(), ..Intent::new(OperationKind::Import) })?;
         }
         self.receipt.finish()?;
-        Ok(Imported { operation: has_changed.then_some(self.id), ..self.report })
+        notices.add(self.report.notices);
+        Ok(Imported { operation: has_changed.then_some(self.id), notices: notices.take(), ..self.report })
     }
 }
 

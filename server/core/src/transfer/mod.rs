@@ -15,6 +15,7 @@ mod verdict;
 
 use crate::base::clock::Clock;
 use crate::base::places::Places;
+use crate::context::Notices;
 use crate::dream::State;
 use crate::history::History;
 use crate::notes::MemoryDirs;
@@ -30,4 +31,5 @@ pub(crate) struct Machine<'a> {
     pub dreams: &'a State,
     pub project: &'a Project,
     pub memory_dirs: &'a MemoryDirs,
+    pub notices: &'a Notices,
 }

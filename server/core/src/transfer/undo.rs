@@ -23,12 +23,12 @@ struct Done {
 
 impl Machine<'_> {
     /// Undoes the import that the operation `id` is a part of. `None` where it is no import's.
-    pub(crate) fn undo_import(self, id: &str, notices: &mut Vec<String>) -> Result<Option<Vec<Operation>>> {
+    pub(crate) fn undo_import(self, id: &str) -> Result<Option<Vec<Operation>>> {
         let receipt = Receipt::of(self.places, id);
         if receipt.parts()?.is_empty() {
             return Ok(None);
         }
-        let _alone = self.lock_imports(notices)?;
+        let _alone = self.lock_imports()?;
         let done = self.undoable_parts(&receipt)?;
         receipt.begin()?;
         self.take_out(&receipt, done).map(Some)
@@ -36,24 +36,24 @@ impl Machine<'_> {
 
     /// The right to import, once all that was interrupted is taken out. Imports run one at a time, since each passes
     /// over what is there, and that may be about to be taken out.
-    pub(super) fn lock_imports(self, notices: &mut Vec<String>) -> Result<Lock> {
+    pub(super) fn lock_imports(self) -> Result<Lock> {
         let busy = || Error::busy("another import is running").hint("try again when it has ended");
         let lock = locks::transfer(self.places).take(TIMEOUT)?.ok_or_else(busy)?;
-        self.take_out_unfinished(notices).map(|()| lock)
+        self.take_out_unfinished().map(|()| lock)
     }
 
     /// An import that is running is not waited for.
-    pub(crate) fn reverse_interrupted_imports(self, notices: &mut Vec<String>) {
+    pub(crate) fn reverse_interrupted_imports(self) {
         let places = self.places;
         if !Receipt::unfinished(places).is_empty()
             && let Ok(Some(_alone)) = locks::transfer(places).take(Duration::ZERO)
-            && let Err(error) = self.take_out_unfinished(notices)
+            && let Err(error) = self.take_out_unfinished()
         {
-            notices.push(format!("An import was interrupted, and is not reversed yet: {}", error.message));
+            self.notices.add([format!("An import was interrupted, and is not reversed yet: {}", error.message)]);
         }
     }
 
-    fn take_out_unfinished(self, notices: &mut Vec<String>) -> Result<()> {
+    fn take_out_unfinished(self) -> Result<()> {
         for receipt in Receipt::unfinished(self.places) {
             let outcome = match self.undoable_parts(&receipt).and_then(|done| self.take_out(&receipt, done)) {
                 Ok(_) => "is reversed".to_owned(),
@@ -64,7 +64,7 @@ impl Machine<'_> {
                 }
                 Err(error) => return Err(error),
             };
-            notices.push(format!("An import was interrupted, and {outcome}."));
+            self.notices.add([format!("An import was interrupted, and {outcome}.")]);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! cannot overwrite each other. One that is replaced or withdrawn leaves a tombstone, which every member keeps.
 
 mod cache;
+mod calls;
 #[cfg(feature = "milvus")]
 mod client;
 mod collection;
@@ -14,11 +15,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::Cache;
+pub use calls::TeamExport;
 #[cfg(feature = "milvus")]
 use client::connect;
-pub(crate) use collection::{Collection, Wanted};
+use collection::Collection;
 pub use sync::Synced;
-pub(crate) use sync::Syncer;
 
 use crate::base::error::Result;
 

@@ -10,7 +10,7 @@ use crate::redact::redact;
 
 /// How a new text bears on a line that summed up the old one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(super) enum Standing {
     Holds,
     /// All that it spoke of is still there, with more on the same subject.
     AddedTo,
@@ -18,7 +18,7 @@ pub(crate) enum Standing {
     Doubtful,
 }
 
-pub(crate) fn standing(summary: &str, old_body: &str, new_body: &str) -> Standing {
+pub(super) fn standing(summary: &str, old_body: &str, new_body: &str) -> Standing {
     let old = sentences(old_body);
     let new = sentences(new_body);
     let subject = topic_words(summary);
@@ -34,13 +34,13 @@ pub(crate) fn standing(summary: &str, old_body: &str, new_body: &str) -> Standin
 }
 
 /// Whether `description` is the start of `body`, as for a note that was given none.
-pub(crate) fn is_derived(description: &str, body: &str) -> bool {
+pub(super) fn is_derived(description: &str, body: &str) -> bool {
     repeats(description, &summary_line(&without_added_dates(body), LINE_CHARS))
 }
 
 /// Brings the pointer to `path` in line with the note's `new` text. What a person worded in it stays, and is
 /// given back where the new text may have made it false.
-pub(crate) fn point_at(catalog: &mut Catalog, path: &str, old: Option<&Document>, new: &Document) -> Option<String> {
+pub(super) fn point_at(catalog: &mut Catalog, path: &str, old: Option<&Document>, new: &Document) -> Option<String> {
     let new = new.redacted();
     let note = Note::parse(path, &new);
     let listed = catalog.pointers().find(|(listed, _)| *listed == path).map(|(_, pointer)| pointer.clone());

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::notes::log;
+use super::log;
 
 /// The day follows.
 pub(crate) const TITLE: &str = "# Brief of ";

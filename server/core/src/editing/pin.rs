@@ -1,29 +1,24 @@
 //! Pinning a note, which changes neither its words nor its date.
 
-use super::compose::missing;
-use super::write::saved;
-use super::{Memory, Saved, Visit};
+use super::{Editor, Saved, read_note};
 use crate::base::clock;
 use crate::base::error::Result;
 use crate::history::{Intent, OperationKind};
 use crate::notes::{Catalog, Frontmatter, Note, Pointer};
 use crate::redact::redact;
 
-impl Memory {
-    /// Pins or unpins the note at `label`. This is a person's decision, and no tool offers it.
-    pub fn pin(&self, label: &str, is_pinned: bool) -> Result<Saved> {
-        let visit = Visit::writing(self)?;
-        let (memory_dir, path) = visit.note_at(label)?;
-        visit.observe(memory_dir, Some(&path))?;
+impl Editor<'_> {
+    pub(crate) fn pin(self, label: &str, is_pinned: bool) -> Result<Saved> {
+        let (memory_dir, path) = self.context.memory_dirs.locate_note(label)?;
+        self.record_line_dates(memory_dir, &path)?;
         let (document, operation) =
-            visit.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
-                let old = changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))?;
+            self.history.transact(memory_dir, &Intent::new(OperationKind::Write), |changes| {
+                let old = read_note(changes, &path)?;
                 let note = Note::parse(&path, &old);
                 if note.pinned == is_pinned {
                     return Ok(old);
                 }
-                let mut text = Frontmatter::parse(&old.text).with("pin", None);
-                text = Frontmatter::parse(&text).with("pinned", is_pinned.then_some("true"));
+                let mut text = with_pin(&old.text, is_pinned);
                 // Its date was the file's, which is about to move.
                 if note.stated_date.is_none() {
                     text = Frontmatter::parse(&text).with("modified", Some(&clock::format(note.date)));
@@ -37,10 +32,16 @@ impl Memory {
                     );
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
-                    visit.notify(catalog.notices);
+                    self.context.notices.add(catalog.notices);
                 }
-                changes.read(&path)?.cloned().ok_or_else(|| missing(memory_dir, &path))
+                read_note(changes, &path)
             })?;
-        Ok(saved(&visit, memory_dir, &path, &document, operation.map(|operation| operation.id)))
+        Ok(self.saved(memory_dir.label(&path), &document, operation))
     }
+}
+
+/// People also write the key as `pin`.
+pub(super) fn with_pin(text: &str, is_pinned: bool) -> String {
+    let text = Frontmatter::parse(text).with("pin", None);
+    Frontmatter::parse(&text).with("pinned", is_pinned.then_some("true"))
 }

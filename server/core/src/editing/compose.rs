@@ -1,15 +1,14 @@
 //! Turns a request to save a note into the text of its file.
 
-pub(super) mod summary;
-
-use self::summary::Standing;
-use super::NewNote;
+use super::pin::with_pin;
+use super::summary::{self, Standing};
+use super::{NewNote, read_unpinned};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
 use crate::base::text::one_line;
 use crate::language::dates;
 use crate::language::{content_words, overlap};
-use crate::notes::{self, Catalog, Changeset, Document, Frontmatter, MemoryDir, Note, NoteType};
+use crate::notes::{self, Catalog, Changeset, Frontmatter, Note, NoteType};
 use crate::redact::redact;
 
 /// They decide when a note is shown, who may change it and whose it is, so only the request sets them.
@@ -20,22 +19,17 @@ const SIMILAR: f32 = 0.6;
 pub(super) struct Composer<'a> {
     pub request: &'a NewNote,
     pub supersedes: Option<String>,
-    pub author: Option<String>,
+    pub author: Option<&'a str>,
     pub now: Time,
 }
 
 impl Composer<'_> {
     /// Gives the note's path, and those of the notes that are close to it.
     pub(super) fn create(&self, changes: &mut Changeset, catalog: &Catalog) -> Result<(String, Vec<String>)> {
-        let content = self.content();
+        let content = notes::clean_text(&self.request.content);
         let (given, body) = self.split(&content, "");
         let stated = Frontmatter::parse(given);
-        let first_sentence = || {
-            notes::summary_line(body.split_inclusive(". ").next().unwrap_or_default(), 60)
-                .trim_end_matches('.')
-                .to_owned()
-        };
-        let title = line(&self.request.title).or_else(|| stated.get("name")).unwrap_or_else(first_sentence);
+        let title = line(&self.request.title).or_else(|| stated.get("name")).unwrap_or_else(|| notes::title_from(body));
         let block = if given.is_empty() { "---\n---\n" } else { given };
         let description = stated.get("description").unwrap_or_else(|| notes::summary_line(body, notes::LINE_CHARS));
         let mut text = self.with_fields(&format!("{block}\n{body}\n"), &title, Some(description));
@@ -67,8 +61,7 @@ impl Composer<'_> {
     /// Gives a notice where the note's description was replaced, or may need to be.
     pub(super) fn update(&self, changes: &mut Changeset, path: &str) -> Result<Option<String>> {
         let memory_dir = changes.memory_dir;
-        let old = changes.read(path)?.cloned().ok_or_else(|| missing(memory_dir, path))?;
-        check_pin(memory_dir, path, &old, self.request.force)?;
+        let old = read_unpinned(changes, path, self.request.force)?;
         if self.request.revision.as_ref().is_some_and(|revision| *revision != old.revision()) {
             return Err(Error::conflict(format!(
                 "`{}` has changed since that revision was read",
@@ -84,7 +77,7 @@ impl Composer<'_> {
         let end = crate::base::encoding::line_end(&old.text);
         let note = Note::parse(path, &old);
         let (old_block, old_body) = old.text.split_at(note.body_start);
-        let content = self.content();
+        let content = notes::clean_text(&self.request.content);
         let (given, body) = self.split(&content, &redact(old_block));
         let gap = &old_body[..old_body.len() - old_body.trim_start_matches(['\r', '\n']).len()];
         let block_end = if old_block.is_empty() || old_block.ends_with('\n') { "" } else { end };
@@ -119,28 +112,19 @@ impl Composer<'_> {
         // A tool must name one of our types, and for a note of its owner's own type it can only name the default.
         let has_own_type = Frontmatter::parse(text).plain("type").is_some_and(|name| NoteType::named(&name).is_none());
         let kind = request.kind.filter(|kind| !has_own_type || *kind != NoteType::default());
-        let mut text = text.to_owned();
-        for (key, value) in [
+        let fields = [
             ("name", Some(title.to_owned())),
             ("description", request.description.as_deref().and_then(line).or(description)),
             ("type", kind.map(|kind| kind.as_str().to_owned())),
             ("supersedes", self.supersedes.clone()),
             ("when", request.when.as_deref().and_then(line)),
-            ("author", self.author.clone()),
-        ] {
-            if let Some(value) = value {
-                text = Frontmatter::parse(&text).with_text(key, &value);
-            }
+            ("author", self.author.map(str::to_owned)),
+        ];
+        let text = notes::with_fields(text, fields);
+        match request.pin {
+            Some(pin) => with_pin(&text, pin),
+            None => text,
         }
-        if let Some(pin) = request.pin {
-            text =
-                Frontmatter::parse(&Frontmatter::parse(&text).with("pin", None)).with("pinned", pin.then_some("true"));
-        }
-        text
-    }
-
-    fn content(&self) -> String {
-        redact(&self.request.content.trim_start_matches('\u{FEFF}').replace("\r\n", "\n")).into_owned()
     }
 
     /// The frontmatter that `content` brings, and its body. Agents send back what they expanded, block and all.
@@ -211,17 +195,4 @@ fn close_notes(catalog: &Catalog, title: &str, summary: &str) -> Vec<String> {
     let mut close: Vec<(f32, &str)> = scored.filter(|(score, _)| *score >= SIMILAR).collect();
     close.sort_by(|a, b| b.0.total_cmp(&a.0));
     close.into_iter().take(3).map(|(_, path)| path.to_owned()).collect()
-}
-
-pub(super) fn check_pin(memory_dir: &MemoryDir, path: &str, document: &Document, force: bool) -> Result<()> {
-    if force || !Note::parse(path, document).pinned {
-        return Ok(());
-    }
-    Err(Error::refused(format!("`{}` is pinned, and only a person changes a pinned note", memory_dir.label(path)))
-        .hint("the user can edit the file, or use --force on the command line"))
-}
-
-pub(super) fn missing(memory_dir: &MemoryDir, path: &str) -> Error {
-    Error::not_found(format!("there is no note `{}`", memory_dir.label(path)))
-        .hint("leave out the path to save a new note")
 }

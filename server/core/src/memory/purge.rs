@@ -1,0 +1,53 @@
+//! Erasing for good. Only a person purges, so no tool offers this.
+
+use std::sync::Arc;
+
+use super::{Memory, Purge, PurgePlan, Purged, Visit};
+use crate::base::error::{Error, Result};
+use crate::base::progress::{Progress, Unwatched};
+use crate::project::{Project, Registry};
+use crate::purge;
+use crate::sessions::Archive;
+
+impl Memory {
+    /// Finds all that `request` would erase, and erases nothing. Where that purge was cut short, this is its plan.
+    pub fn plan_purge(&self, request: &Purge, progress: &dyn Progress) -> Result<PurgePlan> {
+        self.check_owner()?;
+        let visit = Visit::reading(self)?;
+        if let Some(plan) = request.unfinished_plan(&visit.context)? {
+            return Ok(plan);
+        }
+        // All of it, since a turn that is not archived yet would come in afterwards.
+        let (archive, _) = visit.import(None, progress)?;
+        let (project, subject) = request.subject(&visit.context, &visit.registry, &archive)?;
+        let owner = project.map_or_else(|| Ok(self.clone()), |id| self.switch_to(&id))?;
+        let there = Visit::reading(&owner)?;
+        there.context.notices.add(visit.context.notices.take());
+        let find = |id: &str| there.find(id, &Unwatched);
+        let plan = there.purger().plan(&subject, request.force, &archive, &find, there.markdown_files()?, progress)?;
+        let memory_dir = owner.memory_dir.is_some().then(|| there.context.memory_dirs.main.dir.clone());
+        Ok(PurgePlan { request: request.digest(visit.context.project), memory_dir, ..plan })
+    }
+
+    /// Erases for good all that `plan` names. After a failure or a kill, the same plan finishes the work.
+    pub fn purge(&self, plan: &PurgePlan, progress: &dyn Progress) -> Result<Purged> {
+        self.check_owner()?;
+        if plan.summary.is_empty() {
+            return Ok(plan.summary.clone());
+        }
+        let _purging = purge::lock_for(plan, &self.places)?;
+        let project = Arc::new(plan.project_in(&Registry::open(&self.places)?)?.into());
+        let owner = Self { memory_dir: plan.memory_dir.clone(), project, ..self.clone() };
+        let visit = Visit::reading(&owner)?;
+        let index_own = |archive: &Archive| visit.refresh(archive, None, progress, |_, _| Ok(()));
+        let index_other = |project: &Project| {
+            Visit::reading(&owner.neighbour(project.clone()))?.indexer()?.refresh_markdown(progress, |_| Ok(()))
+        };
+        visit.purger().erase(plan, &purge::Reindex { own: &index_own, other: &index_other }, progress)
+    }
+
+    fn check_owner(&self) -> Result<()> {
+        let is_owner = self.access.writes && self.access.other_projects && self.guest.is_none();
+        if is_owner { Ok(()) } else { Err(Error::refused("only the memory's owner may purge it")) }
+    }
+}

@@ -1,0 +1,47 @@
+//! Moving a memory to another machine.
+
+use std::path::Path;
+
+use super::{Exported, Imported, Memory, Visit};
+use crate::base::error::Result;
+use crate::base::progress::Progress;
+use crate::capture::Cause;
+use crate::project::{Exclusion, Project};
+use crate::transfer::export::into_empty;
+use crate::transfer::import::{Destination, Source};
+
+impl Memory {
+    /// Writes every project's notes, logs and sessions, and the global notes, to the new or empty `folder`.
+    /// With `this_project`, it writes nothing but that project's.
+    pub fn export(&self, folder: &Path, this_project: bool, progress: &dyn Progress) -> Result<Exported> {
+        let export = |memory: &Self| {
+            let visit = Visit::reading(memory)?;
+            let (archive, _) = visit.import(None, progress)?;
+            visit.capture(&archive, Cause::Asked, progress)?;
+            let others = if this_project { Vec::new() } else { visit.neighbours(&archive)? };
+            let folders_of =
+                |memory| Visit::reading(memory).map(|it| (it.context.project.clone(), it.context.memory_dirs));
+            let projects = [memory].into_iter().chain(&others).map(folders_of).collect::<Result<Vec<_>>>()?;
+            visit.machine().export(folder, &archive, &projects, !this_project, progress)
+        };
+        self.despite_faults(|memory| into_empty(folder, || export(memory)))
+    }
+
+    /// Merges the export in `folder`. With `only`, it takes just the project of that id, and gives it to this one.
+    pub fn import(&self, folder: &Path, only: Option<&str>, progress: &dyn Progress) -> Result<Imported> {
+        let source = Source::open(folder, only)?;
+        let visit = Visit::writing(self)?;
+        // Transcripts go first: they also make their projects known.
+        let (archive, _) = visit.import(None, progress)?;
+        let others = visit.neighbours(&archive)?;
+        let projects = [self].into_iter().chain(&others).map(|memory| memory.project().cloned());
+        let exclusion = Exclusion::load(&self.places, &visit.registry)?;
+        let destination = Destination {
+            archive: &archive,
+            projects: &projects.collect::<Result<Vec<_>>>()?,
+            memory_dirs: &|project: &Project| Ok(Visit::writing(&self.switch_to(&project.id)?)?.context.memory_dirs),
+            is_excluded: &|directory| exclusion.covers(directory, None),
+        };
+        visit.machine().import(&source, &destination, progress)
+    }
+}
