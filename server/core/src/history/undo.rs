@@ -169,7 +169,12 @@ fn is_list(change: &FileChange) -> bool {
         page.resolve_by_spelling(|_| None);
         page.is_mostly_pointers(|_| true)
     };
-    is_index(&change.path) || (change.after.is_some() && is_mostly_pointers(change.text_before()))
+    match FileKind::of(&change.path) {
+        FileKind::Index => true,
+        FileKind::Note => change.after.is_some() && is_mostly_pointers(change.text_before()),
+        // A digest is mostly links too, but it is made as a whole.
+        FileKind::Log => false,
+    }
 }
 
 fn is_index(path: &str) -> bool {
