@@ -27,6 +27,10 @@ impl Shown {
         &self.text[self.note.body_start..]
     }
 
+    pub(super) fn document(&self) -> Document {
+        Document::new(self.text.clone().into_bytes(), self.note.date.into())
+    }
+
     /// All that search finds it by.
     pub(super) fn prose(&self) -> String {
         [&self.note.title, self.note.description.as_deref().unwrap_or_default(), self.body()].join("\n")

@@ -39,6 +39,20 @@ impl MarkdownFile {
         (digest::hash64(&[stamp.as_flattened(), place, self.summary.as_bytes()]), self.source as u64)
     }
 
+    pub(crate) fn origin(&self) -> Origin<'_> {
+        Origin { label: &self.label, source: self.source, summary: &self.summary }
+    }
+}
+
+/// What the index takes from a [`MarkdownFile`] besides its text.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub label: &'a str,
+    pub source: Source,
+    pub summary: &'a str,
+}
+
+impl Origin<'_> {
     fn is_index(&self) -> bool {
         self.source == Source::Note
             && FileKind::of(self.label.rsplit(':').next().unwrap_or_default()) == FileKind::Index
@@ -90,7 +104,7 @@ pub(crate) fn update_markdown(
         match Document::read(&file.location) {
             Ok(Some(document)) => {
                 on_read(file, Ok(&document));
-                add_file(file, &document, &mut |item| writer.add(item))?;
+                add_file(file.origin(), &document, &mut |item| writer.add(item))?;
             }
             Ok(None) => {}
             Err(error) => on_read(file, Err(error)),
@@ -99,32 +113,31 @@ pub(crate) fn update_markdown(
     writer.commit()
 }
 
-pub(super) fn add_file(
-    file: &MarkdownFile,
-    document: &Document,
-    add: &mut dyn FnMut(&Indexed) -> Result<()>,
-) -> Result<()> {
+pub(super) fn add_file(file: Origin, document: &Document, add: &mut dyn FnMut(&Indexed) -> Result<()>) -> Result<()> {
     let document = document.redacted();
-    let (text, note) = (document.text.as_str(), Note::parse(&file.label, &document));
-    let day = notes::day_in_name(&file.label);
+    let text = document.text.as_str();
+    let note = Note::parse(file.label, &document);
+    let day = notes::day_in_name(file.label);
     // An archive of pointers would match most queries.
     let is_sub_index = file.source == Source::Note
         && notes::is_named_like_index(file.label.rsplit(':').next().unwrap_or_default())
         && Page::parse("", text).is_mostly_pointers(|_| true);
-    let (mut line, mut counted_to) = (1, 0);
+    let mut line = 1;
+    let mut counted_to = 0;
     for (place, entry) in notes::entries(text, note.body_start).iter().enumerate() {
         let stated = entry.time(day).filter(|_| file.source != Source::Note).or(note.stated_date);
-        let (title, description) = (title(file, &note, entry), note.description.clone().unwrap_or_default());
+        let title = title(file, &note, entry);
+        let description = note.description.clone().unwrap_or_default();
         let summary = if place == 0 && !description.contains(file.summary.trim_end_matches('…')) {
-            redact(&file.summary)
+            redact(file.summary)
         } else {
             "".into()
         };
-        let name = if day.is_none() { file.label.as_str() } else { "" };
+        let name = if day.is_none() { file.label } else { "" };
         let about = [title.as_str(), &description, &summary, name, &entry.parents.join("\n")].join("\n");
 
         let body = &text[entry.span.clone()];
-        let is_list = file.is_index() || is_sub_index || notes::log::is_digest(&file.label);
+        let is_list = file.is_index() || is_sub_index || notes::log::is_digest(file.label);
         let spans = if is_list { prose_spans(body) } else { chunk::split(body, SIZES) };
         for (part, span) in spans.iter().enumerate() {
             let previous = part.checked_sub(1).map(|previous| &spans[previous]);
@@ -133,10 +146,10 @@ pub(super) fn add_file(
             line += text[counted_to..start].matches('\n').count();
             counted_to = start;
             let passage = Passage {
-                entry: notes::entry_id(&file.label, entry),
+                entry: notes::entry_id(file.label, entry),
                 part: part as u32,
                 source: file.source,
-                path: file.label.clone(),
+                path: file.label.to_owned(),
                 time: stated.unwrap_or(note.date),
                 span: start..start + span.len(),
                 lines: (line, line + body[span.clone()].matches('\n').count()),
@@ -168,7 +181,8 @@ pub(super) fn add_file(
 
 /// What an index or a digest holds besides pointers and headings. Pointers are found through what they lead to.
 fn prose_spans(text: &str) -> Vec<std::ops::Range<usize>> {
-    let (mut spans, mut start) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut start = 0;
     for run in Page::parse("", text).lines.chunk_by(|a, b| a.path().is_some() == b.path().is_some()) {
         let length: usize = run.iter().map(notes::Line::bytes).sum();
         if run.iter().any(|line| line.path().is_none() && line.is_content()) {
@@ -183,7 +197,7 @@ fn prose_spans(text: &str) -> Vec<std::ops::Range<usize>> {
     spans
 }
 
-fn title(file: &MarkdownFile, note: &Note, entry: &Entry) -> String {
+fn title(file: Origin, note: &Note, entry: &Entry) -> String {
     match entry.heading.as_str() {
         "" => note.title.clone(),
         heading if file.source == Source::Log || heading == note.title => entry.title().to_owned(),

@@ -1,7 +1,7 @@
 //! Earlier askings of the query. They match it better than its answer does, and must not crowd that out.
 
 use super::query::Query;
-use super::rank::Ranked;
+use super::ranked::Ranked;
 use crate::index::passage::{Passage, Source};
 use crate::language::terms::content_words;
 use crate::notes::log;
@@ -23,7 +23,9 @@ pub(super) fn is_echo(passage: &Passage, speaker: Option<Speaker>, query: &Query
         return false;
     }
     let words = content_words([asked, &query.text]);
-    let (own, sought, shared) = (words[0].len(), words[1].len(), words[0].intersection(&words[1]).count());
+    let own = words[0].len();
+    let sought = words[1].len();
+    let shared = words[0].intersection(&words[1]).count();
     shared > 0 && shared * 2 >= sought && (is_question(asked) || shared * 4 >= own * 3)
 }
 

@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveTime, TimeDelta};
 
 use super::query::{Filter, Query};
-use super::rank::{Ranked, sort};
+use super::ranked::{Ranked, sort};
 use super::scoring::QueryEmbedding;
 use crate::base::clock::{self, Time};
 use crate::base::error::Result;
@@ -15,7 +15,7 @@ use crate::sessions::Speaker;
 
 /// Only the top of the list is compared, and of that only hits that score this share of the older one.
 const COMPARED: usize = 6;
-const RIVAL_SCORE_SHARE: f32 = 0.5;
+const ALIKE_SCORE_SHARE: f32 = 0.5;
 /// Two passages are on one subject above this similarity, which 1 in 100 pairs of unrelated entries reach.
 const SAME_SUBJECT: f32 = 4.3;
 /// The same, without vectors: the share of their words that they have in common.
@@ -66,8 +66,8 @@ pub(super) fn put_current_first(
         let scores: Vec<f32> = hits.iter().map(|hit| hit.score).collect();
         for (rank, &newer) in by_age.iter().enumerate() {
             for &older in &by_age[..rank] {
-                let is_rival = scores[newer] >= RIVAL_SCORE_SHARE * scores[older];
-                if is_rival
+                let scores_alike = scores[newer] >= ALIKE_SCORE_SHARE * scores[older];
+                if scores_alike
                     && updates(&hits[newer], &hits[older])
                     && has_same_subject(&hits[newer], &hits[older], meaning)
                 {
@@ -89,7 +89,8 @@ fn follow_supersedes(hits: &mut Vec<Ranked>, corpora: &[Corpus], filter: &Filter
     for start in 0..hits.len() {
         let mut chain = vec![start];
         while let Some(&old) = chain.last() {
-            let (corpus, passage) = (hits[old].corpus, &hits[old].passage);
+            let corpus = hits[old].corpus;
+            let passage = &hits[old].passage;
             let mut successors = corpora[corpus].markdown.replacing(&passage.path)?;
             successors.extend(corpora[corpus].markdown.replacing(&passage.entry)?);
             let Some(successor) = successors
@@ -124,7 +125,8 @@ fn follow_supersedes(hits: &mut Vec<Ranked>, corpora: &[Corpus], filter: &Filter
 
 /// When a hit was true: its stated date, else the latest day that it names, else not known.
 fn written(hit: &Ranked) -> (Option<Time>, Time) {
-    let (text, saved) = (&hit.passage.text, hit.passage.time);
+    let text = &hit.passage.text;
+    let saved = hit.passage.time;
     let days = text
         .match_indices("20")
         .filter_map(|(at, _)| NaiveDate::parse_from_str(text.get(at..at + 10)?, "%Y-%m-%d").ok());
@@ -133,7 +135,7 @@ fn written(hit: &Ranked) -> (Option<Time>, Time) {
 }
 
 fn updates(newer: &Ranked, older: &Ranked) -> bool {
-    let is_talk = |hit: &Ranked| hit.passage.source == Source::Session;
+    let is_conversation = |hit: &Ranked| hit.passage.source == Source::Session;
     let is_tool = |hit: &Ranked| hit.turn.as_ref().is_some_and(|(_, speaker)| *speaker == Speaker::Tool);
     // An exact match is what was asked for, whatever came later.
     if newer.weak || is_tool(newer) || (older.is_exact && !newer.is_exact) || newer.passage.entry == older.passage.entry
@@ -141,9 +143,9 @@ fn updates(newer: &Ranked, older: &Ranked) -> bool {
         return false;
     }
     match (written(newer), written(older)) {
-        // Talk also repeats and asks about old facts, so it has to say that something changed.
+        // A conversation also repeats and asks about old facts, so it has to say that something changed.
         ((Some(new), _), (Some(old), _)) => {
-            new - old >= TimeDelta::hours(1) && (!is_talk(newer) || tells_of_change(&newer.passage.text))
+            new - old >= TimeDelta::hours(1) && (!is_conversation(newer) || tells_of_change(&newer.passage.text))
         }
         ((Some(_), _), (None, _)) => tells_of_change(&newer.passage.text) && !tells_of_change(&older.passage.text),
         // Copying a folder gives all its files the same modification time.

@@ -50,13 +50,21 @@ impl Query {
         Self { text: if unquoted.is_empty() { trimmed } else { unquoted }.to_owned(), terms, period: None }
     }
 
+    /// A query of words that are stemmed already.
+    pub(crate) fn of_stems<'a>(stems: impl IntoIterator<Item = &'a String>) -> Self {
+        let stems: Vec<&str> = stems.into_iter().map(String::as_str).collect();
+        let terms = stems.iter().map(|&stem| QueryTerm { text: stem.to_owned(), is_needed: true, is_name: false });
+        Self { terms: terms.collect(), text: stems.join(" "), period: None }
+    }
+
     /// A query that may speak of a time, such as "last week".
     pub(crate) fn asked_on(text: &str, today: NaiveDate) -> Self {
         let mut query = Self::new(text);
         if let Some(hint) = dates::time_hint(text, today) {
             let start_of = |day: NaiveDate| clock::local_moment(day, NaiveTime::MIN).timestamp();
             query.period = Some(start_of(*hint.days.start())..start_of(hint.days.end().succ_opt().unwrap_or(today)));
-            let (rest, meaningful) = (terms_of(&hint.rest, false), terms_of(text, false));
+            let rest = terms_of(&hint.rest, false);
+            let meaningful = terms_of(text, false);
             query.terms = meaningful
                 .into_iter()
                 .map(|term| {
@@ -94,7 +102,9 @@ impl Query {
 }
 
 fn terms_of(text: &str, with_fillers: bool) -> Vec<QueryTerm> {
-    let (mut terms, mut analyzer, mut starts_sentence) = (Vec::<QueryTerm>::new(), Analyzer::default(), true);
+    let mut terms = Vec::<QueryTerm>::new();
+    let mut analyzer = Analyzer::default();
+    let mut starts_sentence = true;
     for word in text.split_whitespace() {
         let is_capitalised = !starts_sentence && word.starts_with(char::is_uppercase);
         starts_sentence = word.ends_with(['.', '?', '!', ':']);

@@ -1,33 +1,19 @@
 //! The first stage of ranking: one score for every document, from its keywords, its vector and its date.
-//!
-//! Scores are in standard deviations of the query's cosines. Ranks, or scaling to the best hit, would
-//! throw away how weak a keyword match is. The constants were set on the recall set and on LoCoMo
-//! together, in the middle of the range over which neither result moves (docs/reference/benchmarks.md).
 
 use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::keyword::{self, Keywords, Match};
 use super::query::{Filter, Query};
+use super::signals::{self, Measures};
 use crate::base::config::Fusion;
 use crate::base::parallel;
 use crate::index::passage::{Class, Source};
 use crate::index::store::{Address, Snapshot, threads_for};
 use crate::index::{Similarities, Spread, Vectors};
 
-/// BM25 counts in proportion to how much of the query it covers, so one chance word cannot beat a paraphrase.
-const KEYWORD_WEIGHT: f32 = 0.65;
-const LEAST_COVERAGE: f32 = 0.05;
-/// What is assumed of text that has no vector, were it to hold the whole query.
-const ASSUMED_SIMILARITY: f32 = 2.5;
 /// Text that shares no word with the query must be at least this similar to be a hit at all.
 const LEAST_SIMILARITY: f32 = 0.5;
-/// For being from the time that the query speaks of.
-const TIME_BONUS: f32 = 3.0;
-const TIME_FACTOR: f32 = 0.3;
-/// Curated memory beats a conversation about the same thing, and that beats a tool's output.
-const SESSION_PRIOR: f32 = 0.85;
-const TOOL_PRIOR: f32 = 0.6;
 /// How far a passage is drawn up to the best one of its entry.
 const ENTRY_PULL: f32 = 0.3;
 /// A model's usual spread counts as this many documents, which steadies a memory of a few notes.
@@ -43,13 +29,6 @@ pub(crate) struct QueryEmbedding<'a> {
     /// Known for the presets.
     pub usual: Option<Spread>,
     pub fusion: Fusion,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Measures {
-    keyword: f32,
-    pub coverage: f32,
-    pub cosine: Option<f32>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -97,8 +76,8 @@ pub(super) fn score(
         // Only a date can raise a turn's score, so without one most turns need no closer look.
         let may_count = |measures: &Measures| query.period.is_some() || fused(measures) >= least.get();
         matching.each_in(segment, may_count, |mut candidate| {
-            candidate.score = fused(&candidate.measures);
-            candidate.weigh();
+            candidate.score =
+                signals::add_date_and_source(fused(&candidate.measures), candidate.timeliness, candidate.class);
             if !candidate.class.is(Source::Session) {
                 candidates.push(candidate);
             } else if candidate.score >= least.get() && candidate.is_hit(query) {
@@ -109,8 +88,10 @@ pub(super) fn score(
             }
         });
     };
-    let (threads, start) = (threads_for(snapshots.iter().copied()), || (Vec::new(), Vec::new(), Cell::new(f32::MIN)));
-    let (mut candidates, mut turns) = (Vec::new(), Vec::new());
+    let threads = threads_for(snapshots.iter().copied());
+    let start = || (Vec::new(), Vec::new(), Cell::new(f32::MIN));
+    let mut candidates = Vec::new();
+    let mut turns = Vec::new();
     for (more_candidates, more_turns, _) in parallel::fold(matching.segments(), threads, start, gather) {
         candidates.extend(more_candidates);
         turns.extend(more_turns);
@@ -159,13 +140,16 @@ impl Matching<'_> {
         mut give: impl FnMut(Candidate),
     ) {
         let Self { query, filter, .. } = self;
-        let (segment, is_markdown) = (&self.snapshots[index].segments[place], index.is_multiple_of(2));
+        let segment = &self.snapshots[index].segments[place];
+        let is_markdown = index.is_multiple_of(2);
         // Punctuation makes no terms, so the Markdown's own text has to be looked at.
         let takes_all = query.is_literal() && is_markdown;
-        let (columns, matches) = (segment.columns(), self.keywords.score(segment, self.average_lengths[index]));
+        let columns = segment.columns();
+        let matches = self.keywords.score(segment, self.average_lengths[index]);
         let cosines = self.meaning.map(|meaning| meaning.similarities.in_segment(index, place));
         for doc in segment.live() {
-            let (address, Match { score: keyword, coverage }) = (Address::new(place, doc), matches[doc]);
+            let address = Address::new(place, doc);
+            let Match { score: keyword, coverage } = matches[doc];
             let cosine = cosines.as_ref().and_then(|of| of(doc));
             let measures = Measures { keyword, coverage, cosine };
             if !is_markdown && !may_count(&measures) {
@@ -175,28 +159,17 @@ impl Matching<'_> {
             if !is_match && query.period.is_none() {
                 continue;
             }
-            let (class, time) = (columns.class(doc), columns.time[doc]);
+            let class = columns.class(doc);
+            let time = columns.time[doc];
             let timeliness = query.timeliness(time) * if class.has_stated_date() { 1.0 } else { 0.5 };
             let is_found = is_match || (timeliness >= 0.5 && !class.is_tool());
             if is_found && filter.allows(class, columns.owner[doc], time) {
-                let (meaning, entry, part) = (columns.meaning[doc], columns.entry[doc], columns.part[doc]);
+                let meaning = columns.meaning[doc];
+                let entry = columns.entry[doc];
+                let part = columns.part[doc];
                 give(Candidate { index, address, score: 0.0, measures, timeliness, class, meaning, time, entry, part });
             }
         }
-    }
-}
-
-impl Measures {
-    #[inline]
-    fn fused(&self, spread: Option<Spread>) -> f32 {
-        let similarity = spread.map_or(0.0, |spread| {
-            self.cosine.map_or(ASSUMED_SIMILARITY * self.coverage, |cosine| spread.standardize(cosine))
-        });
-        similarity + KEYWORD_WEIGHT * self.keyword * self.coverage.max(LEAST_COVERAGE)
-    }
-
-    fn ranked(&self) -> [Option<f32>; 2] {
-        [Some(self.keyword).filter(|&score| score > 0.0), self.cosine]
     }
 }
 
@@ -204,18 +177,6 @@ impl Candidate {
     fn is_hit(&self, query: &Query) -> bool {
         let Measures { keyword, cosine, .. } = self.measures;
         keyword > 0.0 || cosine.is_none() || self.score >= LEAST_SIMILARITY || query.is_literal()
-    }
-
-    fn weigh(&mut self) {
-        let prior = if self.class.is_tool() {
-            TOOL_PRIOR
-        } else if self.class.is(Source::Session) {
-            SESSION_PRIOR
-        } else {
-            1.0
-        };
-        self.score += self.timeliness * (TIME_BONUS + TIME_FACTOR * self.score.max(0.0));
-        self.score = self.score.min(self.score * prior);
     }
 
     /// Ties go to the newer, and never depend on how the index was built.
@@ -231,10 +192,14 @@ impl Candidate {
 struct Ranks([Vec<f32>; 2]);
 
 impl Ranks {
+    fn values(measures: &Measures) -> [Option<f32>; 2] {
+        [Some(measures.keyword).filter(|&score| score > 0.0), measures.cosine]
+    }
+
     fn of(matching: &Matching) -> Self {
         let mut all = [Vec::new(), Vec::new()];
         let mut add = |candidate: Candidate| {
-            all.iter_mut().zip(candidate.measures.ranked()).for_each(|(values, own)| values.extend(own));
+            all.iter_mut().zip(Self::values(&candidate.measures)).for_each(|(values, own)| values.extend(own));
         };
         matching.segments().for_each(|segment| matching.each_in(segment, |_| true, &mut add));
         all.iter_mut().for_each(|values| values.sort_unstable_by(|a: &f32, b| b.total_cmp(a)));
@@ -242,7 +207,7 @@ impl Ranks {
     }
 
     fn fused(&self, own: &Measures) -> f32 {
-        let measures = self.0.iter().zip(own.ranked());
+        let measures = self.0.iter().zip(Self::values(own));
         let ranks =
             measures.filter_map(|(values, own)| own.map(|own| 1 + values.partition_point(|&other| other > own)));
         ranks.map(|rank| RRF_SCALE / (RRF_K + rank as f32)).sum()

@@ -16,7 +16,7 @@ use crate::index::{
 };
 use crate::sessions::Archive;
 
-const DEFAULT_LIMIT: usize = 5;
+pub(crate) const DEFAULT_LIMIT: usize = 5;
 const MOST_HITS: usize = 1000;
 /// How long a search may spend on embedding what is new.
 const EMBEDDING_BUDGET: Duration = Duration::from_secs(1);
@@ -97,7 +97,7 @@ impl<'a> Searcher<'a> {
 
     /// The first corpus is the caller's own project.
     pub(crate) fn rank(&mut self, corpora: &[Corpus], archive: &Archive, progress: &dyn Progress) -> Result<Ranking> {
-        let mut aids = Aids::default();
+        let mut options = Aids::default();
         let mut unembedded = 0;
         let mut mode = Mode::Keyword;
         if let Some(vector) = &mut self.vector {
@@ -105,15 +105,15 @@ impl<'a> Searcher<'a> {
             (similarities, unembedded) = vector.compare(self.context, corpora, archive, progress)?;
             let usual = self.models.usual_spread();
             let fusion = self.context.settings.search.fusion;
-            aids.meaning = Some(QueryEmbedding { vectors: &vector.vectors, similarities, usual, fusion });
+            options.meaning = Some(QueryEmbedding { vectors: &vector.vectors, similarities, usual, fusion });
             mode = Mode::Hybrid;
         }
         if self.reranks {
-            aids.reranker = Some(&self.models);
+            options.reranker = Some(&self.models);
             mode = Mode::Deep;
         }
-        aids.standing = Some((&self.context.project.checkout, &self.context.project.working_dir));
-        Ok(Ranking { best: rank(corpora, archive, &self.query, &self.filter, &aids, self.limit)?, unembedded, mode })
+        options.working_dir = Some((&self.context.project.checkout, &self.context.project.working_dir));
+        Ok(Ranking { best: rank(corpora, archive, &self.query, &self.filter, &options, self.limit)?, unembedded, mode })
     }
 
     /// Keeps the vectors open for the next search of this process, and gives the query back.

@@ -60,15 +60,18 @@ impl Gatherer<'_> {
 
     /// Newest first.
     pub(super) fn log_entries(&self) -> Result<Vec<WorkItem>> {
-        let (memory_dir, retracted, horizon) =
-            (&self.dreamer.memory_dirs.main, self.dreamer.retracted()?, self.horizon()?);
+        let memory_dir = &self.dreamer.memory_dirs.main;
+        let retracted = self.dreamer.retracted()?;
+        let horizon = self.horizon()?;
         let mut items = Vec::new();
         let is_log = |file: &ListedFile| file.kind == FileKind::Log && !notes::log::is_digest(&file.path);
         for file in memory_dir.list(&mut Vec::new()).into_iter().rev().filter(is_log) {
             let Ok(Some(document)) = memory_dir.read(&file.path) else { continue };
-            let (text, day) = (redact(&document.text), notes::day_in_name(&file.path));
+            let text = redact(&document.text);
+            let day = notes::day_in_name(&file.path);
             for entry in notes::entries(&text, Frontmatter::parse(&text).body_start).into_iter().rev() {
-                let (id, whole) = (entry_id(&file.path, &entry), &text[entry.span.clone()]);
+                let id = entry_id(&file.path, &entry);
+                let whole = &text[entry.span.clone()];
                 let time = entry.time(day).unwrap_or(document.modified.into());
                 let turns = Anchor::find(whole).and_then(Anchor::turns);
                 let is_retracted = retracted.has(&id) || turns.is_some_and(|turns| retracted.touches(&turns));
@@ -77,7 +80,7 @@ impl Gatherer<'_> {
                 let Some(key) = self.open_key(&[&id, whole]).filter(|_| is_wanted) else {
                     continue;
                 };
-                let paths = [vec![file.path.clone()], self.library.related(whole)].concat();
+                let paths = [vec![file.path.clone()], self.library.related(whole)?].concat();
                 items.push(WorkItem::new(WorkKind::Log, key, &[(&id, time)], paths, &[whole]));
                 if items.len() == MOST_OF_A_KIND {
                     return Ok(items);
@@ -89,27 +92,31 @@ impl Gatherer<'_> {
 
     /// A sub-agent's prompts are another agent's words, and are passed over.
     pub(super) fn signals(&self) -> Result<Vec<WorkItem>> {
-        let (retracted, horizon, mut items) = (self.dreamer.retracted()?, self.horizon()?, Vec::new());
+        let retracted = self.dreamer.retracted()?;
+        let horizon = self.horizon()?;
+        let mut items = Vec::new();
         let sessions = self.dreamer.sessions.iter().filter(|it| it.parent.is_none() && it.updated >= horizon);
         for session in sessions.take(MOST_SESSIONS) {
             self.dreamer.archive.read_turns(session, 0..session.next_number, &mut |turn| {
                 if items.len() == MOST_OF_A_KIND {
                     return ControlFlow::Break(());
                 }
-                let (id, prompt) = (session.turn_id(turn.number), head(&turn.text, PROMPT_CHARS));
+                let id = session.turn_id(turn.number);
+                let prompt = head(&turn.text, PROMPT_CHARS);
                 if turn.speaker == Speaker::User
                     && turn.time >= horizon
                     && !retracted.touches(&TurnSpan::single(&session.id, turn.number))
                     && let Some(start) = cue_in(prompt)
                     && let Some(key) = self.open_key(&[&id])
                 {
-                    let paths = self.library.related(prompt);
-                    items.push(WorkItem::new(WorkKind::Signal, key, &[(&id, turn.time)], paths, &[&prompt[start..]]));
+                    let item =
+                        |paths| WorkItem::new(WorkKind::Signal, key, &[(&id, turn.time)], paths, &[&prompt[start..]]);
+                    items.push(self.library.related(prompt).map(item));
                 }
                 ControlFlow::Continue(())
             })?;
         }
-        Ok(items)
+        items.into_iter().collect()
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn new(place: Option<(PathBuf, Lock)>, snapshot: Snapshot) -> Self {
+    pub(in crate::index) fn new(place: Option<(PathBuf, Lock)>, snapshot: Snapshot) -> Self {
         let Snapshot { segments, manifest } = snapshot;
         let (builder, added, removed) = Default::default();
         Self { place, manifest, segments, builder, added, removed, is_changed: false }
@@ -94,6 +94,12 @@ impl Writer {
             }
         }
         Ok(Snapshot { segments: self.segments, manifest: list.manifest })
+    }
+
+    /// For an index that is read once and dropped, where merging would only cost time.
+    pub(in crate::index) fn into_unmerged(mut self) -> Result<Snapshot> {
+        self.flush()?;
+        Ok(Snapshot { segments: self.segments, manifest: self.manifest })
     }
 
     /// Moves small segments, and those that are a third dead, into the one being built. Taking only those up to

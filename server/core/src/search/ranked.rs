@@ -1,0 +1,48 @@
+//! A passage that a search has found, with its score.
+
+use crate::index::Passage;
+use crate::sessions::{Session, Speaker};
+
+pub(crate) struct Ranked {
+    /// The place of its project among those searched.
+    pub corpus: usize,
+    pub passage: Passage,
+    pub turn: Option<(Session, Speaker)>,
+    pub score: f32,
+    pub weak: bool,
+    /// The share of the query, weighted by rarity, that it holds.
+    pub coverage: f32,
+    /// The path of a note that says it replaces this.
+    pub superseded_by: Option<String>,
+    pub(super) has_stated_date: bool,
+    /// The key of its vector.
+    pub(super) meaning: u64,
+    pub(super) is_exact: bool,
+    /// Whether it is an earlier asking of the query.
+    pub(super) is_echo: bool,
+    pub(super) is_kept: bool,
+}
+
+impl Ranked {
+    /// A hit that the query did not find by itself.
+    pub(super) fn of(corpus: usize, passage: Passage) -> Self {
+        Self {
+            corpus,
+            passage,
+            turn: None,
+            score: 0.0,
+            weak: true,
+            coverage: 0.0,
+            superseded_by: None,
+            has_stated_date: false,
+            meaning: 0,
+            is_exact: false,
+            is_echo: false,
+            is_kept: true,
+        }
+    }
+}
+
+pub(super) fn sort(hits: &mut [Ranked]) {
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+}
