@@ -44,6 +44,8 @@ pub(super) type Snapshot = BTreeMap<String, Shown>;
 pub(super) fn take(files: &mut Changeset) -> Snapshot {
     let mut paths = note_paths(files);
     paths.retain(|path| !Catalog::is_own_sub_index(files, path) && notes::conflict(files, path).is_none());
+    // A model would copy a wrong guess at the encoding into other files.
+    paths.retain(|path| files.read(path).is_ok_and(|note| note.is_some_and(Document::is_certain)));
     paths.into_iter().filter_map(|path| Some((path.clone(), Shown::of(&path, files.read(&path).ok()??)))).collect()
 }
 
