@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::dream::Status;
-use crate::memory::{Memory, Visit};
+use crate::memory::{Memory, OpenMemory};
 
 const IDLE: Duration = Duration::from_secs(600);
 /// For a dream that is due, but waits for the folder to be left alone.
@@ -32,7 +32,7 @@ pub(crate) fn background_round(memory: &Memory, progress: &dyn Progress) -> Resu
         Ok(leaks) => notices.extend(leaks.iter().map(|leak| format!("kept from Milvus: {leak}"))),
         Err(error) => notices.push(error.to_string()),
     }
-    let Visit { context, dreams, .. } = Visit::reading(memory)?;
+    let OpenMemory { context, dreams, .. } = OpenMemory::reading(memory)?;
     let now = context.clock.now();
     // A daemon knows nothing of a folder that was chosen by a flag, nor of another Claude Code profile's.
     let daemons_places = context.places.pinned_by(&context.places.daemon().join(Places::PIN_FILE));

@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::base::{digest, disk};
-use crate::memory::{Memory, Visit};
+use crate::memory::{Memory, OpenMemory};
 use crate::notes::MemoryDir;
 use crate::project::Registry;
 use crate::sessions::{self, Archive, Placement};
@@ -54,13 +54,13 @@ pub(super) struct WatchedFiles {
 
 impl WatchedFiles {
     pub(super) fn of(memory: &Memory) -> Result<Self> {
-        let visit = Visit::reading(memory)?;
-        let memory_dirs: Vec<MemoryDir> = visit.context.memory_dirs.iter().cloned().collect();
-        let files = visit.markdown_files()?.into_iter().map(|file| file.location);
+        let opened = OpenMemory::reading(memory)?;
+        let memory_dirs: Vec<MemoryDir> = opened.context.memory_dirs.iter().cloned().collect();
+        let files = opened.markdown_files()?.into_iter().map(|file| file.location);
         let mut others: Vec<_> = files.filter(|file| !memory_dirs.iter().any(|it| file.starts_with(&it.dir))).collect();
         // A folder's own time moves when a file is added to it.
-        others.extend(visit.sources().added()?);
-        others.push(visit.team.memory_dir.dir.clone());
+        others.extend(opened.sources().added()?);
+        others.push(opened.team.memory_dir.dir.clone());
         Ok(Self { memory_dirs, others, folders: memory.watched_folders()? })
     }
 

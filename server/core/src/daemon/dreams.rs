@@ -11,7 +11,7 @@ use crate::base::progress::Progress;
 use crate::base::text::counted;
 use crate::daemon::records::HELD;
 use crate::dream::{DreamReport, Status};
-use crate::memory::{Memory, Visit};
+use crate::memory::{Memory, OpenMemory};
 use crate::notes::FileKind;
 use crate::notes::log;
 
@@ -157,7 +157,7 @@ const MANY_NOTES: usize = 2_000;
 
 impl DreamOutlook {
     pub(super) fn of(memory: &Memory) -> Result<Self> {
-        let Visit { context, dreams, .. } = Visit::reading(memory)?;
+        let OpenMemory { context, dreams, .. } = OpenMemory::reading(memory)?;
         let notes = context.list(&context.memory_dirs.main).iter().filter(|it| it.kind == FileKind::Note).count();
         Ok(Self {
             held: dreams.held()?,

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::{Event, Shared, WatchedProject};
 use crate::base::error::{Error, Result};
 use crate::base::text::{clip, counted};
-use crate::memory::Visit;
+use crate::memory::OpenMemory;
 use crate::notes::log;
 use crate::project::Worktree;
 
@@ -35,8 +35,9 @@ pub(super) fn follow(watched: &mut WatchedProject, shared: &Shared, worktrees: &
             // At the first sight of a repository, its past is not news.
             _ => 0,
         };
-        let memory =
-            (new > 0).then(|| Visit::reading(&watched.memory).map(|it| it.context.memory_dirs.main.dir)).transpose()?;
+        let memory = (new > 0)
+            .then(|| OpenMemory::reading(&watched.memory).map(|it| it.context.memory_dirs.main.dir))
+            .transpose()?;
         let inside = memory.as_deref().and_then(|folder| folder.strip_prefix(&worktree.folder).ok());
         let is_news = |line: &&String| inside.is_none_or(|memory| !commits_only(worktree, line, memory));
         let moves: Vec<String> = lines[..new].iter().rev().filter(is_news).filter_map(|line| describe(line)).collect();

@@ -19,7 +19,7 @@ use crate::base::text::{clip, counted};
 use crate::capture;
 use crate::daemon::records::DRIFTED;
 use crate::index::{Effort, EmbeddingOutcome, Models};
-use crate::memory::{Memory, Visit};
+use crate::memory::{Memory, OpenMemory};
 use crate::notes::log;
 use crate::project::{Project, Worktree};
 
@@ -258,14 +258,14 @@ impl WatchedProject {
         self.seen = Some((self.stamps(shared, conversations), shared.clock.now()));
         let may_fetch = Instant::now() >= shared.fetch_again.get();
         let indexed = self.step("index", |watched| {
-            let visit = Visit::reading(&watched.memory)?;
-            let settings = &visit.context.settings;
+            let opened = OpenMemory::reading(&watched.memory)?;
+            let settings = &opened.context.settings;
             let embeds = settings.search.mode != Mode::Keyword
                 && (may_fetch || Models::new(&shared.places, &settings.embedding)?.is_ready());
             let effort = embeds.then_some(Effort { threads: 1, budget: Some(budget) });
             let outcome =
-                visit.catch_up(&visit.archive(progress)?, capture::Cause::Routine, Some(budget), effort, progress)?;
-            Ok((outcome, visit.context.notices.take()))
+                opened.catch_up(&opened.archive(progress)?, capture::Cause::Routine, Some(budget), effort, progress)?;
+            Ok((outcome, opened.context.notices.take()))
         });
         let (outcome, warnings) = indexed.unzip();
         if outcome.is_none_or(|outcome| outcome == EmbeddingOutcome::NoModel) {
@@ -277,11 +277,12 @@ impl WatchedProject {
     }
 
     fn log_drift(&mut self, shared: &Shared) -> Result<()> {
-        let visit = Visit::reading(&self.memory)?;
-        visit.sources().find_nested_rules()?;
-        let remarks = visit.project_notes().outdated()?.into_iter().filter_map(|(path, it)| Some((path, it.remark()?)));
+        let opened = OpenMemory::reading(&self.memory)?;
+        opened.sources().find_nested_rules()?;
+        let remarks =
+            opened.project_notes().outdated()?.into_iter().filter_map(|(path, it)| Some((path, it.remark()?)));
         let drifted: BTreeMap<_, _> = remarks.collect();
-        drop(visit);
+        drop(opened);
         let known = self.drifted(shared)?;
         let new = drifted.iter().filter(|(path, remark)| known.get(*path) != Some(remark));
         let lines: Vec<String> = new.map(|(path, remark)| log::inline(&format!("- {path}: {remark}"))).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::refresh::BRIEFLY;
-use super::{Memory, Visit};
+use super::{Memory, OpenMemory};
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::browse::{self, Conversations, Expand, Expansion, IndexPage, NoteCards, NoteDetails, NoteSummary, Target};
@@ -16,24 +16,26 @@ impl Memory {
     /// The entry, the file or the part of a conversation that an id or a path names.
     pub fn expand(&self, request: &Expand, progress: &dyn Progress) -> Result<Expansion> {
         let id = request.id.trim();
-        let expansion = self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
-            let notices = &visit.context.notices;
+        let expansion = self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
+            let notices = &opened.context.notices;
             if let Some((project, request)) = request.in_other_project() {
-                visit.context.caller.check_other_projects()?;
-                let project = visit.registry.projects()?.into_iter().find(|known| known.id == project);
-                return memory.neighbour(project.ok_or_else(|| Error::unknown_id(id))?).expand(&request, progress);
+                opened.context.caller.check_other_projects()?;
+                let project = opened.registry.projects()?.into_iter().find(|known| known.id == project);
+                return memory
+                    .of_other_project(project.ok_or_else(|| Error::unknown_id(id))?)
+                    .expand(&request, progress);
             }
             let expansion = if names_conversation(id) {
-                let conversations = visit.conversations(progress)?;
+                let conversations = opened.conversations(progress)?;
                 conversations.expand(&conversations.find(id)?, request)?
             } else {
-                let target = visit.find(id, progress)?;
-                let drift_of = visit.project_notes().drift_test(Timeout::Brief);
+                let target = opened.find(id, progress)?;
+                let drift_of = opened.project_notes().drift_test(Timeout::Brief);
                 browse::expand_markdown(
                     &target,
                     request,
-                    || visit.conversations(progress),
+                    || opened.conversations(progress),
                     drift_of,
                     notices,
                     progress,
@@ -46,13 +48,13 @@ impl Memory {
 
     /// A page of the conversation that `id` is part of or came from: `numbers`, or else the turns around it.
     pub fn transcript(&self, id: &str, numbers: Option<(u32, u32)>, progress: &dyn Progress) -> Result<Transcript> {
-        self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
-            let conversations = visit.conversations(progress)?;
+        self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
+            let conversations = opened.conversations(progress)?;
             let (session, target) = if names_conversation(id) {
                 conversations.find(id)?
             } else {
-                visit.find(id, progress)?.known_origin(&conversations, progress)?
+                opened.find(id, progress)?.known_origin(&conversations, progress)?
             };
             Transcript::read(&conversations.archive, session, target, numbers)
         })
@@ -60,28 +62,28 @@ impl Memory {
 
     /// Exact text in past conversations.
     pub fn grep(&self, request: &Grep, progress: &dyn Progress) -> Result<Matches> {
-        self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
-            let query = request.query(&visit.context)?;
-            let (archive, pending) = visit.import(BRIEFLY, progress)?;
-            Ok(Matches { pending, ..request.run(query, &visit.context, visit.placement(&archive), progress)? })
+        self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
+            let query = request.query(&opened.context)?;
+            let (archive, pending) = opened.import(BRIEFLY, progress)?;
+            Ok(Matches { pending, ..request.run(query, &opened.context, opened.placement(&archive), progress)? })
         })
     }
 
     /// The first page is each `MEMORY.md` within the caps. Later pages give the rest, and the sub-indexes.
     pub fn read_index(&self, cursor: Option<&str>, progress: &dyn Progress) -> Result<IndexPage> {
-        self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
-            let context = &visit.context;
-            let mut page = IndexPage::read(context, visit.team().index(), cursor)?;
+        self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
+            let context = &opened.context;
+            let mut page = IndexPage::read(context, opened.team().index(), cursor)?;
             if cursor.is_none() {
-                let (archive, pending) = visit.import(BRIEFLY, progress)?;
-                page.sessions = browse::recent_sessions(visit.sessions(&archive)?, context.caller.conversation);
+                let (archive, pending) = opened.import(BRIEFLY, progress)?;
+                page.sessions = browse::recent_sessions(opened.sessions(&archive)?, context.caller.conversation);
                 page.pending = pending;
                 if context.caller.guest.is_none() && !context.places.is_read_only {
-                    browse::add_upkeep_notices(context, &visit.history)?;
-                    context.notices.add(visit.dreams.held_notice()?);
-                    context.notices.add(visit.dreams.news(context.caller.writes)?.map(|(_, text)| text));
+                    browse::add_upkeep_notices(context, &opened.history)?;
+                    context.notices.add(opened.dreams.held_notice()?);
+                    context.notices.add(opened.dreams.news(context.caller.writes)?.map(|(_, text)| text));
                 }
             }
             Ok(IndexPage { notices: context.notices.take(), ..page })
@@ -90,48 +92,50 @@ impl Memory {
 
     /// The index files and notes in order of path, from place `start` on.
     pub fn notes(&self, start: usize, limit: usize) -> Result<Vec<NoteSummary>> {
-        self.despite_faults(|memory| Ok(browse::note_summaries(&Visit::reading(memory)?.context, start, limit)))
+        self.read_with_fallback(|memory| {
+            Ok(browse::note_summaries(&OpenMemory::reading(memory)?.context, start, limit))
+        })
     }
 
     /// Every note of the project, the global ones and the team's.
     pub fn note_cards(&self) -> Result<NoteCards> {
-        self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
-            Ok(NoteCards::list(&visit.context, &visit.team().documents()))
+        self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
+            Ok(NoteCards::list(&opened.context, &opened.team().documents()))
         })
     }
 
     /// The notes that cite something which is gone or renamed, by path.
     pub fn stale_notes(&self, progress: &dyn Progress) -> Result<BTreeMap<String, Drift>> {
-        let visit = Visit::reading(self)?;
-        let indexer = visit.indexer()?;
+        let opened = OpenMemory::reading(self)?;
+        let indexer = opened.indexer()?;
         // Indexing a note also records what it cites.
         indexer.refresh_markdown(progress, |_| Ok(()))?;
-        Ok(browse::stale_notes(&indexer.files, visit.project_notes().drift_test(Timeout::Brief)))
+        Ok(browse::stale_notes(&indexer.files, opened.project_notes().drift_test(Timeout::Brief)))
     }
 
     /// One note, with its origin, its history and what has changed in the code that it cites.
     pub fn note(&self, label: &str, progress: &dyn Progress) -> Result<NoteDetails> {
-        self.despite_faults(|memory| {
-            let visit = Visit::reading(memory)?;
+        self.read_with_fallback(|memory| {
+            let opened = OpenMemory::reading(memory)?;
             let details = if label.starts_with(TEAM_PREFIX) {
-                visit.team().report_conflicting_edits(|version| version == label);
-                NoteDetails::of_team(label, &visit.team().files())?
+                opened.team().report_conflicting_edits(|version| version == label);
+                NoteDetails::of_team(label, &opened.team().files())?
             } else {
-                let (memory_dir, path) = visit.context.memory_dirs.locate_note(label)?;
-                let conversations = visit.conversations(progress)?;
-                let shares = visit.team().ledger()?.shares()?;
-                let details = NoteDetails::own(memory_dir, &path, &conversations, &visit.history, &shares, progress)?;
-                visit.project_notes().record_seen(std::slice::from_ref(&details.card.path));
+                let (memory_dir, path) = opened.context.memory_dirs.locate_note(label)?;
+                let conversations = opened.conversations(progress)?;
+                let shares = opened.team().ledger()?.shares()?;
+                let details = NoteDetails::own(memory_dir, &path, &conversations, &opened.history, &shares, progress)?;
+                opened.project_notes().record_seen(std::slice::from_ref(&details.card.path));
                 details
             };
-            let drift = visit.project_notes().drift_test(Timeout::Brief)(&details.card.path);
-            Ok(NoteDetails { drift, notices: visit.context.notices.take(), ..details })
+            let drift = opened.project_notes().drift_test(Timeout::Brief)(&details.card.path);
+            Ok(NoteDetails { drift, notices: opened.context.notices.take(), ..details })
         })
     }
 }
 
-impl Visit<'_> {
+impl OpenMemory<'_> {
     /// What an entry's id or a file's path names.
     pub(super) fn find(&self, id: &str, progress: &dyn Progress) -> Result<Target> {
         let (entry, part) = split_part(id);

@@ -1,7 +1,7 @@
 //! Running dreams and looking at them. `Memory::dream` itself is in `tools::dreaming`, which equips the model.
 
 use super::refresh::BRIEFLY;
-use super::{Memory, Visit};
+use super::{Memory, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::{Progress, Unwatched};
 use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, SourceFinder, Trigger};
@@ -74,12 +74,12 @@ impl Memory {
     }
 
     pub fn dream_status(&self, progress: &dyn Progress) -> Result<DreamState> {
-        self.despite_full_disk(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status()))
+        self.read_even_if_unwritable(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.status()))
     }
 
     /// The dream `id`, or else the latest, with its diff.
     pub fn show_dream(&self, id: Option<&str>, progress: &dyn Progress) -> Result<DreamReport> {
-        self.despite_full_disk(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id)))
+        self.read_even_if_unwritable(|memory| memory.with_dreamer(Rights::Read, progress, |dreamer| dreamer.show(id)))
     }
 
     /// Applies the held dream. This is a person's decision, and no tool offers it.
@@ -94,12 +94,12 @@ impl Memory {
 
     /// The latest `limit` dreams, newest first and without their diffs.
     pub fn dreams(&self, limit: usize) -> Result<Vec<DreamReport>> {
-        Visit::reading(self)?.dreams.latest(limit)
+        OpenMemory::reading(self)?.dreams.latest(limit)
     }
 
     /// The dream that waits for a person, if one does.
     pub fn held_dream(&self) -> Result<Option<DreamReport>> {
-        Visit::reading(self)?.dreams.held()
+        OpenMemory::reading(self)?.dreams.held()
     }
 
     fn with_dreamer<T>(
@@ -108,33 +108,33 @@ impl Memory {
         progress: &dyn Progress,
         work: impl FnOnce(&Dreamer) -> Result<T>,
     ) -> Result<T> {
-        let mut visit = Visit::reading(self)?;
-        let is_there = visit.context.memory_dirs.main.dir.exists() || !self.access.writes;
+        let mut opened = OpenMemory::reading(self)?;
+        let is_there = opened.context.memory_dirs.main.dir.exists() || !self.access.writes;
         if rights == Rights::Write || (rights == Rights::Tidy && is_there) {
-            visit = Visit::writing(self)?;
+            opened = OpenMemory::writing(self)?;
         }
-        let (archive, _) = visit.import(BRIEFLY, progress)?;
-        visit.context.notices.take().iter().for_each(|notice| tracing::warn!("{notice}"));
+        let (archive, _) = opened.import(BRIEFLY, progress)?;
+        opened.context.notices.take().iter().for_each(|notice| tracing::warn!("{notice}"));
         work(&Dreamer {
             places: &self.places,
             clock: self.clock,
-            project: visit.context.project,
-            memory_dirs: &visit.context.memory_dirs,
-            team: &|| visit.team().documents(),
-            team_memory_dir: &visit.team.memory_dir,
-            history: &visit.history,
-            state: &visit.dreams,
-            sessions: &visit.sessions(&archive)?,
+            project: opened.context.project,
+            memory_dirs: &opened.context.memory_dirs,
+            team: &|| opened.team().documents(),
+            team_memory_dir: &opened.team.memory_dir,
+            history: &opened.history,
+            state: &opened.dreams,
+            sessions: &opened.sessions(&archive)?,
             archive: &archive,
-            settings: &visit.context.settings.dream,
+            settings: &opened.context.settings.dream,
             sources: &SourceFinder {
-                context: &visit.context,
-                placement: visit.placement(&archive),
-                team_folder: &visit.team.memory_dir,
-                find: &|id| visit.find(id, &Unwatched).map(|target| (target.label, target.document)),
-                markdown_files: &|| visit.markdown_files(),
+                context: &opened.context,
+                placement: opened.placement(&archive),
+                team_folder: &opened.team.memory_dir,
+                find: &|id| opened.find(id, &Unwatched).map(|target| (target.label, target.document)),
+                markdown_files: &|| opened.markdown_files(),
             },
-            checker: &|| visit.project_notes().thorough_checker(),
+            checker: &|| opened.project_notes().thorough_checker(),
         })
     }
 }

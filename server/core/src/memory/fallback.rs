@@ -1,6 +1,6 @@
 //! Keeps the memory readable while `data/` is damaged, or the disk is full or read-only.
 
-use super::{Memory, Visit};
+use super::{Memory, OpenMemory};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::{Fallback, Places};
 use crate::store::repair;
@@ -10,7 +10,7 @@ const MEANWHILE: &str = "Until then, the newest conversations are not searched";
 
 impl Memory {
     /// Runs `read`. Where nothing can be written, it runs again on what is there.
-    pub(super) fn despite_full_disk<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+    pub(super) fn read_even_if_unwritable<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
         match read(self) {
             Err(error) if error.kind == ErrorKind::Unwritable && self.places.fallback.is_none() => {
                 let notice = format!("{}; {}. {MEANWHILE}.", error.message, error.hint.unwrap_or_default());
@@ -21,8 +21,8 @@ impl Memory {
     }
 
     /// The same, and it also runs again without a damaged database. So its result must carry the notices.
-    pub(super) fn despite_faults<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
-        match self.despite_full_disk(&read) {
+    pub(super) fn read_with_fallback<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        match self.read_even_if_unwritable(&read) {
             // What a guest may see rests on the records.
             Err(error)
                 if error.kind == ErrorKind::Damaged && self.places.fallback.is_none() && self.guest.is_none() =>
@@ -48,7 +48,7 @@ impl Memory {
         // Only the registry knows whose conversations are whose, and the way to the notes of a project that has moved.
         left_out.extend(lacks_registry.then_some(sessions::SCHEMA.file));
         let memory = self.falling_back(Fallback { notice, left_out });
-        if lacks_registry && !Visit::reading(&memory)?.memory_dirs.main.dir.is_dir() {
+        if lacks_registry && !OpenMemory::reading(&memory)?.context.memory_dirs.main.dir.is_dir() {
             return Err(error.clone());
         }
         Ok(memory)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Access, Memory, NewNote, Saved, Visit};
+use super::{Access, Memory, NewNote, OpenMemory, Saved};
 use crate::base::error::{Error, Result};
 use crate::project::Registry;
 use crate::team::{self, Grant, Personal, Tokens};
@@ -17,7 +17,7 @@ impl Memory {
 
     /// The tokens of all projects.
     pub fn tokens(&self) -> Result<Vec<Grant>> {
-        self.despite_full_disk(|memory| Tokens::open(&memory.places)?.all())
+        self.read_even_if_unwritable(|memory| Tokens::open(&memory.places)?.all())
     }
 
     pub fn revoke_token(&self, name: &str) -> Result<Grant> {
@@ -36,7 +36,7 @@ impl Memory {
         } else {
             let projects = Registry::open(&self.places)?.projects()?;
             let project = projects.into_iter().find(|project| project.id == grant.project);
-            self.neighbour(project.ok_or_else(|| Error::not_found("this token's project is no longer known"))?)
+            self.of_other_project(project.ok_or_else(|| Error::not_found("this token's project is no longer known"))?)
         };
         let access = Access { writes: self.access.writes && grant.writes, other_projects: false };
         Ok(Self { access, guest: Some(Arc::new(grant.clone())), draft: None, ..memory })
@@ -47,16 +47,16 @@ impl Memory {
         if self.guest.is_none() {
             return self.write(request);
         }
-        let visit = Visit::reading(self)?;
+        let opened = OpenMemory::reading(self)?;
         if let Some(label) = &request.path {
-            let (memory_dir, path) = visit.context.memory_dirs.locate_note(label)?;
-            team::read_visible(&visit.context, memory_dir, &path, || visit.markdown_files())?
+            let (memory_dir, path) = opened.context.memory_dirs.locate_note(label)?;
+            team::read_visible(&opened.context, memory_dir, &path, || opened.markdown_files())?
                 .ok_or_else(|| memory_dir.no_such_note(&path))?;
         }
         let mut saved = self.write(request)?;
-        let readable = visit.markdown_files()?;
+        let readable = opened.markdown_files()?;
         saved.similar.retain(|label| readable.iter().any(|file| file.label == *label));
-        let personal = Personal::hidden_from_caller(&visit.context);
+        let personal = Personal::hidden_from_caller(&opened.context);
         saved.notices.retain(|notice| !personal.is_named_in(notice));
         Ok(saved)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Access, Memory, Visit};
+use super::{Access, Memory, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::{Progress, Unwatched};
 use crate::capture::{self, Cause};
@@ -18,41 +18,41 @@ impl Memory {
             return Ok(None);
         }
         let memory = self.read_only().with_access(Access { writes: false, other_projects: false });
-        let visit = Visit::reading(&memory)?;
+        let opened = OpenMemory::reading(&memory)?;
         let recaller = Recaller {
-            context: &visit.context,
+            context: &opened.context,
             conversation,
-            registry: &visit.registry,
-            notes: visit.project_notes(),
-            archive: &|| visit.archive(&Unwatched),
-            files: &|| visit.markdown_files(),
-            retracted: &|| visit.retracted(),
-            team_section: &|room| visit.team().index_section(room),
-            dreams: &visit.dreams,
+            registry: &opened.registry,
+            notes: opened.project_notes(),
+            archive: &|| opened.archive(&Unwatched),
+            files: &|| opened.markdown_files(),
+            retracted: &|| opened.retracted(),
+            team_section: &|room| opened.team().index_section(room),
+            dreams: &opened.dreams,
         };
-        recaller.recall(occasion).inspect(|_| visit.context.notices.log())
+        recaller.recall(occasion).inspect(|_| opened.context.notices.log())
     }
 
     /// Imports, logs and indexes for a bounded time. `ended` is the conversation whose turn a hook saw end.
     ///
     /// Of any number of callers in a project, one works, one waits to see what came later, and the rest return.
     pub fn catch_up(&self, ended: Option<&str>, progress: &dyn Progress) -> Result<()> {
-        if !Visit::reading(self)?.context.settings.hooks.background {
+        if !OpenMemory::reading(self)?.context.settings.hooks.background {
             return Ok(());
         }
         let Some((_working, ended)) = capture::wait_in_line(&self.places, self.project()?, ended)? else {
             return Ok(());
         };
-        let visit = Visit::reading(self)?;
-        let (archive, _) = visit.import(CATCH_UP_BUDGET, progress)?;
+        let opened = OpenMemory::reading(self)?;
+        let (archive, _) = opened.import(CATCH_UP_BUDGET, progress)?;
         // Before the log too, so that the next prompt finds the turns however long a model takes to word it.
-        visit.refresh(&archive, CATCH_UP_BUDGET, progress, |_, _| Ok(()))?;
-        if visit.capture(&archive, Cause::TurnsEnded(&ended), progress)? {
+        opened.refresh(&archive, CATCH_UP_BUDGET, progress, |_, _| Ok(()))?;
+        if opened.capture(&archive, Cause::TurnsEnded(&ended), progress)? {
             // Opened anew, since the first entry may have settled the memory folder.
-            Visit::reading(self)?.refresh(&archive, Some(Duration::ZERO), progress, |_, _| Ok(()))?;
+            OpenMemory::reading(self)?.refresh(&archive, Some(Duration::ZERO), progress, |_, _| Ok(()))?;
         }
-        Ledger::prune(&self.places, visit.context.project);
-        visit.context.notices.log();
+        Ledger::prune(&self.places, opened.context.project);
+        opened.context.notices.log();
         Ok(())
     }
 }

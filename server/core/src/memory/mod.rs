@@ -9,6 +9,7 @@ mod editing;
 mod fallback;
 mod guests;
 mod hooks;
+mod open;
 mod projects;
 mod purge;
 mod refresh;
@@ -17,7 +18,6 @@ mod settings;
 mod status;
 mod team;
 mod transfer;
-mod visit;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -31,8 +31,7 @@ pub use crate::daemon::BackgroundRound;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
 pub use crate::editing::operations::{OperationDiff, Operations};
 pub use crate::editing::{NewNote, Saved};
-pub use crate::index::Embedding;
-pub use crate::index::is_worth_watching;
+pub use crate::index::{Embedding, is_worth_watching};
 pub use crate::notes::{INDEX_BYTES, INDEX_LINES, IndexEntry};
 pub use crate::purge::{Purge, PurgePlan, Purged, PurgedSession, Unreached};
 pub use crate::search::{Hit, Hits, Scope, Search};
@@ -41,9 +40,7 @@ pub use crate::sessions::groups::TranscriptGroup;
 pub use crate::sessions::placement::{ProjectList, ProjectSummary, UnplacedDirectory};
 pub use crate::sessions::transcript::{SessionSummary, Transcript, TranscriptTurn};
 pub use crate::sessions::{Grep, GrepMatch as Match, Matches};
-pub use crate::status::DiskUse;
-pub use crate::status::Health;
-pub use crate::status::Status;
+pub use crate::status::{DiskUse, Health, Status};
 pub use crate::store::repair::{Damage, Repair};
 pub use crate::team::{Grant, Leak, Shared, Synced, TeamCheck, TeamExport};
 pub use crate::transfer::export::{Exported, Tally};
@@ -55,7 +52,7 @@ use crate::base::error::Result;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::project::{Project, Registry};
-pub(crate) use visit::Visit;
+pub(crate) use open::OpenMemory;
 
 /// What a caller may do. It is fixed by whoever starts the server, never by the caller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -152,7 +149,7 @@ impl Memory {
     }
 
     /// The memory of another known project, for reading.
-    fn neighbour(&self, project: Project) -> Self {
+    fn of_other_project(&self, project: Project) -> Self {
         let access = Access { writes: false, ..self.access };
         Self {
             folder: project.root.clone(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Memory, Purge, PurgePlan, Purged, Visit};
+use super::{Memory, OpenMemory, Purge, PurgePlan, Purged};
 use crate::base::error::{Error, Result};
 use crate::base::progress::{Progress, Unwatched};
 use crate::project::{Project, Registry};
@@ -13,20 +13,20 @@ impl Memory {
     /// Finds all that `request` would erase, and erases nothing. Where that purge was cut short, this is its plan.
     pub fn plan_purge(&self, request: &Purge, progress: &dyn Progress) -> Result<PurgePlan> {
         self.check_owner()?;
-        let visit = Visit::reading(self)?;
-        if let Some(plan) = request.unfinished_plan(&visit.context)? {
+        let opened = OpenMemory::reading(self)?;
+        if let Some(plan) = request.unfinished_plan(&opened.context)? {
             return Ok(plan);
         }
         // All of it, since a turn that is not archived yet would come in afterwards.
-        let (archive, _) = visit.import(None, progress)?;
-        let (project, subject) = request.subject(&visit.context, &visit.registry, &archive)?;
+        let (archive, _) = opened.import(None, progress)?;
+        let (project, subject) = request.subject(&opened.context, &opened.registry, &archive)?;
         let owner = project.map_or_else(|| Ok(self.clone()), |id| self.switch_to(&id))?;
-        let there = Visit::reading(&owner)?;
-        there.context.notices.add(visit.context.notices.take());
+        let there = OpenMemory::reading(&owner)?;
+        there.context.notices.add(opened.context.notices.take());
         let find = |id: &str| there.find(id, &Unwatched);
         let plan = there.purger().plan(&subject, request.force, &archive, &find, there.markdown_files()?, progress)?;
         let memory_dir = owner.memory_dir.is_some().then(|| there.context.memory_dirs.main.dir.clone());
-        Ok(PurgePlan { request: request.digest(visit.context.project), memory_dir, ..plan })
+        Ok(PurgePlan { request: request.digest(opened.context.project), memory_dir, ..plan })
     }
 
     /// Erases for good all that `plan` names. After a failure or a kill, the same plan finishes the work.
@@ -38,12 +38,14 @@ impl Memory {
         let _purging = purge::lock_for(plan, &self.places)?;
         let project = Arc::new(plan.project_in(&Registry::open(&self.places)?)?.into());
         let owner = Self { memory_dir: plan.memory_dir.clone(), project, ..self.clone() };
-        let visit = Visit::reading(&owner)?;
-        let index_own = |archive: &Archive| visit.refresh(archive, None, progress, |_, _| Ok(()));
+        let opened = OpenMemory::reading(&owner)?;
+        let index_own = |archive: &Archive| opened.refresh(archive, None, progress, |_, _| Ok(()));
         let index_other = |project: &Project| {
-            Visit::reading(&owner.neighbour(project.clone()))?.indexer()?.refresh_markdown(progress, |_| Ok(()))
+            OpenMemory::reading(&owner.of_other_project(project.clone()))?
+                .indexer()?
+                .refresh_markdown(progress, |_| Ok(()))
         };
-        visit.purger().erase(plan, &purge::Reindex { own: &index_own, other: &index_other }, progress)
+        opened.purger().erase(plan, &purge::Reindex { own: &index_own, other: &index_other }, progress)
     }
 
     fn check_owner(&self) -> Result<()> {

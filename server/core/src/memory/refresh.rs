@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Memory, Mode, Status, Visit};
+use super::{Memory, Mode, OpenMemory, Status};
 use crate::base::error::Result;
 use crate::base::parallel::all_threads;
 use crate::base::progress::Progress;
 use crate::capture::{Cause, Logger};
+use crate::context::Context;
 use crate::index::{self, Corpus, Effort, EmbeddingOutcome, Indexer, Indexes, MarkdownFile, NoteRecorder};
 use crate::notes::Document;
 use crate::sessions::{self, Agent, Archive};
@@ -21,51 +22,51 @@ const EMBEDDING_ROUND: Duration = Duration::from_secs(20);
 impl Memory {
     /// Brings everything up to date for searching in `mode`, and waits for it.
     pub fn index(&self, mode: Option<Mode>, progress: &dyn Progress) -> Result<Status> {
-        let visit = Visit::reading(self)?;
-        let mode = mode.unwrap_or(visit.context.settings.search.mode);
+        let opened = OpenMemory::reading(self)?;
+        let mode = mode.unwrap_or(opened.context.settings.search.mode);
         if mode == Mode::Deep {
-            index::fetch_reranker(&visit.context, progress)?;
+            index::fetch_reranker(&opened.context, progress)?;
         }
-        Indexes::of(&visit.context).verify()?;
+        Indexes::of(&opened.context).verify()?;
         let effort = (mode != Mode::Keyword).then_some(Effort { threads: all_threads(), budget: None });
-        visit.catch_up(&visit.import(None, progress)?.0, Cause::Asked, None, effort, progress)?;
-        super::status::status(&visit, Some(mode), None, progress)
+        opened.catch_up(&opened.import(None, progress)?.0, Cause::Asked, None, effort, progress)?;
+        super::status::status(&opened, Some(mode), None, progress)
     }
 
     /// One round of the same for the background, on one thread. Gives the notices, and whether work is left.
     pub fn index_a_while(&self, progress: &dyn Progress) -> Result<(Vec<String>, bool)> {
-        let visit = Visit::reading(self)?;
-        let embeds = visit.context.settings.search.mode != Mode::Keyword;
+        let opened = OpenMemory::reading(self)?;
+        let embeds = opened.context.settings.search.mode != Mode::Keyword;
         let effort = embeds.then_some(Effort { threads: 1, budget: Some(EMBEDDING_ROUND) });
-        let outcome = visit.catch_up(&visit.import(None, progress)?.0, Cause::Routine, None, effort, progress)?;
-        Ok((visit.context.notices.take(), outcome == EmbeddingOutcome::OutOfTime))
+        let outcome = opened.catch_up(&opened.import(None, progress)?.0, Cause::Routine, None, effort, progress)?;
+        Ok((opened.context.notices.take(), outcome == EmbeddingOutcome::OutOfTime))
     }
 
     /// Reads `agent`'s transcripts again from their start, for the records that an older release skipped.
     pub fn reread(&self, agent: Agent, progress: &dyn Progress) -> Result<()> {
-        let visit = Visit::reading(self)?;
+        let opened = OpenMemory::reading(self)?;
         Archive::open(&self.places)?.rewind(agent)?;
-        visit.import(None, progress).map(drop)
+        opened.import(None, progress).map(drop)
     }
 
     /// Adds Markdown folders or files to what this project searches.
     pub fn add_sources(&self, paths: &[PathBuf]) -> Result<()> {
-        Visit::reading(self)?.sources().add(paths)
+        OpenMemory::reading(self)?.sources().add(paths)
     }
 
     /// Stops searching folders or files that were added. They are not touched.
     pub fn remove_sources(&self, paths: &[PathBuf]) -> Result<()> {
-        Visit::reading(self)?.sources().remove(paths)
+        OpenMemory::reading(self)?.sources().remove(paths)
     }
 
     /// The folders in which a change matters, each with whether its subfolders do too.
     pub fn watched_folders(&self) -> Result<Vec<(PathBuf, bool)>> {
-        let visit = Visit::reading(self)?;
-        visit.sources().watched_folders(visit.context.project.checkout.join(team::FOLDER))
+        let opened = OpenMemory::reading(self)?;
+        opened.sources().watched_folders(opened.context.project.checkout.join(team::FOLDER))
     }
 }
 
-impl Visit<'_> {
+impl OpenMemory<'_> {
     /// The archive as the caller may see it. This and [`Self::import`] are the only ways for a call to get one.
     pub(crate) fn archive(&self, progress: &dyn Progress) -> Result<Archive> {
         if !self.context.caller.sees_sessions {
@@ -78,7 +79,7 @@ impl Visit<'_> {
 
     /// The same after archiving what agents wrote since, and the number of transcripts still to read.
     pub(super) fn import(&self, budget: Option<Duration>, progress: &dyn Progress) -> Result<(Archive, u64)> {
-        let crate::context::Context { places, project, caller, notices, .. } = &self.context;
+        let Context { places, project, caller, notices, .. } = &self.context;
         if !caller.sees_sessions || places.is_read_only {
             return Ok((self.archive(progress)?, 0));
         }
@@ -122,7 +123,7 @@ impl Visit<'_> {
             placement: self.placement(archive),
             history: &self.history,
             dreams: &self.dreams,
-            settle_memory_dir: &|| Ok(Visit::writing(self.memory)?.context.memory_dirs.main),
+            settle_memory_dir: &|| Ok(OpenMemory::writing(self.memory)?.context.memory_dirs.main),
         };
         logger.run(cause, progress)
     }
@@ -153,7 +154,7 @@ impl Visit<'_> {
     }
 }
 
-impl NoteRecorder for Visit<'_> {
+impl NoteRecorder for OpenMemory<'_> {
     fn own_note_read(&self, label: &str, document: &Document) -> Result<()> {
         self.dreams.observe(label, document, self.context.clock.today())
     }

@@ -1,7 +1,7 @@
 //! Ranked search.
 
 use super::refresh::BRIEFLY;
-use super::{Memory, Visit};
+use super::{Memory, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::drift::Timeout;
@@ -10,24 +10,24 @@ use crate::search::{Hit, Hits, Query, Ranked, Search, Searcher};
 
 impl Memory {
     pub fn search(&self, request: &Search, progress: &dyn Progress) -> Result<Hits> {
-        self.despite_faults(|memory| search(&Visit::reading(memory)?, request, progress))
+        self.read_with_fallback(|memory| search(&OpenMemory::reading(memory)?, request, progress))
     }
 }
 
-fn search(visit: &Visit, request: &Search, progress: &dyn Progress) -> Result<Hits> {
-    let notices = &visit.context.notices;
-    let mut searcher = Searcher::start(&visit.context, request)?;
-    let (archive, unread) = visit.import(BRIEFLY, progress)?;
+fn search(opened: &OpenMemory, request: &Search, progress: &dyn Progress) -> Result<Hits> {
+    let notices = &opened.context.notices;
+    let mut searcher = Searcher::start(&opened.context, request)?;
+    let (archive, unread) = opened.import(BRIEFLY, progress)?;
 
-    let others = if request.all_projects { visit.neighbours(&archive)? } else { Vec::new() };
+    let others = if request.all_projects { opened.other_projects(&archive)? } else { Vec::new() };
     // One broken project must not hide the rest.
-    let open = |other| Visit::reading(other).map_err(|error| notices.add([error.message])).ok();
-    let others: Vec<Visit> = others.iter().filter_map(open).collect();
-    let scope: Vec<&Visit> = [visit].into_iter().chain(&others).collect();
+    let try_open = |other| OpenMemory::reading(other).map_err(|error| notices.add([error.message])).ok();
+    let others: Vec<OpenMemory> = others.iter().filter_map(try_open).collect();
+    let scope: Vec<&OpenMemory> = [opened].into_iter().chain(&others).collect();
     // What Milvus finds goes into the team's cache, so it is asked before the files are listed.
-    if visit.team().has_milvus() {
+    if opened.team().has_milvus() {
         searcher.wait_for_vector();
-        visit.team().fetch_candidates(&request.query, searcher.vector.as_mut(), &searcher.filter);
+        opened.team().fetch_candidates(&request.query, searcher.vector.as_mut(), &searcher.filter);
     }
     let indexers = scope.iter().map(|project| project.indexer()).collect::<Result<Vec<_>>>()?;
     searcher.prepare(&indexers, progress)?;
@@ -35,17 +35,17 @@ fn search(visit: &Visit, request: &Search, progress: &dyn Progress) -> Result<Hi
     let (ranking, unindexed) = index::refresh(&indexers, &archive, BRIEFLY, progress, |corpora, unindexed| {
         Ok((searcher.rank(corpora, &archive, progress)?, unindexed))
     })?;
-    crate::dream::Questions::record(&visit.context, &request.query, &ranking.best);
+    crate::dream::Questions::record(&opened.context, &request.query, &ranking.best);
 
     let hits = present(ranking.best, &scope, &indexers, &searcher.finish());
     if hits.iter().any(|hit| hit.source == Source::Team) {
-        visit.team().report_conflicting_edits(|label| hits.iter().any(|hit| hit.path == label));
+        opened.team().report_conflicting_edits(|label| hits.iter().any(|hit| hit.path == label));
     }
     Ok(Hits { hits, pending: unread + unindexed + ranking.unembedded, mode: ranking.mode, notices: notices.take() })
 }
 
 /// Makes hits, each with its author and with what has become of the code that it cites.
-fn present(best: Vec<Ranked>, scope: &[&Visit], indexers: &[Indexer], query: &Query) -> Vec<Hit> {
+fn present(best: Vec<Ranked>, scope: &[&OpenMemory], indexers: &[Indexer], query: &Query) -> Vec<Hit> {
     let drift_tests: Vec<_> = scope.iter().map(|project| project.project_notes().drift_test(Timeout::Brief)).collect();
     let hit = |ranked: Ranked| {
         let place = ranked.corpus;

@@ -41,6 +41,6 @@ impl Memory {
     }
 
     fn settings_file(&self) -> Result<SettingsFile> {
-        self.despite_faults(|memory| SettingsFile::read(&memory.places, &memory.project()?.root))
+        self.read_with_fallback(|memory| SettingsFile::read(&memory.places, &memory.project()?.root))
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::refresh::BRIEFLY;
-use super::{Memory, Mode, Visit};
+use super::{Memory, Mode, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::index::{Embedding, Indexes};
@@ -12,19 +12,19 @@ use crate::store::repair::{self, Damage};
 
 impl Memory {
     pub fn status(&self, progress: &dyn Progress) -> Result<Status> {
-        self.despite_faults(|memory| status(&Visit::reading(memory)?, None, BRIEFLY, progress))
+        self.read_with_fallback(|memory| status(&OpenMemory::reading(memory)?, None, BRIEFLY, progress))
     }
 
     pub fn health(&self, progress: &dyn Progress) -> Result<Health> {
-        let visit = Visit::reading(self)?;
-        Indexes::of(&visit.context).verify()?;
-        let status = status(&visit, None, BRIEFLY, progress)?;
+        let opened = OpenMemory::reading(self)?;
+        Indexes::of(&opened.context).verify()?;
+        let status = status(&opened, None, BRIEFLY, progress)?;
         let dream = self.dream_status(progress)?;
-        let archive = visit.archive(progress)?;
+        let archive = opened.archive(progress)?;
         Health::gather(
-            &visit.context,
-            visit.placement(&archive),
-            &visit.history,
+            &opened.context,
+            opened.placement(&archive),
+            &opened.history,
             status,
             dream,
             self.memory_dir.is_some(),
@@ -40,16 +40,16 @@ impl Memory {
 
 /// The status for searching in `mode`, or else in the one that is set, after catching up for at most `budget`.
 pub(super) fn status(
-    visit: &Visit,
+    opened: &OpenMemory,
     mode: Option<Mode>,
     budget: Option<Duration>,
     progress: &dyn Progress,
 ) -> Result<Status> {
-    let context = &visit.context;
-    let (archive, unread) = visit.import(budget, progress)?;
-    let (embedding, unindexed) = visit
+    let context = &opened.context;
+    let (archive, unread) = opened.import(budget, progress)?;
+    let (embedding, unindexed) = opened
         .refresh(&archive, budget, progress, |corpus, unindexed| Ok((Embedding::of(context, corpus)?, unindexed)))?;
     let will_embed = mode.unwrap_or(context.settings.search.mode) != Mode::Keyword && embedding.ready;
     let pending = unread + unindexed + if will_embed { embedding.pending as u64 } else { 0 };
-    Status::gather(visit.sources(), &visit.sessions(&archive)?, &visit.dreams, embedding, pending)
+    Status::gather(opened.sources(), &opened.sessions(&archive)?, &opened.dreams, embedding, pending)
 }

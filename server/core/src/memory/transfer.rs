@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Exported, Imported, Memory, Visit};
+use super::{Exported, Imported, Memory, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::capture::Cause;
@@ -15,33 +15,35 @@ impl Memory {
     /// With `this_project`, it writes nothing but that project's.
     pub fn export(&self, folder: &Path, this_project: bool, progress: &dyn Progress) -> Result<Exported> {
         let export = |memory: &Self| {
-            let visit = Visit::reading(memory)?;
-            let (archive, _) = visit.import(None, progress)?;
-            visit.capture(&archive, Cause::Asked, progress)?;
-            let others = if this_project { Vec::new() } else { visit.neighbours(&archive)? };
+            let opened = OpenMemory::reading(memory)?;
+            let (archive, _) = opened.import(None, progress)?;
+            opened.capture(&archive, Cause::Asked, progress)?;
+            let others = if this_project { Vec::new() } else { opened.other_projects(&archive)? };
             let folders_of =
-                |memory| Visit::reading(memory).map(|it| (it.context.project.clone(), it.context.memory_dirs));
+                |memory| OpenMemory::reading(memory).map(|it| (it.context.project.clone(), it.context.memory_dirs));
             let projects = [memory].into_iter().chain(&others).map(folders_of).collect::<Result<Vec<_>>>()?;
-            visit.machine().export(folder, &archive, &projects, !this_project, progress)
+            opened.machine().export(folder, &archive, &projects, !this_project, progress)
         };
-        self.despite_faults(|memory| into_empty(folder, || export(memory)))
+        self.read_with_fallback(|memory| into_empty(folder, || export(memory)))
     }
 
     /// Merges the export in `folder`. With `only`, it takes just the project of that id, and gives it to this one.
     pub fn import(&self, folder: &Path, only: Option<&str>, progress: &dyn Progress) -> Result<Imported> {
         let source = Source::open(folder, only)?;
-        let visit = Visit::writing(self)?;
+        let opened = OpenMemory::writing(self)?;
         // Transcripts go first: they also make their projects known.
-        let (archive, _) = visit.import(None, progress)?;
-        let others = visit.neighbours(&archive)?;
+        let (archive, _) = opened.import(None, progress)?;
+        let others = opened.other_projects(&archive)?;
         let projects = [self].into_iter().chain(&others).map(|memory| memory.project().cloned());
-        let exclusion = Exclusion::load(&self.places, &visit.registry)?;
+        let exclusion = Exclusion::load(&self.places, &opened.registry)?;
         let destination = Destination {
             archive: &archive,
             projects: &projects.collect::<Result<Vec<_>>>()?,
-            memory_dirs: &|project: &Project| Ok(Visit::writing(&self.switch_to(&project.id)?)?.context.memory_dirs),
+            memory_dirs: &|project: &Project| {
+                Ok(OpenMemory::writing(&self.switch_to(&project.id)?)?.context.memory_dirs)
+            },
             is_excluded: &|directory| exclusion.covers(directory, None),
         };
-        visit.machine().import(&source, &destination, progress)
+        opened.machine().import(&source, &destination, progress)
     }
 }

@@ -1,4 +1,4 @@
-//! What one call to [`Memory`] works with.
+//! Opens the stores for one call to [`Memory`], and hands each feature those that it needs.
 
 use super::Memory;
 use crate::base::config::SettingsFile;
@@ -16,7 +16,7 @@ use crate::sessions::{Archive, Placement, Session};
 use crate::team::{Folder, Team};
 use crate::transfer::Machine;
 
-pub(crate) struct Visit<'a> {
+pub(crate) struct OpenMemory<'a> {
     pub memory: &'a Memory,
     pub context: Context<'a>,
     pub registry: Registry,
@@ -25,15 +25,7 @@ pub(crate) struct Visit<'a> {
     pub dreams: State,
 }
 
-impl<'a> std::ops::Deref for Visit<'a> {
-    type Target = Context<'a>;
-
-    fn deref(&self) -> &Context<'a> {
-        &self.context
-    }
-}
-
-impl<'a> Visit<'a> {
+impl<'a> OpenMemory<'a> {
     pub(crate) fn reading(memory: &'a Memory) -> Result<Self> {
         Self::open(memory, false)
     }
@@ -105,11 +97,11 @@ impl<'a> Visit<'a> {
             notices: Notices::default(),
         };
         context.notices.add(notices);
-        let visit = Self { memory, context, registry, team, history, dreams };
+        let opened = Self { memory, context, registry, team, history, dreams };
         if caller.writes && caller.guest.is_none() {
-            visit.machine().reverse_interrupted_imports();
+            opened.machine().reverse_interrupted_imports();
         }
-        Ok(visit)
+        Ok(opened)
     }
 
     pub(super) fn team(&self) -> Team<'_> {
@@ -154,13 +146,9 @@ impl<'a> Visit<'a> {
     }
 
     /// The memories of all the other projects, for reading.
-    pub(super) fn neighbours(&self, archive: &Archive) -> Result<Vec<Memory>> {
+    pub(super) fn other_projects(&self, archive: &Archive) -> Result<Vec<Memory>> {
         self.context.caller.check_other_projects()?;
         let others = self.placement(archive).other_projects(self.context.project)?;
-        Ok(others.into_iter().map(|project| self.memory.neighbour(project)).collect())
-    }
-
-    pub(super) fn check_other_projects(&self) -> Result<()> {
-        self.caller.check_other_projects()
+        Ok(others.into_iter().map(|project| self.memory.of_other_project(project)).collect())
     }
 }
