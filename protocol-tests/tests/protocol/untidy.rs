@@ -177,6 +177,7 @@ fn what_may_be_misread_is_copied_to_no_other_file() {
     assert_has(&world.succeeds(&["expand", "rent.md"]), "£900");
     world.succeeds(&["dream"]);
     assert_eq!(world.read("MEMORY.md"), "- [mixed.md](mixed.md)\n- [Rent](rent.md)\n- [wide.md](wide.md)\n");
+    assert_has(&world.fails(&["share", "rent.md"]), "save it as UTF-8");
 }
 
 #[test]

@@ -45,6 +45,26 @@ fn an_update_replaces_a_description_of_the_old_text_and_keeps_a_hand_written_lin
 }
 
 #[test]
+fn no_description_or_index_line_outlasts_a_change_of_the_text_unnamed() {
+    for new in ["The cache plan.\n\nState: live.", "The cache plan.\n\nState: open.\n\nLater: done."] {
+        let world = World::new();
+        let old = "The cache plan.\n\nState: open.";
+        world.succeeds(&["remember", old, "--title", "Ours", "--description", "Nobody has begun"]);
+        world.succeeds(&["remember", old, "--path", "ours.md"]);
+        assert_has(&world.read("MEMORY.md"), "Nobody has begun");
+        world.put("theirs.md", format!("---\ndescription: Not under way\n---\n{old}\n"));
+        let theirs = "- [Theirs](theirs.md) — waits for Ana\n";
+        files::append(world.memory().join("MEMORY.md"), theirs);
+
+        assert_has(&world.run(&["remember", new, "--path", "ours.md"]).stderr, "\"Nobody has begun\"");
+        let said = world.run(&["remember", new, "--path", "theirs.md"]).stderr;
+        ["\"Not under way\"", "\"waits for Ana\""].iter().for_each(|words| assert_has(&said, words));
+        assert_eq!(world.read("theirs.md").contains("Not under way"), new.starts_with(old));
+        assert_eq!(world.read("MEMORY.md"), format!("- [Ours](ours.md) — The cache plan.\n{theirs}"));
+    }
+}
+
+#[test]
 fn each_line_of_an_updated_note_is_dated_from_its_own_day() {
     let world = World::new();
     world.put("freeze.md", "---\nname: Freeze\nmodified: 2026-03-10T12:00:00Z\n---\n\nThe freeze began yesterday.\n");

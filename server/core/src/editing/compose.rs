@@ -1,7 +1,7 @@
 //! Turns a request to save a note into the text of its file.
 
 use super::pin::with_pin;
-use super::summary::{self, Standing};
+use super::summary;
 use super::{NewNote, read_unpinned};
 use crate::base::clock::{self, Time};
 use crate::base::error::{Error, Result};
@@ -87,12 +87,28 @@ impl Composer<'_> {
         let stated = Frontmatter::parse(given);
         let text = Frontmatter::parse(&text).with_fields_of(&stated);
 
-        let title = line(&self.request.title).or_else(|| stated.get("name")).unwrap_or(note.title);
+        let title = line(&self.request.title).or_else(|| stated.get("name")).unwrap_or_else(|| note.title.clone());
         let old_description = note.description.as_deref().map(|description| redact(description).into_owned());
         let is_given = self.request.description.as_deref().and_then(line).is_some()
             || stated.get("description").is_some_and(|given| Some(given) != old_description);
-        let (description, notice) =
-            if is_given { (None, None) } else { next_description(old_description, &redact(old_body), body) };
+        let old_words = summary::wording(&redact(old_body));
+        let words = summary::wording(body);
+        let derived = Some(notes::summary_line(body, notes::LINE_CHARS));
+        // Code cannot tell whether a description holds for a new text. It stays only where the caller sent it back,
+        // or where somebody else wrote it and the text only grew.
+        let may_stay = stated.get("description").is_some() || (!note.looks_saved() && words.contains(&old_words));
+        let (description, notice) = match old_description.filter(|old| !summary::is_derived(old, &redact(old_body))) {
+            _ if is_given => (None, None),
+            None => (derived, None),
+            Some(_) if words == old_words => (None, None),
+            Some(old) if may_stay => {
+                (None, Some(format!("Its description is still \"{old}\". If that no longer holds, give a new one.")))
+            }
+            Some(old) => {
+                let notice = format!("Its description, \"{old}\", was of the old text and is replaced.");
+                (derived, Some(notice + " If it still holds, give it again."))
+            }
+        };
         let mut text = self.with_fields(&text, &title, description);
         // The lines that stay are older than `modified` is about to say, also on another machine.
         let keeps_relative_date = dates::datable_lines(body).iter().any(|line| old_body.contains(line.trim()));
@@ -159,24 +175,6 @@ impl Composer<'_> {
 /// `text` as a value of the frontmatter, unless it is empty.
 fn line(text: &str) -> Option<String> {
     Some(one_line(&redact(text))).filter(|line| !line.is_empty())
-}
-
-/// The description that replaces `old`, if any must, and what to tell the caller.
-fn next_description(old: Option<String>, old_body: &str, body: &str) -> (Option<String>, Option<String>) {
-    let derived = Some(notes::summary_line(body, notes::LINE_CHARS));
-    let Some(old) = old.filter(|old| !summary::is_derived(old, old_body)) else { return (derived, None) };
-    match summary::standing(&old, old_body, body) {
-        Standing::Holds => (None, None),
-        Standing::AddedTo => {
-            (None, Some(format!("Its description is still \"{old}\". If that no longer holds, give a new one.")))
-        }
-        Standing::Doubtful => (
-            derived,
-            Some(format!(
-                "Its description, \"{old}\", was of the old text and is replaced. If it still holds, give it again."
-            )),
-        ),
-    }
 }
 
 /// The notes whose pointers have this title, or mostly these words.

@@ -5,7 +5,6 @@ use crate::base::clock;
 use crate::base::error::Result;
 use crate::history::{Intent, OperationKind};
 use crate::notes::{Catalog, Frontmatter, Note, Pointer};
-use crate::redact::redact;
 
 impl Editor<'_> {
     pub(crate) fn pin(self, label: &str, is_pinned: bool) -> Result<Saved> {
@@ -26,10 +25,7 @@ impl Editor<'_> {
                 changes.write(&path, &text)?;
                 let mut catalog = Catalog::load(changes)?;
                 if is_pinned {
-                    catalog.bring_to_main(
-                        &path,
-                        &Pointer::line(&redact(&note.title), &path, &redact(&note.summary(&old))),
-                    );
+                    catalog.bring_to_main(&path, &Pointer::line_for(&path, &old));
                     catalog.meet_caps(changes);
                     catalog.save(changes)?;
                     self.context.notices.add(catalog.notices);

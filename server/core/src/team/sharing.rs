@@ -36,6 +36,10 @@ impl Team<'_> {
     pub(crate) fn share(self, memory_dir: &MemoryDir, path: &str, force: bool) -> Result<Shared> {
         let label = memory_dir.label(path);
         let document = memory_dir.read(path)?.ok_or_else(|| memory_dir.no_such_note(path))?;
+        if !document.is_certain() {
+            return Err(Error::refused(format!("`{label}` was not shared: it is not UTF-8, and may be misread"))
+                .hint("save it as UTF-8 in an editor, then share it again"));
+        }
         let ledger = self.ledger()?;
         let author = self.author();
         let earlier = ledger.shares()?.into_iter().find(|share| share.origin.as_ref() == Some(&label));
