@@ -54,7 +54,8 @@ impl Case {
     /// The expectations that are not met. `report` is the dream's.
     pub fn faults(&self, memory: &Path, project: &Path, report: &Value) -> Vec<String> {
         let listed = |key: &str| self.0["expect"][key].as_array().into_iter().flatten().map(Json::text);
-        let (after, mut faults) = (Tree::of(memory), Vec::new());
+        let after = Tree::of(memory);
+        let mut faults = Vec::new();
         let text = |path: &str| String::from_utf8_lossy(after.0.get(path).map_or(&[], Vec::as_slice));
         let is_live = |path: &&String| !path.starts_with("logs/") && !path.split('/').any(|part| part.starts_with('.'));
         let live = after.0.keys().filter(is_live).map(|path| text(path)).collect::<Vec<_>>().join("\n");

@@ -31,10 +31,12 @@ pub struct Tree(pub BTreeMap<String, Vec<u8>>);
 
 impl Tree {
     pub fn of(root: impl AsRef<Path>) -> Self {
-        let (mut files, mut folders) = (BTreeMap::new(), vec![String::new()]);
+        let mut files = BTreeMap::new();
+        let mut folders = vec![String::new()];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(root.as_ref().join(&folder)).into_iter().flatten().flatten() {
-                let (path, kind) = (format!("{folder}{}", entry.file_name().display()), entry.file_type().unwrap());
+                let path = format!("{folder}{}", entry.file_name().display());
+                let kind = entry.file_type().unwrap();
                 if kind.is_dir() {
                     folders.push(path + "/");
                 } else if kind.is_symlink() {

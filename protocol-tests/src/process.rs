@@ -59,7 +59,8 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let (stdin, stdout) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+        let stdin = NamedTempFile::new().unwrap();
+        let stdout = NamedTempFile::new().unwrap();
         std::fs::write(&stdin, input).unwrap();
         let mut process = Process::spawn(command.stdin(stdin.reopen().unwrap()).stdout(stdout.reopen().unwrap()));
         Self { code: process.wait(), stdout: crate::files::read(&stdout), stderr: process.stderr() }

@@ -55,10 +55,12 @@ impl Service {
     pub fn start(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let service = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
-        let (answer, requests) = (Arc::new(answer), service.requests.clone());
+        let answer = Arc::new(answer);
+        let requests = service.requests.clone();
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let (answer, requests) = (answer.clone(), requests.clone());
+                let answer = answer.clone();
+                let requests = requests.clone();
                 std::thread::spawn(move || {
                     let request = read(&stream)?;
                     requests.lock().unwrap().push(request.clone());

@@ -176,7 +176,8 @@ impl World {
 }
 
 fn variables(root: &Path, home: &Path) -> BTreeMap<String, OsString> {
-    let (temporary, programs) = (root.join("tmp"), root.join("bin"));
+    let temporary = root.join("tmp");
+    let programs = root.join("bin");
     std::fs::create_dir(&temporary).unwrap();
     std::fs::create_dir(&programs).unwrap();
     // A link, so that no agent installed beside git is within reach.

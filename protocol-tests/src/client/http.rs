@@ -13,7 +13,8 @@ pub struct Response {
 
 /// Sends one request on a new connection. `Host` and `Content-Length` are added unless `headers` has them.
 pub fn send(address: SocketAddr, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Response {
-    let (host, length) = (address.to_string(), body.len().to_string());
+    let host = address.to_string();
+    let length = body.len().to_string();
     let defaults = [("Host", host.as_str()), ("Content-Length", &length), ("Connection", "close")];
     let missing = defaults.iter().filter(|(name, _)| headers.iter().all(|(given, _)| given != name));
     let head: String = missing.chain(headers).map(|(name, value)| format!("{name}: {value}\r\n")).collect();

@@ -59,7 +59,8 @@ impl Client {
         inbox: Receiver<String>,
         process: Option<Process>,
     ) -> Self {
-        let (send, unclaimed) = (Box::new(send), Vec::new());
+        let send = Box::new(send);
+        let unclaimed = Vec::new();
         let mut client = Self { greeting: Value::Null, unclaimed, handshake, send, inbox, requests: 0, process };
         if let Handshake::Initialize(version) = handshake {
             let params = json!({ "protocolVersion": version, "capabilities": {}, "clientInfo": client_info() });

@@ -44,7 +44,8 @@ impl HttpServer {
     }
 
     pub fn legacy_sse(&self) -> Client {
-        let (address, bearer) = (self.address, format!("Bearer {}", self.token));
+        let address = self.address;
+        let bearer = format!("Bearer {}", self.token);
         let stream =
             http::send(address, "GET", "/sse", &[("Authorization", &bearer), ("Accept", "text/event-stream")], "");
         assert_eq!(stream.status, 200);

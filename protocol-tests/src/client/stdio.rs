@@ -17,7 +17,8 @@ impl World {
 impl Client {
     pub fn stdio(server: &mut Command, handshake: Handshake) -> Self {
         let mut process = Process::spawn(server.stdin(Stdio::piped()).stdout(Stdio::piped()));
-        let (mut stdin, stdout) = (process.child.stdin.take().unwrap(), process.child.stdout.take().unwrap());
+        let mut stdin = process.child.stdin.take().unwrap();
+        let stdout = process.child.stdout.take().unwrap();
         let (outbox, inbox) = mpsc::channel();
         std::thread::spawn(move || {
             BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| outbox.send(line))

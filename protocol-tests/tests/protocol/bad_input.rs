@@ -55,7 +55,8 @@ fn a_wrong_call_tells_the_model_what_to_mend() {
 fn an_error_does_not_repeat_a_huge_argument() {
     let world = World::new();
     let huge = "long/".repeat(6000);
-    let (mut agent, mut dreamer) = (world.serve(&[]), world.serve(&["--role", "dream"]));
+    let mut agent = world.serve(&[]);
+    let mut dreamer = world.serve(&["--role", "dream"]);
     for refusal in [
         agent.refused("memory_expand", json!({ "id": format!("../{huge}") })),
         agent.refused("memory_read_index", json!({ "cursor": huge })),
@@ -117,7 +118,8 @@ fn an_unreadable_note_costs_one_warning_and_is_left_alone() {
     let world = World::new();
     world.remember("Redis port", "Redis listens on 6380.");
     files::append(world.memory().join("MEMORY.md"), "- [Huge](huge.md) — too large to read\n");
-    let (huge, size) = (world.memory().join("huge.md"), (32 << 20) + 1);
+    let huge = world.memory().join("huge.md");
+    let size = (32 << 20) + 1;
     fs::File::create(&huge).unwrap().set_len(size).unwrap();
 
     let outcome = world.run(&["search", "redis", "--mode", "keyword"]);

@@ -20,7 +20,8 @@ fn logged() -> World {
 #[test]
 fn old_logs_get_digests_whose_links_and_ids_lead_to_the_entries() {
     let world = logged();
-    let (before, found) = (Tree::of(world.memory()), world.search("zanzibar lock", &[]));
+    let before = Tree::of(world.memory());
+    let found = world.search("zanzibar lock", &[]);
     assert_eq!(world.json(&["compact", "--dry-run"])["digests"].each("path"), [NOVEMBER, DECEMBER]);
     before.assert_same_as(world.memory());
 
@@ -107,7 +108,8 @@ fn noise(seed: u64) -> String {
 #[test]
 fn retention_keeps_everything_until_it_is_set_and_then_only_this_projects_old_data_goes() {
     let world = World::new();
-    let (past, blog) = (world.when("2026-03-01T09:00:00Z"), world.repository("blog"));
+    let past = world.when("2026-03-01T09:00:00Z");
+    let blog = world.repository("blog");
     let mut old = past.conversation("old");
     old.user("Why is the walrus slow?").assistant(&noise(1));
     blog.when("2026-03-01T09:00:00Z").conversation("other").user("Is the narwhal done?");
@@ -121,7 +123,8 @@ fn retention_keeps_everything_until_it_is_set_and_then_only_this_projects_old_da
     assert_eq!(world.json(&["compact", "--dry-run"])["sessions"], 1);
     assert_eq!(world.search("walrus", &[]).items().len(), 1);
     let size = || ["archive.db", "history.db"].map(|name| fs::metadata(world.data().join(name)).unwrap().len());
-    let (before, report) = (size(), world.json(&["compact"]));
+    let before = size();
+    let report = world.json(&["compact"]);
     assert_eq!((&report["sessions"], &report["operations"]), (&json!(1), &json!(1)));
     assert!(size()[0] < before[0] && size()[1] < before[1]);
     assert_eq!(report["bytes_saved"], before.iter().sum::<u64>() - size().iter().sum::<u64>());

@@ -103,7 +103,8 @@ fn an_emptied_or_overwritten_archive_is_noticed_and_filled_again() {
 #[test]
 fn whichever_page_of_the_archive_is_lost_the_transcripts_bring_each_turn_back_once() {
     let world = lived_in();
-    let (before, file) = (turns(&world), world.data().join("archive.db"));
+    let before = turns(&world);
+    let file = world.data().join("archive.db");
     let sound = fs::read(&file).unwrap();
     for page in 1..sound.len() / 4096 {
         let mut bytes = sound.clone();
@@ -118,7 +119,8 @@ fn whichever_page_of_the_archive_is_lost_the_transcripts_bring_each_turn_back_on
 #[test]
 fn with_the_transcripts_gone_only_the_loss_of_their_own_page_costs_turns() {
     let world = lived_in();
-    let (before, file) = (turns(&world), world.data().join("archive.db"));
+    let before = turns(&world);
+    let file = world.data().join("archive.db");
     (0..SESSIONS).for_each(|it| fs::remove_file(world.claude_folder().join(format!("talk{it}.jsonl"))).unwrap());
     let sql = "SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'block_data'";
     let own: u32 = archive(&world).query_row(sql, [], |row| row.get(0)).unwrap();

@@ -40,7 +40,9 @@ fn the_definitions_fit_their_budget() {
 fn tools_are_annotated_and_their_schemas_flat() {
     let world = World::new();
     for tool in ROLES.iter().flat_map(|role| world.serve(&["--role", role]).tools().items().to_vec()) {
-        let (name, hints, schema) = (tool["name"].text(), &tool["annotations"], &tool["inputSchema"]);
+        let name = tool["name"].text();
+        let hints = &tool["annotations"];
+        let schema = &tool["inputSchema"];
         let writes = ["memory_write", "memory_forget", "dream", "dream_propose"].contains(&name);
         assert_eq!(hints["readOnlyHint"], !writes, "{name}");
         assert_eq!(hints["destructiveHint"], ["memory_write", "memory_forget", "dream"].contains(&name), "{name}");

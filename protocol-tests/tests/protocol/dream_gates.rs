@@ -103,7 +103,8 @@ fn running_servers_dream_once_in_the_background_and_tell_the_next_conversation()
     assert_has(&world.read("outage.md"), "2026-11-02");
     assert_eq!(world.logged_kinds(), ["dream"]);
 
-    let (id, mut next) = (world.json(&["dream", "status"])["id"].take(), world.serve(&[]));
+    let id = world.json(&["dream", "status"])["id"].take();
+    let mut next = world.serve(&[]);
     assert_has(&next.call("memory_read_index", json!({})), id.text());
     assert_lacks(&next.call("memory_read_index", json!({})), id.text());
 }

@@ -103,7 +103,8 @@ fn solution(name: &str) -> (Vec<&'static str>, Vec<Value>, Vec<Value>) {
 }
 
 fn solve(case: &Case) {
-    let (world, (named, refused, proposals)) = (lay(case), solution(&case.id()["model-".len()..]));
+    let world = lay(case);
+    let (named, refused, proposals) = solution(&case.id()["model-".len()..]);
     let mut client = world.serve(&["--json"]);
     let worklist = client.data("dream", json!({}))["worklist"].take();
     let is_concerned = |item: &Value| named.iter().all(|part| item.to_string().contains(part));

@@ -147,7 +147,8 @@ fn nothing_is_applied_without_the_verifiers_word() {
 #[test]
 fn the_tool_returns_at_once_and_an_edit_during_the_slow_dream_survives() {
     let (release, released) = mpsc::channel::<()>();
-    let (released, (arrive, arrived)) = (Mutex::new(released), mpsc::channel());
+    let released = Mutex::new(released);
+    let (arrive, arrived) = mpsc::channel();
     let service = Service::start(move |request| {
         if part(request) == "verifier" {
             let _ = (arrive.send(()), released.lock().unwrap().recv());

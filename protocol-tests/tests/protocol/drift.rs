@@ -119,7 +119,8 @@ fn renames_are_followed_from_the_stage_on_and_through_several_commits() {
 fn a_move_that_is_not_staged_is_followed_by_its_content() {
     let world = shop();
     world.remember("Tokens", &format!("{NOTE} All of it is under `src/auth/`."));
-    let (folder, staged) = (world.project.join("src"), fs::read(world.project.join(".git/index")).unwrap());
+    let folder = world.project.join("src");
+    let staged = fs::read(world.project.join(".git/index")).unwrap();
     files::write(folder.join("other/session.py"), "def unrelated(): pass\n");
     fs::rename(folder.join("auth"), folder.join("login")).unwrap();
     assert_has(

@@ -98,7 +98,8 @@ fn long_files_and_conversations_come_in_pages_that_leave_nothing_out() {
         assert!(pages.len() > 1);
         assert_eq!(marks(&pages), (0..300).collect::<Vec<_>>(), "{id} at depth {depth}");
     }
-    let (mut request, mut text) = (json!({ "id": "one-line.md" }), String::new());
+    let mut request = json!({ "id": "one-line.md" });
+    let mut text = String::new();
     while text.is_empty() || request["cursor"].is_string() {
         let mut page = client.data("memory_expand", request.clone());
         text += page["text"].text();

@@ -105,7 +105,8 @@ fn with_any_folder_read_only_reads_go_on_and_a_refused_write_changes_nothing() {
         let world = World::new();
         lived_in(&world);
         world.put("late.md", "The walrus came late.\n");
-        let (folder, before) = (place(&world), Tree::of(world.memory()));
+        let folder = place(&world);
+        let before = Tree::of(world.memory());
         mount(&["--bind", "-o", "ro", folder.to_str().unwrap()], &folder);
         assert_readable(&world);
         assert_eq!(world.search("walrus", &[]).each("path"), ["late.md"]);
@@ -125,7 +126,8 @@ fn with_any_folder_read_only_reads_go_on_and_a_refused_write_changes_nothing() {
 
 #[test]
 fn files_that_vanish_while_they_are_read_stop_nothing() {
-    let (world, is_done) = (World::new(), AtomicBool::new(false));
+    let world = World::new();
+    let is_done = AtomicBool::new(false);
     lived_in(&world);
     let flicker = || {
         let mut talk = world.conversation("flicker");

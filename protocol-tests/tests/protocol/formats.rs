@@ -83,7 +83,8 @@ fn whatever_meets_newer_data_asks_for_a_restart_and_changes_nothing() {
     let mut client = world.serve(&[]);
     client.call("memory_search", json!({ "query": "redis" }));
     files::write(world.data().join("FORMAT"), "999\n");
-    let (memory, note) = (Tree::of(world.memory()), json!({ "title": "T", "content": "A fact.", "type": "project" }));
+    let memory = Tree::of(world.memory());
+    let note = json!({ "title": "T", "content": "A fact.", "type": "project" });
     for (tool, arguments) in
         [("memory_search", json!({ "query": "redis" })), ("memory_write", note), ("dream", json!({}))]
     {

@@ -16,7 +16,8 @@ fn commands(world: &World, name: &str) -> Vec<(String, String)> {
 #[test]
 fn every_command_has_an_example_and_a_place_in_the_manual() {
     let world = World::new();
-    let (commands, manual) = (commands(&world, "dreamkeep"), world.succeeds(&["man"]));
+    let commands = commands(&world, "dreamkeep");
+    let manual = world.succeeds(&["man"]);
     assert!(commands.iter().any(|(name, _)| name == "dreamkeep daemon stop"));
     for (name, help) in commands {
         assert_has(help.split_once("\nExample").unwrap_or_default().1, &name);

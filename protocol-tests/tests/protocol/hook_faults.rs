@@ -51,7 +51,8 @@ fn a_hook_waits_for_no_writer() {
     let world = world_with_note();
     world.conversation("talk").user("hello");
     world.succeeds(&["index", "--mode", "keyword"]);
-    let (mut locks, mut transactions) = (Vec::new(), Vec::new());
+    let mut locks = Vec::new();
+    let mut transactions = Vec::new();
     for folder in [world.data(), world.cache()] {
         for path in Tree::of(&folder).0.into_keys().map(|name| folder.join(name)) {
             match path.extension().and_then(|extension| extension.to_str()) {

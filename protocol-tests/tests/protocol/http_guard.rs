@@ -44,7 +44,8 @@ fn a_missing_or_wrong_token_is_refused() {
 #[test]
 fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
     let world = World::new();
-    let (server, bearer) = (world.serve_http(&[]), format!("Bearer {TOKEN}"));
+    let server = world.serve_http(&[]);
+    let bearer = format!("Bearer {TOKEN}");
     for foreign in [
         ("Host", "other.example"),
         ("Host", "localhost.other.example"),
@@ -72,7 +73,8 @@ fn settings_admit_further_hosts_and_origins() {
 #[test]
 fn an_oversized_request_is_refused_before_it_is_read() {
     let world = World::new();
-    let (server, bearer) = (world.serve_http(&[]), format!("Bearer {TOKEN}"));
+    let server = world.serve_http(&[]);
+    let bearer = format!("Bearer {TOKEN}");
     check_every_route(&server, &[("Authorization", &bearer), ("Content-Length", "4194305")], 413);
 }
 

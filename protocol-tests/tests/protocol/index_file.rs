@@ -25,7 +25,8 @@ fn percent_decoded(text: &str) -> String {
 
 /// The notes that `MEMORY.md` and its sub-indexes point to, sorted. Checks the caps, and that each is there.
 pub fn reachable_notes(world: &World) -> Vec<String> {
-    let (mut notes, mut indexes) = (Vec::new(), vec!["MEMORY.md".to_owned()]);
+    let mut notes = Vec::new();
+    let mut indexes = vec!["MEMORY.md".to_owned()];
     while let Some(index) = indexes.pop() {
         let text = world.read(&index);
         assert!(text.lines().count() <= 200 && text.len() <= 25_000, "{index} is over the caps");

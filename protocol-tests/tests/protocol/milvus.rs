@@ -49,8 +49,10 @@ fn exported(world: &World, name: &str) -> u64 {
 #[test]
 #[ignore = "needs milvus-lite"]
 fn one_learns_it_the_other_recalls_it_and_a_withdrawal_outlives_the_collection() {
-    let (mut milvus, model) = (start(), model(|_| {}));
-    let (first, second) = (join("First Dev", &milvus.uri(), &model), join("Second Dev", &milvus.uri(), &model));
+    let mut milvus = start();
+    let model = model(|_| {});
+    let first = join("First Dev", &milvus.uri(), &model);
+    let second = join("Second Dev", &milvus.uri(), &model);
     // One who has shared nothing does not fix the team's model.
     second.succeeds(&["config", "set", "embedding.model", "ollama:other"]);
     second.succeeds(&["team", "sync"]);
@@ -111,12 +113,14 @@ fn one_learns_it_the_other_recalls_it_and_a_withdrawal_outlives_the_collection()
 fn a_kill_in_the_middle_of_a_sync_loses_and_doubles_nothing() {
     const LOG: &str = "logs/2026/07/2026-07-08.md";
     let milvus = Arc::new(Mutex::new(start()));
-    let (uri, victim) = (milvus.lock().unwrap().uri(), Mutex::new(Some(milvus.clone())));
+    let uri = milvus.lock().unwrap().uri();
+    let victim = Mutex::new(Some(milvus.clone()));
     let model = model(move |text| {
         let victim = victim.lock().unwrap().take_if(|_| text.contains("job249"));
         victim.into_iter().for_each(|milvus| milvus.lock().unwrap().kill());
     });
-    let (first, second) = (join("First Dev", &uri, &model), join("Second Dev", &uri, &model));
+    let first = join("First Dev", &uri, &model);
+    let second = join("Second Dev", &uri, &model);
     let entry = |number| format!("## 09:00 Run\n\nFixed job{number}.\n<!-- session:private -->\n\n");
     let log: String = (0..250).map(entry).collect();
     first.put(LOG, &log);
@@ -142,7 +146,8 @@ fn a_kill_in_the_middle_of_a_sync_loses_and_doubles_nothing() {
 
 #[test]
 fn a_milvus_that_never_answers_leaves_the_local_results_and_a_notice() {
-    let (silent, model) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), model(|_| {}));
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let model = model(|_| {});
     let world = join("Dev", &format!("http://{}", silent.local_addr().unwrap()), &model);
     world.succeeds(&["config", "unset", "team.milvus.timeout_ms"]);
     world.remember("Redis port", FACT);
@@ -158,8 +163,10 @@ fn a_milvus_that_never_answers_leaves_the_local_results_and_a_notice() {
 #[test]
 #[ignore = "needs milvus-lite"]
 fn a_purge_reaches_the_team_and_no_sync_brings_it_back() {
-    let (mut milvus, model) = (start(), model(|_| {}));
-    let (first, second) = (join("First Dev", &milvus.uri(), &model), join("Second Dev", &milvus.uri(), &model));
+    let mut milvus = start();
+    let model = model(|_| {});
+    let first = join("First Dev", &milvus.uri(), &model);
+    let second = join("Second Dev", &milvus.uri(), &model);
     first.succeeds(&["config", "set", "team.milvus.logs", "true"]);
     first.remember("Zanzibar gateway", "Invoice exports go through the zanzibar gateway.");
     let file = first.json(&["share", "zanzibar-gateway.md"])["file"].text().to_owned();

@@ -46,7 +46,8 @@ fn eight_writers_lose_no_note_while_others_search() {
     let write = |writer: usize| {
         let mut client = world.serve(&[]);
         for number in 0..25 {
-            let (title, content) = (format!("Fact {writer} {number}"), format!("Quokka w{writer}n{number}."));
+            let title = format!("Fact {writer} {number}");
+            let content = format!("Quokka w{writer}n{number}.");
             client.call("memory_write", json!({ "title": title, "content": content, "type": "project" }));
         }
     };
@@ -65,7 +66,8 @@ fn eight_writers_lose_no_note_while_others_search() {
         assert_eq!(failures, 0);
     });
 
-    let (reachable, hits) = (reachable_notes(&world), world.search("quokka", &["-k", "500"]));
+    let reachable = reachable_notes(&world);
+    let hits = world.search("quokka", &["-k", "500"]);
     let mut found = hits.each("path");
     found.sort_unstable();
     assert_eq!(reachable.len(), 200);
@@ -140,7 +142,8 @@ fn index_and_doctor_find_rot_that_has_left_a_large_segment_its_date() {
         world.put("big.md", filler + "## Port\n\nThe walrus is on 7777.\n");
         world.succeeds(&["index", "--mode", "keyword"]);
         let (path, mut bytes) = Tree::of(world.cache()).0.into_iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
-        let (file, at) = (world.cache().join(path), bytes.windows(7).rposition(|part| part == b"on 7777").unwrap());
+        let file = world.cache().join(path);
+        let at = bytes.windows(7).rposition(|part| part == b"on 7777").unwrap();
         let modified = file.metadata().unwrap().modified().unwrap();
         bytes[at + 6] = b'6';
         fs::write(&file, bytes).unwrap();

@@ -67,7 +67,8 @@ fn the_read_only_role_reads_on_every_transport() {
 #[test]
 fn the_dream_role_changes_no_byte_and_its_refusals_are_logged() {
     let world = furnished();
-    let (project, agents_files) = (Tree::of(&world.project), Tree::of(world.home.join(".claude")));
+    let project = Tree::of(&world.project);
+    let agents_files = Tree::of(world.home.join(".claude"));
     let mut client = world.serve(&["--role", "dream"]);
     check_allowlist(&mut client, &[&READING[..], &["dream_propose", "project_inspect"]].concat());
     for command in ["ls", "find", "grep", "cat", "stat", "wc", "head", "tail"] {

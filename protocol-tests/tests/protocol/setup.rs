@@ -186,7 +186,8 @@ fn an_entry_written_by_hand_is_pinned_and_restored_unless_it_says_more() {
     let world = user_of_all_agents();
     let entry =
         |arguments: Value| json!({ "mcpServers": { "dreamkeep": { "command": "dreamkeep", "args": arguments } } });
-    let (plain, limited) = (entry(json!(["serve"])), entry(json!(["serve", "--role", "read-only"])));
+    let plain = entry(json!(["serve"]));
+    let limited = entry(json!(["serve", "--role", "read-only"]));
     files::write(world.home.join(".claude.json"), plain.to_string());
     files::write(world.home.join(".cursor/mcp.json"), limited.to_string());
     assert_has(&world.succeeds(&["setup", "--yes"]), "kept: your server `dreamkeep`");
@@ -203,7 +204,8 @@ fn an_entry_written_by_hand_is_pinned_and_restored_unless_it_says_more() {
 fn a_linked_file_stays_a_link_with_its_permissions_and_a_backup_is_private() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let world = user_of_all_agents();
-    let (link, target) = (world.home.join(".codex/config.toml"), world.home.join("dotfiles.toml"));
+    let link = world.home.join(".codex/config.toml");
+    let target = world.home.join("dotfiles.toml");
     fs::rename(&link, &target).unwrap();
     symlink(&target, &link).unwrap();
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();

@@ -20,7 +20,8 @@ fn plant(path: std::path::PathBuf, name: &str, more: &str) {
 #[test]
 fn rule_files_are_searched_in_every_scope_with_their_imports_and_never_written() {
     let world = World::new();
-    let (home, project) = (&world.home, &world.project);
+    let home = &world.home;
+    let project = &world.project;
     plant(home.join(".claude/CLAUDE.md"), "user", "See @~/style.md\n");
     plant(home.join("style.md"), "user-import", "");
     plant(home.join(".claude/rules/git.md"), "user-rule", "");
@@ -120,7 +121,8 @@ fn a_document_with_the_name_of_a_note_is_never_taken_for_that_note() {
     world.put("design.md", "The walrus is fed at noon.\n");
     plant(world.project.join("design.md"), "document", "");
     world.succeeds(&["index", "."]);
-    let (hit, before) = (world.search("wombat", &[])[0].take(), Tree::of(world.memory()));
+    let hit = world.search("wombat", &[])[0].take();
+    let before = Tree::of(world.memory());
     for name in [hit["id"].text(), hit["path"].text()] {
         assert_has(&world.succeeds(&["expand", name]), "wombat document");
         assert_has(&world.fails(&["forget", name]), "not a note");

@@ -27,7 +27,8 @@ fn pull(from: &World, to: &World) {
 
 #[test]
 fn one_learns_it_and_the_other_recalls_it() {
-    let (first, second) = (member("First Dev"), member("Second Dev"));
+    let first = member("First Dev");
+    let second = member("Second Dev");
     // The second has no Claude Code.
     fs::remove_dir(second.home.join(".claude")).unwrap();
     first.remember("Salary", "The raise is pending.");
@@ -87,7 +88,8 @@ fn the_guard_refuses_by_line_and_strips_what_is_personal() {
     }
     assert!(!world.project.join(".dreamkeep").exists());
 
-    let (project, home) = (world.project.display(), world.home.display());
+    let project = world.project.display();
+    let home = world.home.display();
     let body = format!("Run {project}/run.sh with {home}/tool.\n<!-- session:private-1 turn:2 -->\n");
     world.put("a.md", format!("---\nname: A\noriginSessionId: private-2\nsources: [private-3]\n---\n{body}"));
     let file = world.project.join(world.json(&["share", "a.md"])["file"].text());
@@ -124,7 +126,8 @@ fn the_check_sees_what_git_would_commit_and_the_terms_of_every_scope() {
 
 #[test]
 fn ones_own_note_withdraws_its_own_file_and_never_a_teammates() {
-    let (laptop, desktop) = (member("First Dev"), member("First Dev"));
+    let laptop = member("First Dev");
+    let desktop = member("First Dev");
     for world in [&laptop, &desktop] {
         world.git(&["config", "user.email", "dev@example.com"]);
     }

@@ -24,7 +24,8 @@ fn note() -> Value {
 #[test]
 fn one_learns_it_and_the_other_recalls_it_under_the_writers_name() {
     let world = World::new();
-    let (writer, reader) = (token(&world, "cloud", &[]), token(&world, "laptop", &["--role", "read-only"]));
+    let writer = token(&world, "cloud", &[]);
+    let reader = token(&world, "laptop", &["--role", "read-only"]);
     let server = world.serve_http(&["--json"]);
     connect(&server, &writer).call("memory_write", note());
     let mut reader = connect(&server, &reader);
@@ -165,7 +166,8 @@ fn a_token_that_an_agent_saw_is_a_secret_like_any_other() {
 #[test]
 fn a_revoked_token_is_refused_at_once_and_no_token_borrows_a_session() {
     let world = World::new();
-    let (server, token) = (world.serve_http(&[]), token(&world, "cloud", &[]));
+    let server = world.serve_http(&[]);
+    let token = token(&world, "cloud", &[]);
     let mut hosts = get(&server, "/sse", TOKEN).messages();
     let headers = [("Authorization", &*format!("Bearer {token}")), ("Content-Type", "application/json")];
     let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
@@ -181,7 +183,8 @@ fn a_revoked_token_is_refused_at_once_and_no_token_borrows_a_session() {
 #[test]
 fn a_busy_token_is_slowed_down_alone_and_connections_are_capped() {
     let world = World::new();
-    let (busy, calm) = (token(&world, "busy", &["--rate", "1"]), token(&world, "calm", &[]));
+    let busy = token(&world, "busy", &["--rate", "1"]);
+    let calm = token(&world, "calm", &[]);
     let server = world.serve_http(&[]);
     assert_eq!(get(&server, "/unknown", &busy).status, 404);
     let refused = get(&server, "/unknown", &busy);
@@ -203,7 +206,8 @@ fn a_stop_lets_a_running_call_finish() {
     let world = World::new();
     world.remember("First", "Makes the folder.");
     let mut server = world.serve_http(&[]);
-    let (mut client, _idle) = (server.streamable(Handshake::USUAL), server.legacy_sse());
+    let mut client = server.streamable(Handshake::USUAL);
+    let _idle = server.legacy_sse();
     let folder = fs::File::open(world.memory()).unwrap();
     folder.lock().unwrap();
     let call = client.start("tools/call", json!({ "name": "memory_write", "arguments": note() }));

@@ -30,7 +30,8 @@ fn results(world: &World) -> Value {
 
 #[test]
 fn importing_twice_leaves_two_homes_with_the_same_results() {
-    let (first, second) = (lived_in(), member("Dev"));
+    let first = lived_in();
+    let second = member("Dev");
     let folder = export(&first, "export");
     let imported = second.json(&["import", &folder]);
     assert_eq!((&imported["notes"], &imported["sessions"]), (&json!(3), &json!(1)));
@@ -53,10 +54,13 @@ fn importing_twice_leaves_two_homes_with_the_same_results() {
 
 #[test]
 fn both_sides_of_a_conflict_are_kept_and_one_undo_takes_all_back() {
-    let (first, second) = (lived_in(), member("Dev"));
+    let first = lived_in();
+    let second = member("Dev");
     second.remember("Redis port", "Redis listens on 7000 here.");
     second.put(LOG, "# 2026-07-08\n\n## 10:00 Cache\n\nIt was cold.\n");
-    let (folder, before, ours) = (export(&first, "export"), Tree::of(second.memory()), second.read("redis-port.md"));
+    let folder = export(&first, "export");
+    let before = Tree::of(second.memory());
+    let ours = second.read("redis-port.md");
     let imported = second.json(&["import", &folder]);
     assert_eq!(imported["conflicts"], json!([{ "path": "redis-port.md", "copy": "redis-port-imported.md" }]));
     assert_eq!(second.read("redis-port.md"), ours);
@@ -83,7 +87,8 @@ fn both_sides_of_a_conflict_are_kept_and_one_undo_takes_all_back() {
 
 #[test]
 fn an_imported_log_is_taken_back_in_full_from_among_later_entries() {
-    let (first, second) = (lived_in(), member("Dev"));
+    let first = lived_in();
+    let second = member("Dev");
     first.put(LOG, "# 2026-07-08\n\nA quiet day.\n\n## 09:00 Redis moved\n\nIt was taken.\n\n### Why\n\nTwo ran.\n");
     second.succeeds(&["import", &export(&first, "export")]);
     second.put(LOG, second.read(LOG) + "\n## 10:00 Cache\n\nIt was cold.\n");
@@ -93,7 +98,8 @@ fn an_imported_log_is_taken_back_in_full_from_among_later_entries() {
 
 #[test]
 fn projects_are_matched_by_remote_or_by_name() {
-    let (first, second) = (lived_in(), World::new());
+    let first = lived_in();
+    let second = World::new();
     let folder = export(&first, "export");
     let imported = second.json(&["import", &folder]);
     assert_eq!(second.search("redis", &[]).each("scope"), ["global"]);
@@ -115,7 +121,8 @@ fn projects_are_matched_by_remote_or_by_name() {
 
 #[test]
 fn a_damaged_session_is_named_and_stops_nothing_else() {
-    let (first, second) = (lived_in(), member("Dev"));
+    let first = lived_in();
+    let second = member("Dev");
     let folder = export(&first, "export");
     let project = fs::read_dir(format!("{folder}/projects")).unwrap().next().unwrap().unwrap().path();
     files::write(project.join("sessions/broken.jsonl"), "{\"agent\":");

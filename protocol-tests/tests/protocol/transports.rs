@@ -99,7 +99,8 @@ fn the_example_configuration_works_as_it_is() {
 fn results_are_text_alone_unless_json_is_asked_for() {
     let world = World::new();
     world.remember("Redis port", "Redis listens on 6380.");
-    let (mut plain, mut with_json) = (world.serve(&[]), world.serve(&["--json"]));
+    let mut plain = world.serve(&[]);
+    let mut with_json = world.serve(&["--json"]);
     for (tool, arguments, command) in [
         ("memory_read_index", json!({}), &["read-index"][..]),
         ("memory_search", json!({ "query": "redis", "mode": "keyword" }), &["search", "redis", "--mode", "keyword"]),

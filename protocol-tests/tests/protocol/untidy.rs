@@ -61,8 +61,8 @@ fn an_edit_keeps_the_encoding_and_the_line_ends_of_notes_indexes_and_settings() 
         assert_eq!(saved["port.md"], save(&NOTE.replace("pinned: true\n", "")), "{name}");
         assert_eq!(saved["MEMORY.md"], save(&INDEX.replace("- [Other](other.md) — stays\n", "")), "{name}");
 
-        let (settings, text) =
-            (world.home.join("dreamkeep/config/config.toml"), "# Réglages\n[dream]\nauto = \"off\"\n");
+        let settings = world.home.join("dreamkeep/config/config.toml");
+        let text = "# Réglages\n[dream]\nauto = \"off\"\n";
         files::write(&settings, save(text));
         if name == "CR" {
             assert_has(&world.fails(&["status"]), "config.toml");

@@ -37,7 +37,8 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let listen = |kind| {
         signal(kind).map_err(|cause| dreamkeep_core::Error::failed(format!("cannot listen for signals: {cause}")))
     };
-    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    let mut terminate = listen(SignalKind::terminate())?;
+    let mut interrupt = listen(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -21,7 +21,9 @@ const CANCEL_POLL: Duration = Duration::from_secs(1);
 /// until it is cancelled.
 pub fn run(memory: &Memory, progress: &dyn Progress, tell: impl Fn(&Status, &[String]) -> Result<()>) -> Result<()> {
     process_tuning::lower_priority();
-    let (mut watches, mut told, mut is_changed) = (Watches::default(), Vec::new(), true);
+    let mut watches = Watches::default();
+    let mut told = Vec::new();
+    let mut is_changed = true;
     let mut was_behind = false;
     loop {
         progress.check()?;

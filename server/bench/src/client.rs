@@ -20,7 +20,8 @@ impl Client {
     /// Starts `serve --json` and shakes hands.
     pub fn start(world: &World) -> Result<Self> {
         let mut child = world.command(&["serve", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (input, output) = (child.stdin.take().context("no input")?, child.stdout.take().context("no output")?);
+        let input = child.stdin.take().context("no input")?;
+        let output = child.stdout.take().context("no output")?;
         let mut client = Self { instructions: String::new(), child, input, output: BufReader::new(output) };
         let greeting = client.request("initialize", json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "0" } }))?;
         client.instructions = greeting["instructions"].as_str().unwrap_or_default().to_owned();

@@ -39,7 +39,8 @@ pub fn run(bench: &Bench, projects: usize, seconds: u64, report: &mut Report) ->
     let daemon = Running(command.spawn()?);
 
     // The same process does the first indexing, so that what it keeps of that is measured too.
-    let (process, started) = (daemon.0.id(), Instant::now());
+    let process = daemon.0.id();
+    let started = Instant::now();
     loop {
         std::thread::sleep(Duration::from_secs(1));
         let status = world.json(&["daemon", "status"])?;
@@ -70,7 +71,8 @@ pub fn run(bench: &Bench, projects: usize, seconds: u64, report: &mut Report) ->
 /// Its texts are those of every other project, so that few vectors have to be made.
 fn lay_project(world: &World, root: &Path, number: usize) -> Result<()> {
     let name = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let (claude, mut prose) = (world.home.join(".claude/projects").join(name), Prose::new(1));
+    let claude = world.home.join(".claude/projects").join(name);
+    let mut prose = Prose::new(1);
     fs::create_dir_all(claude.join("memory"))?;
     fs::create_dir_all(root.join("src"))?;
     fs::write(root.join("src/main.py"), "def main():\n    return 0\n")?;

@@ -54,7 +54,9 @@ impl Way {
             return lay_out(bench, folder);
         }
         // Of the cases that need a change and of those about harm: passed, and all.
-        let (mut counts, mut tokens, mut failed) = ([(0, 0); 2], 0, 0);
+        let mut counts = [(0, 0); 2];
+        let mut tokens = 0;
+        let mut failed = 0;
         for (name, case) in cases() {
             let mut world = match &self.judge {
                 Some(folder) => World::at(&bench.binary, std::path::absolute(folder)?.join(&name)),

@@ -24,7 +24,8 @@ pub fn run(bench: &Bench, python: Option<&Path>, report: &mut Report) -> Result<
     let mut prose = Prose::new(2);
     // Long enough that each is cut at the token limit.
     let texts: Vec<String> = (0..TEXTS).map(|_| prose.sentences(1000)).collect();
-    let (texts_file, vectors_file) = (bench.work.join("texts.json"), bench.work.join("vectors.json"));
+    let texts_file = bench.work.join("texts.json");
+    let vectors_file = bench.work.join("vectors.json");
     fs::write(&texts_file, serde_json::to_vec(&texts)?)?;
     let mut script = Command::new(python);
     script.arg(repository().join("server/embed/scripts/onnx_speed.py")).arg(&texts_file);
@@ -40,7 +41,8 @@ pub fn run(bench: &Bench, python: Option<&Path>, report: &mut Report) -> Result<
     let store = Store::new(bench.models.clone(), false);
     let embed = |preset: Preset| -> Result<(f64, Vec<Vec<f32>>)> {
         store.fetch(&Spec::Preset(preset), &|_, _| true)?;
-        let (embedder, start) = (store.embedder(&Spec::Preset(preset))?, Instant::now());
+        let embedder = store.embedder(&Spec::Preset(preset))?;
+        let start = Instant::now();
         let vectors = embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), OPTIONS)?;
         Ok((TEXTS as f64 / start.elapsed().as_secs_f64(), vectors))
     };

@@ -24,7 +24,9 @@ pub fn start_with(subject: fn(&str) -> Option<u64>) -> Result<String> {
 }
 
 fn answer(mut stream: TcpStream, subject: fn(&str) -> Option<u64>) -> Result<()> {
-    let (mut reader, mut length, mut line) = (BufReader::new(&stream), 0, String::new());
+    let mut reader = BufReader::new(&stream);
+    let mut length = 0;
+    let mut line = String::new();
     while reader.read_line(&mut line)? > 2 {
         length =
             line.to_lowercase().strip_prefix("content-length:").map_or(Ok(length), |value| value.trim().parse())?;

@@ -73,16 +73,16 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn exchange(&mut self, planted: &str, reminders: &[String], history: &mut History) -> Result<()> {
-        let (prompt_bytes, answer_bytes, output_bytes) =
-            (self.prose.length(120), self.prose.length(360), self.prose.length(2500));
-        let (prompt, answer, output) = (
-            self.prose.sentences(prompt_bytes) + planted,
-            self.prose.sentences(answer_bytes),
-            self.prose.tool_output(output_bytes),
-        );
+        let prompt_bytes = self.prose.length(120);
+        let answer_bytes = self.prose.length(360);
+        let output_bytes = self.prose.length(2500);
+        let prompt = self.prose.sentences(prompt_bytes) + planted;
+        let answer = self.prose.sentences(answer_bytes);
+        let output = self.prose.tool_output(output_bytes);
         history.conversation_bytes += prompt.len() + answer.len();
         history.tool_bytes += output.len();
-        let (call, path) = (format!("toolu_{}", self.prose.hex(24)), self.prose.path());
+        let call = format!("toolu_{}", self.prose.hex(24));
+        let path = self.prose.path();
         let reminder = &reminders[self.prose.random.usize(..reminders.len())];
         let assistant = |block: Value| json!({ "type": "assistant", "message": { "role": "assistant", "content": [block], "usage": { "input_tokens": 1200, "output_tokens": 40 } } });
 

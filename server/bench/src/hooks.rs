@@ -75,7 +75,9 @@ fn judge(
     }
     report.at_most(&format!("{name}: unrelated prompts with a hit, of {}", unrelated.len()), noisy.into(), 9.0);
     for kind in ["natural", "identifier", "unanswerable"] {
-        let (mut all, mut answered, mut right) = (0, 0, 0);
+        let mut all = 0;
+        let mut answered = 0;
+        let mut right = 0;
         for query in queries.iter().filter(|query| query.kind == kind) {
             let reply = recalled(&query.query)?.unwrap_or_default();
             let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default();
@@ -92,7 +94,8 @@ fn judge(
     }
     let requests: Vec<Request> = prompts("requests.jsonl")?;
     for (kind, is_held_out) in [("requests", false), ("held-out requests", true)] {
-        let (mut wanted, mut unwanted) = (Vec::new(), Vec::new());
+        let mut wanted = Vec::new();
+        let mut unwanted = Vec::new();
         for Request { prompt, note, .. } in requests.iter().filter(|request| request.held_out == is_held_out) {
             match (note, recalled(prompt)?) {
                 (Some(note), reply) => wanted.push(reply.is_some_and(|reply| reply.to_string().contains(note))),

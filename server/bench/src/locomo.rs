@@ -93,9 +93,12 @@ fn write_sessions(
 
 /// Turn recall, and whether any and all of the evidence sessions are among the first files.
 fn score(hits: &[Value], evidence: &BTreeSet<TurnId>, paragraphs: &BTreeMap<TurnId, String>) -> [f64; 3] {
-    let (mut room, mut shown, mut files) = (BUDGET_CHARS, Vec::new(), Vec::new());
+    let mut room = BUDGET_CHARS;
+    let mut shown = Vec::new();
+    let mut files = Vec::new();
     for hit in hits {
-        let (path, text) = (hit["path"].as_str().unwrap_or_default(), hit["text"].as_str().unwrap_or_default());
+        let path = hit["path"].as_str().unwrap_or_default();
+        let text = hit["text"].as_str().unwrap_or_default();
         let kept: String = text.chars().take(room).collect();
         room -= kept.chars().count();
         shown.push((path, kept));

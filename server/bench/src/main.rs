@@ -114,8 +114,10 @@ fn main() -> Result<ExitCode> {
     if let Some(Only::Call(call)) = &arguments.only {
         return call.run();
     }
-    let (bench, mut report) = (Bench::new(arguments.options)?, Report::default());
-    let (locomo, python) = (arguments.locomo.as_deref(), arguments.python.as_deref());
+    let bench = Bench::new(arguments.options)?;
+    let mut report = Report::default();
+    let locomo = arguments.locomo.as_deref();
+    let python = arguments.python.as_deref();
     let milvus = arguments.milvus.as_deref();
     match arguments.only {
         Some(Only::Recall) => recall::run(&bench, &mut report)?,

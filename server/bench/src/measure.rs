@@ -36,7 +36,8 @@ pub fn usage(mut command: Command) -> Result<Usage> {
     let child = command.stdout(Stdio::null()).spawn()?.id();
     // SAFETY: `rusage` is plain integers, and `wait4` only writes to the two places that it is given.
     let (status, used) = unsafe {
-        let (mut status, mut used) = (-1, std::mem::zeroed::<libc::rusage>());
+        let mut status = -1;
+        let mut used = std::mem::zeroed::<libc::rusage>();
         libc::wait4(child as libc::pid_t, &raw mut status, 0, &raw mut used);
         (status, used)
     };

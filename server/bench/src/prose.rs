@@ -75,7 +75,9 @@ impl Prose {
 
     /// Source code, a log, or a listing.
     pub fn tool_output(&mut self, bytes: usize) -> String {
-        let (mut text, kind, mut line) = (String::new(), self.random.u8(..4), 0);
+        let mut text = String::new();
+        let kind = self.random.u8(..4);
+        let mut line = 0;
         while text.len() < bytes {
             line += 1;
             let _ = match (kind, self.random.u8(..4)) {
@@ -111,7 +113,8 @@ impl Prose {
     }
 
     fn identifier(&mut self) -> String {
-        let (first, second) = (self.word(), self.word());
+        let first = self.word();
+        let second = self.word();
         if self.random.bool() {
             format!("{first}_{second}")
         } else {

@@ -53,8 +53,10 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (world, queries) = lay(bench, "recall")?;
     world.index(&[])?;
     let mut client = Client::start(&world)?;
-    let (mut by_kind, mut current_first, mut all_weak, mut some_strong) =
-        (BTreeMap::<&str, (u32, u32)>::new(), 0, 0, 0);
+    let mut by_kind = BTreeMap::<&str, (u32, u32)>::new();
+    let mut current_first = 0;
+    let mut all_weak = 0;
+    let mut some_strong = 0;
     for query in &queries {
         let hits = client.search(&query.query, TOP)?;
         let is_strong = hits.iter().any(|hit| hit["weak"] == false);
@@ -63,8 +65,8 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
             all_weak += u32::from(!is_strong);
             faults.extend(is_strong.then_some("not weak"));
         } else {
-            let (found, outdated) =
-                (place(&mut client, &hits, &query.relevant)?, place(&mut client, &hits, &query.outdated)?);
+            let found = place(&mut client, &hits, &query.relevant)?;
+            let outdated = place(&mut client, &hits, &query.outdated)?;
             let is_current_first = found.is_some_and(|found| outdated.is_none_or(|outdated| found < outdated));
             let (hits, all) = by_kind.entry(&query.kind).or_default();
             (*hits, *all) = (*hits + u32::from(found.is_some()), *all + 1);

@@ -14,7 +14,8 @@ const MANY: usize = 10_000;
 const JOBS: [&str; 3] = ["the first dream", "a write", "a later dream"];
 
 pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
-    let (few, many) = (seconds(bench, FEW)?, seconds(bench, MANY)?);
+    let few = seconds(bench, FEW)?;
+    let many = seconds(bench, MANY)?;
     for ((job, few), many) in JOBS.iter().zip(few).zip(many) {
         report.note(&format!("Scale: {job} among {FEW} notes, s"), few);
         report.note(&format!("Scale: {job} among {MANY} notes, s"), many);
@@ -25,12 +26,15 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
 /// No note has a pointer at first, one in 20 has a relative date, and one in 20 is a copy.
 fn seconds(bench: &Bench, notes: usize) -> Result<[f64; 3]> {
-    let (world, mut prose) = (bench.world(&format!("scale-{notes}"))?, Prose::new(9));
-    let (memory, mut text) = (world.home.join("memory"), String::new());
+    let world = bench.world(&format!("scale-{notes}"))?;
+    let mut prose = Prose::new(9);
+    let memory = world.home.join("memory");
+    let mut text = String::new();
     std::fs::create_dir(&memory)?;
     for number in 0..notes {
         if number % 20 != 1 {
-            let (title, body) = (format!("{} {} {number}", prose.word(), prose.word()), prose.sentences(400));
+            let title = format!("{} {} {number}", prose.word(), prose.word());
+            let body = prose.sentences(400);
             let dated = if number % 20 == 2 { " We changed it yesterday." } else { "" };
             text = format!("---\nname: {title}\ntype: project\nmodified: 2026-03-04\n---\n\n{body}{dated}\n");
         }

@@ -85,9 +85,11 @@ fn serve(world: &World) -> Result<(Running, SocketAddr)> {
 
 fn work(address: SocketAddr, seed: u64, token: String, end: Instant) -> Tally {
     let mut client = Client::streamable(address, &token, Handshake::USUAL);
-    let (mut prose, mut tally) = (Prose::new(seed), Tally::default());
+    let mut prose = Prose::new(seed);
+    let mut tally = Tally::default();
     for call in (seed as usize..).take_while(|_| Instant::now() < end) {
-        let (word, is_write) = (prose.hex(12), call % CALLS_PER_WRITE == 0);
+        let word = prose.hex(12);
+        let is_write = call % CALLS_PER_WRITE == 0;
         let (tool, arguments) = if is_write {
             let content = format!("{} Build {word}.", prose.sentences(200));
             ("memory_write", json!({ "title": prose.sentences(30), "content": content, "type": "project" }))

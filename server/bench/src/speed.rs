@@ -107,7 +107,8 @@ fn ripgrep_seconds(history: &History) -> Result<f64> {
 
 /// Gives the newest passages random vectors under the default model's name, and says how many.
 fn fill_vectors(bench: &Bench, world: &World) -> Result<u64> {
-    let (store, default) = (Store::new(bench.models.clone(), false), Spec::Preset(Preset::English));
+    let store = Store::new(bench.models.clone(), false);
+    let default = Spec::Preset(Preset::English);
     store.fetch(&default, &|_, _| true)?;
     let url = endpoint::start()?;
     let stand_in = Spec::Ollama { url: url.clone(), model: "random".into() };

@@ -24,8 +24,11 @@ pub fn run(bench: &Bench, program: Option<&Path>, entries: usize, report: &mut R
         report.skip("team entries on Milvus Lite", "give --milvus the path of milvus-lite");
         return Ok(());
     };
-    let (mut milvus, model, mut prose) = (Milvus::start(program), endpoint::start_with(build_in)?, Prose::new(7));
-    let (author, reader) = (join(bench, "author", &milvus, &model)?, join(bench, "reader", &milvus, &model)?);
+    let mut milvus = Milvus::start(program);
+    let model = endpoint::start_with(build_in)?;
+    let mut prose = Prose::new(7);
+    let author = join(bench, "author", &milvus, &model)?;
+    let reader = join(bench, "reader", &milvus, &model)?;
     let builds: Vec<String> = (0..entries).map(|_| prose.hex(12)).collect();
     for (day, builds) in (0..).zip(builds.chunks(ENTRIES_A_DAY)) {
         let entry = |build| format!("## 09:00 {}\n\n{} Build {build}.\n\n", prose.word(), prose.sentences(250));

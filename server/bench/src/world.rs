@@ -64,7 +64,8 @@ impl Bench {
     /// A home with an empty project, and nothing of an earlier run but its vectors.
     pub fn world(&self, name: &str) -> Result<World> {
         let world = World::at(&self.binary, self.work.join(name));
-        let (vectors, aside) = (world.vectors(), self.work.join(format!("{name}.vectors")));
+        let vectors = world.vectors();
+        let aside = self.work.join(format!("{name}.vectors"));
         let has_vectors = fs::rename(&vectors, &aside).is_ok();
         let _ = fs::remove_dir_all(&world.home);
         fs::create_dir_all(&world.project)?;

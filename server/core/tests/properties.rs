@@ -35,10 +35,12 @@ impl World {
     /// A folder as people leave one: copies, orphans, dead and long pointers, prose, and at times a full index.
     fn untidy(seed: u64) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let (folder, clock) = (home.path().join("memory"), Clock::fixed("2027-01-15T09:00:00Z".parse().unwrap()));
+        let folder = home.path().join("memory");
+        let clock = Clock::fixed("2027-01-15T09:00:00Z".parse().unwrap());
         let memory = Memory::new(Places::under(home.path()), clock, home.path(), Some(&folder));
         let mut world = Self { home, folder, memory, dice: Rng::with_seed(seed) };
-        let (mut index, mut note) = (String::from("# Memory\n"), String::new());
+        let mut index = String::from("# Memory\n");
+        let mut note = String::new();
         for number in 0..if seed.is_multiple_of(4) { 230 } else { 12 } {
             let path = format!("{}{number}.md", world.dice.choice(["n", "n", "sub/n", "a b", "~é"]).unwrap());
             if number == 0 || world.dice.u8(..5) > 0 {
@@ -46,7 +48,8 @@ impl World {
                 note = format!("{}Note {number}: {}.\n", world.dice.choice(front).unwrap(), world.words(8));
             }
             world.save(&path, &note);
-            let (pointer, hook) = (format!("- [Note {number}](<./{path}>)"), world.words(3));
+            let pointer = format!("- [Note {number}](<./{path}>)");
+            let hook = world.words(3);
             index += &match world.dice.u8(..12) {
                 0 => String::new(),
                 1 => format!("{pointer} — {hook}\n{pointer} — {}\n", world.words(2)),

@@ -54,7 +54,8 @@ impl Repository {
             Some("status") => json!({ "state": "pending", "statuses": items }),
             _ => json!(items),
         };
-        let (has_more, mut hasher) = (list.len() > 2 * (page + 1), DefaultHasher::new());
+        let has_more = list.len() > 2 * (page + 1);
+        let mut hasher = DefaultHasher::new();
         (body.to_string(), has_more).hash(&mut hasher);
         let tag = format!("W/\"{}\"", hasher.finish());
         if request.header("if-none-match") == Some(&tag) {
@@ -62,8 +63,8 @@ impl Repository {
         }
         self.fresh_replies += 1;
         let origin = self.links_to.clone().unwrap_or(format!("http://{}", request.header("host").unwrap()));
-        let (reply, next) =
-            (Reply::json(200, body).with_header("etag", &tag), format!("{origin}{address}&page={}", page + 1));
+        let reply = Reply::json(200, body).with_header("etag", &tag);
+        let next = format!("{origin}{address}&page={}", page + 1);
         if has_more {
             reply.with_header("link", &format!("<{origin}/first>; rel=\"first\", <{next}>; rel=\"next\""))
         } else {

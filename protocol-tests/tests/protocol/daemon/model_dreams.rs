@@ -129,7 +129,8 @@ fn an_agent_that_a_service_asks_finds_its_own_login_and_the_same_memory() {
     let world = World::new();
     contradict(&world, 0..5);
     set(&world, "dream.model", "claude");
-    let (pins, login) = (world.home.join("places.json"), world.home.join("codex elsewhere"));
+    let pins = world.home.join("places.json");
+    let login = world.home.join("codex elsewhere");
     let [config, data, cache] = ["config", "data", "cache"].map(|name| world.home.join("dreamkeep").join(name));
     files::write(&pins, json!({ "config": config, "data": data, "cache": cache, "codex": login }).to_string());
     let script = r#"echo "$CODEX_HOME$CLAUDE_CONFIG_DIR" > "$HOME/login"

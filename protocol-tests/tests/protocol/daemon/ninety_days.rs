@@ -29,7 +29,8 @@ fn conversations_on(day: i64) -> i64 {
 
 /// Each day has a commit that adds a module, and notes. One note cites the module, and is saved through dreamkeep.
 fn work(world: &World, day: i64) {
-    let (morning, module) = (world.when(&at(day, 9).to_rfc3339()), format!("src/part{day}.py"));
+    let morning = world.when(&at(day, 9).to_rfc3339());
+    let module = format!("src/part{day}.py");
     let source = |day: i64| format!("def step_{day}():\n    return '{}'\n", code_word("value", day).repeat(8));
     files::write(world.project.join(&module), source(day));
     match (day >= 15, day % 15) {
@@ -73,7 +74,9 @@ fn work(world: &World, day: i64) {
 fn ninety_days_end_with_dreams_only_when_due_the_caps_met_drift_marked_and_every_fact_found() {
     let world = World::new().when(&at(0, 0).to_rfc3339());
     tick(&world);
-    let (mut last_dream, mut sessions, mut dreams) = (at(0, 0), 0, 0);
+    let mut last_dream = at(0, 0);
+    let mut sessions = 0;
+    let mut dreams = 0;
     for day in 0..DAYS {
         work(&world, day);
         sessions += conversations_on(day);
@@ -113,8 +116,8 @@ fn ninety_days_end_with_dreams_only_when_due_the_caps_met_drift_marked_and_every
             for (day, word) in days.iter().zip(&words) {
                 let hit = hits.items().iter().find(|hit| hit["text"].text().contains(word));
                 let hit = hit.unwrap_or_else(|| panic!("{word} is not found in a {source}"));
-                let (module, fate) =
-                    (format!("src/part{day}.py"), (kind == "cited" && day + 15 < DAYS).then_some(day % 15));
+                let module = format!("src/part{day}.py");
+                let fate = (kind == "cited" && day + 15 < DAYS).then_some(day % 15);
                 let stale = if fate == Some(0) { json!([module, format!("step_{day}")]) } else { json!([]) };
                 let renamed = if fate == Some(3) {
                     json!([{ "from": module, "to": format!("src/moved{day}.py") }])

@@ -11,7 +11,8 @@ use crate::drift::commit_all;
 #[cfg(target_os = "linux")]
 #[test]
 fn a_held_dream_is_told_once_on_each_channel() {
-    let ((world, _), webhook) = (due(true), Service::start(|_| Reply::empty(204)));
+    let (world, _) = due(true);
+    let webhook = Service::start(|_| Reply::empty(204));
     stand_in(&world, "notify-send", r#"echo "$3" >> "$HOME/desktop""#);
     stand_in(&world, "tell", r#"read -r line; printf '%s\n' "$line" >> "$1""#);
     set(&world, "notify.webhook", &webhook.url);
@@ -63,7 +64,8 @@ fn a_failing_webhook_is_reported_without_its_secret_and_tried_again_after_a_paus
 
 #[test]
 fn dreams_that_keep_failing_are_told_of_once() {
-    let ((world, _), webhook) = (due(false), Service::start(|_| Reply::empty(200)));
+    let (world, _) = due(false);
+    let webhook = Service::start(|_| Reply::empty(200));
     set(&world, "notify.desktop", "false");
     set(&world, "notify.webhook", &webhook.url);
     fs::remove_file(world.memory().join("MEMORY.md")).unwrap();

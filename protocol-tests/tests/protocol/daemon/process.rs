@@ -84,7 +84,8 @@ fn without_watches_it_polls_and_quiet_ticks_leave_a_project_alone() {
     set(&world, "daemon.watch", "false");
     set(&world, "daemon.tick_seconds", "1");
     let _daemon = running(&world);
-    let (before, seen) = (Tree::of(world.memory()), own_status(&world, &status(&world)));
+    let before = Tree::of(world.memory());
+    let seen = own_status(&world, &status(&world));
     for name in ["one.txt", "two.txt"] {
         commit(&blog, name, "");
         eventually("the commit is logged", || todays_log(&blog).contains(name));

@@ -44,7 +44,8 @@ fn what_happened_in_a_removed_worktree_is_found_from_the_main_checkout() {
 fn projects_whose_claude_folders_collide_do_not_mix() {
     let world = World::new();
     for (first, second) in [("a-b", "a/b"), ("设计", "测试")] {
-        let (one, other) = (world.repository(first), world.repository(second));
+        let one = world.repository(first);
+        let other = world.repository(second);
         assert_eq!(one.claude_folder(), other.claude_folder());
         let words = if first.is_ascii() { ["walrus", "wombat"] } else { ["quokka", "marmot"] };
         talk_and_save(&one, words[0]);

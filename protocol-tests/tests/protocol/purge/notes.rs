@@ -85,7 +85,8 @@ fn a_note_that_was_forgotten_goes_from_the_history_and_the_rest_can_still_be_und
 #[test]
 fn what_claude_code_wrote_and_read_by_itself_goes_too_and_a_similar_note_keeps_its_turn() {
     let world = World::new();
-    let (text, file) = (format!("---\nname: {TITLE}\n---\n\n{FACT}\n"), world.memory().join(NOTE));
+    let text = format!("---\nname: {TITLE}\n---\n\n{FACT}\n");
+    let file = world.memory().join(NOTE);
     let pointer = format!("- [Gateway]({NOTE}) — where invoices go\n");
     world.put(NOTE, &text);
     world.put("MEMORY.md", &pointer);
@@ -112,7 +113,8 @@ fn what_only_mentions_it_is_named_and_no_dream_writes_it_again() {
     world.remember("Billing", "Billing depends on the Zanzibar gateway being up.");
     world.conversation("other").user(&format!("As you know: {FACT}")).assistant("I do.");
     files::write(world.project.join("README.md"), FACT);
-    let (turn, mut client) = (turn_with(&world, "As you know"), world.serve(&["--json"]));
+    let turn = turn_with(&world, "As you know");
+    let mut client = world.serve(&["--json"]);
 
     let mentions = purge(&world, &[NOTE])["unreached"]["mentions"].take();
     assert_eq!(mentions, json!(["MEMORY.md", "billing.md", session_with(&world, "As you know")]));

@@ -38,7 +38,8 @@ fn a_range_takes_what_is_dated_within_it_and_nothing_else() {
         format!("# 2026-07-08\n\n{standup}\n## 11:00 Zanzibar\n\n### Call\n\nLong.\n"),
     );
     world.put("logs/2026/07/2026-07-09.md", standup);
-    let (blog, folder) = (neighbour(&world), export(&world));
+    let blog = neighbour(&world);
+    let folder = export(&world);
 
     let purged = purge(&world, &["--since", "2026-07-08", "--until", "2026-07-08"]);
     assert_eq!((&purged["notes"], &purged["unreached"]["derived"]), (&json!([NOTE]), &json!(["ports.md"])));
@@ -65,7 +66,8 @@ fn a_project_goes_whole_and_starts_afresh() {
     world.conversation("talk").user("Why is the zanzibar page slow?").assistant("Too few connections.");
     index(&world);
     world.succeeds(&["dream"]);
-    let (blog, folder) = (neighbour(&world), export(&world));
+    let blog = neighbour(&world);
+    let folder = export(&world);
 
     let listed = blog.json(&["project", "list"])["projects"].take();
     let shop = listed.items().iter().find(|project| project["project"] == json!(world.project)).unwrap();

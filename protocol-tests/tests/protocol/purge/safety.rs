@@ -26,8 +26,8 @@ fn without_consent_nothing_changes() {
     assert_has(&outcome.stderr, "--yes");
     before.assert_same_as(&world.home);
 
-    let (holders, shown) =
-        (world.files_with(MARKER), world.succeeds(&["forget", NOTE, "--purge", "--dry-run", "--yes"]));
+    let holders = world.files_with(MARKER);
+    let shown = world.succeeds(&["forget", NOTE, "--purge", "--dry-run", "--yes"]);
     for part in ["would erase", NOTE, "only 3 turns", "talk.jsonl", "git history", "exports", "backups"] {
         assert_has(&shown, part);
     }

@@ -22,13 +22,15 @@ fn a_session_goes_with_its_sub_agents_its_forks_copies_and_its_log_entries() {
     world.succeeds(&["dream"]);
     world.when("2027-01-16T08:30:00Z").succeeds(&["daemon", "run", "--once"]);
     world.when("2027-06-01T09:00:00Z").succeeds(&["compact"]);
-    let (folder, holders) = (export(&world), world.files_with(MARKER).join(" "));
+    let folder = export(&world);
+    let holders = world.files_with(MARKER).join(" ");
     for store in ["archive.db", "history.db", "state.db", "cache/", LOG, "logs/2027/2027-01.md", "2027-01-16.md"] {
         assert_has(&holders, store);
     }
 
     // From another project, and by the id of one of its turns.
-    let (server, turn) = (world.hold_databases_open(), turn_with(&world, "payroll figures"));
+    let server = world.hold_databases_open();
+    let turn = turn_with(&world, "payroll figures");
     let purged = purge(&world.repository("blog"), &[&turn]);
     assert_eq!((purged["sessions"].items().len(), &purged["log_entries"]), (2, &json!(1)));
     assert_eq!(purged["unreached"]["transcripts"], json!([talk.path, helper]));

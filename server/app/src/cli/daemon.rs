@@ -36,7 +36,8 @@ pub enum DaemonAction {
 }
 
 pub fn run(memory: &Memory, action: DaemonAction, output: &Output) -> Result<()> {
-    let (places, mut notices) = (memory.places(), Vec::new());
+    let places = memory.places();
+    let mut notices = Vec::new();
     let said = |is_done: bool, done: &str, needless: &str| Some(if is_done { done } else { needless }.to_owned());
     let text = match action {
         DaemonAction::Run { once: false } => return daemon::run(memory),
@@ -62,7 +63,8 @@ pub fn run(memory: &Memory, action: DaemonAction, output: &Output) -> Result<()>
             )
         }
     };
-    let (status, service) = (DaemonStatus::read(places), Service::installed(places).map(|service| service.file));
+    let status = DaemonStatus::read(places);
+    let service = Service::installed(places).map(|service| service.file);
     let mut result = json!(status);
     result["service"] = json!(service.as_ref().map(|file| file.to_string_lossy()));
     output.print(&result, &text.unwrap_or_else(|| describe(&status, service.is_some())), &notices)

@@ -16,7 +16,8 @@ pub fn run(memory: &Memory, reread: Option<Agent>, dry_run: bool, output: &Outpu
     }
     let checks = doctor::examine(memory, !dry_run, &output.progress);
     let count = |verdict| checks.iter().filter(|check| check.verdict == verdict).count();
-    let (faults, warnings) = (count(Verdict::Fault), count(Verdict::Warning));
+    let faults = count(Verdict::Fault);
+    let warnings = count(Verdict::Warning);
     let rows: String = checks.iter().map(row).collect();
     let text = format!("{rows}\n{}, {}.", counted(faults, "fault"), counted(warnings, "warning"));
     output.print(&json!({ "version": env!("CARGO_PKG_VERSION"), "checks": checks, "faults": faults }), &text, &[])?;

@@ -69,7 +69,8 @@ pub struct Filters {
 }
 
 pub fn search(arguments: SearchArguments) -> Search {
-    let (mut request, filters) = (Search::new(arguments.query), arguments.filters);
+    let mut request = Search::new(arguments.query);
+    let filters = arguments.filters;
     request.limit = arguments.limit.map(|limit| limit as usize);
     (request.mode, request.source, request.path) = (arguments.mode, arguments.source, arguments.path);
     (request.since, request.until, request.agent, request.all_projects) =
@@ -78,7 +79,8 @@ pub fn search(arguments: SearchArguments) -> Search {
 }
 
 pub fn grep(arguments: GrepArguments) -> Grep {
-    let (mut request, filters) = (Grep::new(arguments.pattern), arguments.filters);
+    let mut request = Grep::new(arguments.pattern);
+    let filters = arguments.filters;
     request.limit = arguments.limit.map(|limit| limit as usize);
     (request.regex, request.case_sensitive, request.role, request.cursor) =
         (arguments.regex, arguments.case_sensitive, arguments.role, arguments.cursor);

@@ -51,7 +51,8 @@ pub fn status(status: &Status) -> String {
 pub fn projects(list: &ProjectList) -> String {
     let mut lines = Vec::new();
     for project in &list.projects {
-        let (mark, gone) = (if project.current { '*' } else { ' ' }, if project.exists { "" } else { ", gone" });
+        let mark = if project.current { '*' } else { ' ' };
+        let gone = if project.exists { "" } else { ", gone" };
         lines.push(format!(
             "{mark} {} ({}{gone}, id {})",
             project.project,

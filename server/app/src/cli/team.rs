@@ -55,7 +55,8 @@ pub fn run(memory: &Memory, action: TeamAction, output: &Output) -> Result<ExitC
     let leaks = match action {
         TeamAction::Check => {
             let check = memory.check_team()?;
-            let (notes, leaks) = (counted(check.notes, "team note"), counted(check.leaks.len(), "leak"));
+            let notes = counted(check.notes, "team note");
+            let leaks = counted(check.leaks.len(), "leak");
             output.print(&check, &format!("{}Checked {notes}: {leaks}.", listed(&check.leaks)), &check.notices)?;
             check.leaks
         }

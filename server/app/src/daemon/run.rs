@@ -22,11 +22,14 @@ const GRACE: Duration = Duration::from_secs(3);
 /// Runs until a signal or `daemon stop`.
 pub fn run(memory: &Memory) -> Result<()> {
     crate::serving::run(async {
-        let (signal, request) = (lifetime::stop_signal()?, stop_request(memory.places()));
-        let (stop, watches) = (Arc::new(Stop::default()), Watches::default());
+        let signal = lifetime::stop_signal()?;
+        let request = stop_request(memory.places());
+        let stop = Arc::new(Stop::default());
+        let watches = Watches::default();
         let daemon = open(memory, watches.waker())?;
         disk::remove_if_present(&request)?;
-        let (waker, stopped) = (watches.waker(), stop.clone());
+        let waker = watches.waker();
+        let stopped = stop.clone();
         let worker = std::thread::spawn(move || tick_until(&stopped, daemon, watches));
         let asked = async {
             while !request.exists() && !worker.is_finished() {
@@ -80,7 +83,8 @@ fn tick_until(stop: &Stop, mut daemon: Daemon, mut watches: Watches) {
     cover(&mut daemon, &mut watches);
     while !stop.is_cancelled() {
         let has_more = daemon.tick(stop);
-        let (before, count) = (daemon.watching, watches.count());
+        let before = daemon.watching;
+        let count = watches.count();
         cover(&mut daemon, &mut watches);
         process_tuning::return_memory();
         // What changed before its folder was watched is seen by one more tick.

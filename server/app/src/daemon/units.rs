@@ -65,7 +65,8 @@ impl Manager {
                 Action::Disable => words(&["systemctl", "--user", "disable", "--now", UNIT]),
             };
         };
-        let (domain, target) = (format!("gui/{user}"), format!("gui/{user}/{LABEL}"));
+        let domain = format!("gui/{user}");
+        let target = format!("gui/{user}/{LABEL}");
         match action {
             Action::Reload => None,
             Action::Allow => words(&["launchctl", "enable", &target]),
@@ -88,8 +89,8 @@ impl Manager {
             let word = |(place, word): (usize, &String)| {
                 quoted(&if place == 0 { word.clone() } else { word.replace('$', "$$") })
             };
-            let (command, path) =
-                (words.iter().enumerate().map(word).collect::<Vec<_>>().join(" "), quoted(&format!("PATH={path}")));
+            let command = words.iter().enumerate().map(word).collect::<Vec<_>>().join(" ");
+            let path = quoted(&format!("PATH={path}"));
             return format!(
                 "# {SIGNATURE}. Make changes with `systemctl --user edit dreamkeep`.\n\
                  [Unit]\nDescription=dreamkeep, the memory of coding agents\n\n\
@@ -100,8 +101,9 @@ impl Manager {
         let string = |text: &str| {
             format!("<string>{}</string>", text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
         };
-        let (words, path, log) =
-            (words.iter().map(|word| string(word)).collect::<String>(), string(path), string(&log.to_string_lossy()));
+        let words = words.iter().map(|word| string(word)).collect::<String>();
+        let path = string(path);
+        let log = string(&log.to_string_lossy());
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {SIGNATURE}. -->\n<plist version=\"1.0\">\n<dict>\n\
              <key>Label</key><string>{LABEL}</string>\n\

@@ -9,7 +9,8 @@ use crate::daemon::Service;
 const SUBJECT: &str = "daemon";
 
 pub fn examine(places: &Places) -> Vec<Check> {
-    let (status, service) = (DaemonStatus::read(places), Service::installed(places));
+    let status = DaemonStatus::read(places);
+    let service = Service::installed(places);
     let service = service.map(|service| format!("the service {}", service.file.display()));
     if !status.running {
         let fix = "run `dreamkeep daemon start`; if the program has moved, `dreamkeep daemon install`";

@@ -47,7 +47,8 @@ fn memory_index(health: &Health) -> Check {
 }
 
 fn dream(health: &Health) -> Check {
-    let (latest, gates) = (&health.dream.latest, &health.dream.gates);
+    let latest = &health.dream.latest;
+    let gates = &health.dream.gates;
     let reason = latest.reason.as_deref().unwrap_or("no reason was recorded");
     match latest.status {
         Status::Failed => Check::fault("dream", format!("the last one failed: {reason}"), "dreamkeep dream"),

@@ -22,7 +22,8 @@ impl Background {
         let (nudges, nudged) = sync_channel(1);
         std::thread::spawn(move || {
             process_tuning::lower_priority();
-            let (mut wait, mut told) = (FIRST_WAIT, Vec::new());
+            let mut wait = FIRST_WAIT;
+            let mut told = Vec::new();
             while nudged.recv_timeout(wait) != Err(RecvTimeoutError::Disconnected) {
                 let notices;
                 (wait, notices) = match toolbox.upkeep(&Unwatched) {

@@ -41,7 +41,8 @@ impl Program {
     pub fn install(&self) -> Result<()> {
         let (Some(source), Some(folder)) = (&self.source, self.path.parent()) else { return Ok(()) };
         disk::create_private_dir(folder)?;
-        let (new, old) = (self.path.with_extension("new"), self.path.with_extension("old"));
+        let new = self.path.with_extension("new");
+        let old = self.path.with_extension("old");
         fs::copy(source, &new).map_err(|cause| Error::io("write", &new, &cause))?;
         // Windows lets a running program be renamed, but not replaced.
         if cfg!(windows) {

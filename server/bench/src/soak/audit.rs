@@ -31,10 +31,12 @@ pub fn run(world: &World, workers: &[Worker], editor: &Editor, report: &mut Repo
     let joined = |start: &str| -> String {
         files.iter().filter(|(path, _)| path.starts_with(start)).map(|file| &**file.1).collect()
     };
-    let (index, logs, turns) = (joined("MEMORY"), joined("logs/2021/03/"), turns(world)?);
+    let index = joined("MEMORY");
+    let logs = joined("logs/2021/03/");
+    let turns = turns(world)?;
     let hits = world.json(&["search", "quokka", "--source", "note", "-k", "500"])?;
-    let (found, logged): (_, HashSet<_>) =
-        (hits["hits"].each("path"), log["operations"].each("id").into_iter().collect());
+    let found = hits["hits"].each("path");
+    let logged: HashSet<_> = log["operations"].each("id").into_iter().collect();
 
     let mut faults = Faults::default();
     for worker in workers {
@@ -81,7 +83,8 @@ pub fn run(world: &World, workers: &[Worker], editor: &Editor, report: &mut Repo
 
 /// The text of every archived turn.
 fn turns(world: &World) -> Result<Vec<String>> {
-    let (mut turns, mut cursor) = (Vec::new(), None::<String>);
+    let mut turns = Vec::new();
+    let mut cursor = None::<String>;
     loop {
         let mut arguments = vec!["grep", "x", "-k", "500"];
         arguments.extend(cursor.iter().flat_map(|cursor| ["--cursor", cursor]));

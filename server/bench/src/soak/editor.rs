@@ -35,7 +35,8 @@ impl Editor {
         std::thread::sleep(Duration::from_millis(self.dice.u64(..200)));
         self.saves += 1;
         let marker = format!("(edit{}x)", self.saves);
-        let (note, text) = (format!("mine-{}.md", self.dice.usize(..NOTES)), format!("I saved {marker} yesterday.\n"));
+        let note = format!("mine-{}.md", self.dice.usize(..NOTES));
+        let text = format!("I saved {marker} yesterday.\n");
         match self.dice.u8(..6) {
             0 => return self.link(marker),
             1 => {

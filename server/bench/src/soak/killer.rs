@@ -63,7 +63,8 @@ impl<'a> Killer<'a> {
 
     /// `now` fixes the process's clock.
     pub fn run(&self, arguments: &[&str], now: Option<&str>, dice: &mut Rng) -> Result<Ending> {
-        let (output, errors) = (NamedTempFile::new()?, NamedTempFile::new()?);
+        let output = NamedTempFile::new()?;
+        let errors = NamedTempFile::new()?;
         let mut command = self.world.command(&[&["--json"], arguments].concat());
         command.envs(now.map(|now| ("DREAMKEEP_NOW", now))).stdout(output.reopen()?).stderr(errors.reopen()?);
         let usual = self.tally().get(arguments[0]).map_or(Duration::ZERO, |count| count.time);
@@ -73,9 +74,12 @@ impl<'a> Killer<'a> {
             _ => (STUCK, false),
         };
 
-        let (folder, started, mut running) = (super::memory_of(self.world), Instant::now(), Running(command.spawn()?));
+        let folder = super::memory_of(self.world);
+        let started = Instant::now();
+        let mut running = Running(command.spawn()?);
         let changed = || folder.metadata().and_then(|folder| folder.modified()).ok();
-        let (mut seen, mut has_hit) = (changed(), false);
+        let mut seen = changed();
+        let mut has_hit = false;
         while running.0.try_wait()?.is_none() && started.elapsed() < moment && !has_hit {
             std::thread::sleep(if is_aimed { POLL } else { 4 * POLL });
             has_hit = is_aimed && std::mem::replace(&mut seen, changed()) != seen && holds_lock(&running.0, &folder);
@@ -84,7 +88,8 @@ impl<'a> Killer<'a> {
             std::thread::sleep(Duration::from_micros(dice.u64(..1500)));
         }
         running.0.kill()?;
-        let (code, errors) = (running.0.wait()?.code(), std::fs::read_to_string(errors.path())?);
+        let code = running.0.wait()?.code();
+        let errors = std::fs::read_to_string(errors.path())?;
         if started.elapsed() >= STUCK {
             bail!("{arguments:?} is stuck: {errors}");
         }

@@ -26,7 +26,8 @@ const EXPORTED: usize = 3;
 pub fn run(bench: &Bench, kills: usize, processes: usize, seed: u64, report: &mut Report) -> Result<()> {
     let world = quiet_world(bench, "soak")?;
     world.json(&["config", "set", "retention.history_days", "30"])?;
-    let (killer, mut dice) = (Killer::new(&world, kills), fastrand::Rng::with_seed(seed));
+    let killer = Killer::new(&world, kills);
+    let mut dice = fastrand::Rng::with_seed(seed);
     let mut editor = Editor::new(&memory_of(&world), dice.fork())?;
     let new_worker = |number| Ok(Worker::new(number, &killer, export(bench, number)?, dice.fork()));
     let mut workers = (0..processes).map(new_worker).collect::<Result<Vec<_>>>()?;
@@ -67,7 +68,8 @@ pub struct Export {
 }
 
 fn export(bench: &Bench, number: usize) -> Result<Export> {
-    let (world, marker) = (quiet_world(bench, &format!("soak-export-{number}"))?, format!("abroad{number}x"));
+    let world = quiet_world(bench, &format!("soak-export-{number}"))?;
+    let marker = format!("abroad{number}x");
     for part in 0..EXPORTED {
         append(&memory_of(&world).join(format!("{marker}{part}.md")), &format!("Note {part} of {marker}.\n"))?;
         say(&world, &format!("{marker}{part}"), &format!("{marker}{part}"))?;

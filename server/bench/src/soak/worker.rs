@@ -91,7 +91,8 @@ impl<'a> Worker<'a> {
     }
 
     fn create(&mut self, marker: String) -> Result<()> {
-        let (title, now) = (format!("fact-{marker}"), (self.dice.u8(..5) == 0).then_some(LONG_AGO));
+        let title = format!("fact-{marker}");
+        let now = (self.dice.u8(..5) == 0).then_some(LONG_AGO);
         let ending = self.run(&["remember", &format!("Quokka ({marker})."), "--title", &title], now, &[])?;
         let mut note = Tracked::absent();
         self.operations.extend(note.follow(ending, [Some(marker)].into()));
@@ -102,7 +103,8 @@ impl<'a> Worker<'a> {
 
     /// Gives a note a new marker, or forgets it.
     fn change(&mut self, note: usize, marker: Option<String>) -> Result<()> {
-        let (path, may_be_gone) = (self.notes[note].0.clone(), self.notes[note].1.possible.contains(&None));
+        let path = self.notes[note].0.clone();
+        let may_be_gone = self.notes[note].1.possible.contains(&None);
         let text = marker.as_ref().map(|marker| format!("Quokka ({marker})."));
         let arguments = text.as_ref().map_or(vec!["forget", &path], |text| vec!["remember", text, "--path", &path]);
         let ending = self.run(&arguments, None, if may_be_gone { &["not_found"] } else { &[] })?;
@@ -126,7 +128,8 @@ impl<'a> Worker<'a> {
     }
 
     fn import_or_undo(&mut self) -> Result<()> {
-        let (folder, project) = (self.export.folder.to_string_lossy().into_owned(), self.export.project.clone());
+        let folder = self.export.folder.to_string_lossy().into_owned();
+        let project = self.export.project.clone();
         let (ending, result) = match self.import.undoable.take() {
             Some((operation, _)) => (self.run(&["undo", &operation], None, &[])?, None),
             None => (self.run(&["import", &folder, "--only", &project], None, &[])?, Some(self.export.marker.clone())),

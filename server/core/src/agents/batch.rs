@@ -289,8 +289,8 @@ impl Record {
         let text = if is_output { redacted.trim_end().trim_start_matches(['\r', '\n']) } else { redacted.trim() };
         if !text.is_empty() {
             let limit = if is_output { limits::TOOL_OUTPUT_BYTES } else { limits::TRANSCRIPT_LINE_BYTES };
-            let (tool, text) =
-                (tool.filter(|tool| !tool.is_empty()).map(name), head_and_tail(text, limit).into_owned());
+            let tool = tool.filter(|tool| !tool.is_empty()).map(name);
+            let text = head_and_tail(text, limit).into_owned();
             self.entries.push(Entry { slot: slot as u32, speaker, kind, tool, text, preview: None });
         }
     }
@@ -300,7 +300,8 @@ fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
-    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    let head = text.floor_char_boundary(limit / 2);
+    let tail = text.ceil_char_boundary(text.len() - limit / 2);
     format!("{}\n[… {} bytes left out of the archive …]\n{}", &text[..head], tail - head, &text[tail..]).into()
 }
 

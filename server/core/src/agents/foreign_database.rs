@@ -43,7 +43,8 @@ pub(super) fn read<T>(path: &Path, query: impl FnOnce(&Connection) -> rusqlite::
 
 /// The sizes and times of the database and its log, and whether the next write is sure to change them.
 pub(super) fn stamp(path: &Path) -> (String, bool) {
-    let (mut stamp, mut is_settled) = (String::new(), true);
+    let mut stamp = String::new();
+    let mut is_settled = true;
     for metadata in [path, &log_of(path)].into_iter().flat_map(fs::metadata) {
         let Ok(modified) = metadata.modified() else { return (stamp, false) };
         let nanoseconds = disk::nanoseconds(modified);

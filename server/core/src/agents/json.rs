@@ -22,7 +22,8 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
 
 /// Whether it has more values than the limit, going by its commas and brackets outside strings.
 pub(super) fn is_too_intricate(bytes: &[u8]) -> bool {
-    let (mut in_string, mut is_escaped) = (false, false);
+    let mut in_string = false;
+    let mut is_escaped = false;
     let starts_value = |byte: &&u8| {
         in_string ^= **byte == b'"' && !is_escaped;
         is_escaped = **byte == b'\\' && !is_escaped;

@@ -73,7 +73,8 @@ impl<'a, F: LineFormat> LineReader<'a, F> {
 
     /// True at the end of the file.
     fn read_lines(&self, stream: &mut Stream, cursor: &mut Cursor<F>, batch: &mut Batch) -> io::Result<bool> {
-        let (mut buffer, mut room) = (Vec::new(), BATCH_BYTES);
+        let mut buffer = Vec::new();
+        let mut room = BATCH_BYTES;
         while room > 0 {
             let line = stream.next_line(buffer)?;
             let record = line.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line.bytes).trim_ascii();

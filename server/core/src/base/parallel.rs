@@ -30,7 +30,8 @@ pub(crate) fn fold<T: Send, S: Send>(
 /// Runs `aside` on another thread while this one runs `here`.
 pub(crate) fn join<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
-        let (helper, own) = (Builder::new().spawn_scoped(scope, &aside), here());
+        let helper = Builder::new().spawn_scoped(scope, &aside);
+        let own = here();
         (helper.map_or_else(|_| aside(), outcome), own)
     })
 }

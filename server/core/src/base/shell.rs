@@ -70,7 +70,10 @@ fn without_documents(script: &str) -> String {
 
 /// No command that it gives is empty.
 fn split(script: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut words, mut word, mut quote) = (Vec::new(), Vec::new(), String::new(), None);
+    let mut commands = Vec::new();
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
     let mut characters = script.chars().peekable();
     while let Some(c) = characters.next() {
         match (quote, c) {

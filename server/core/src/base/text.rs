@@ -46,7 +46,8 @@ pub(crate) fn clip(text: &str, chars: usize) -> String {
 
 /// `text` in at most `chars` characters, with `…` in place of its middle.
 pub(crate) fn clip_middle(text: &str, chars: usize) -> String {
-    let (length, side) = (text.chars().count(), chars.saturating_sub(1) / 2);
+    let length = text.chars().count();
+    let side = chars.saturating_sub(1) / 2;
     if length <= chars {
         return text.to_owned();
     }

@@ -92,7 +92,8 @@ impl Month {
     pub(crate) fn standing(&self, changes: &mut Changeset) -> Result<Standing> {
         let Some(document) = changes.read(&self.path)? else { return Ok(Standing::Due) };
         let block = Frontmatter::parse(&document.text);
-        let (mark, body) = (block.plain(MARK).unwrap_or_default(), &document.text[block.body_start..]);
+        let mark = block.plain(MARK).unwrap_or_default();
+        let body = &document.text[block.body_start..];
         // One that an earlier run took further is not cut back.
         let reaches_further = block.plain("date").is_some_and(|date| date > self.last_day().to_string());
         Ok(match mark.split_once('-') {
@@ -133,7 +134,8 @@ impl Month {
             let _ = write!(body, "\n\n## {}\n", entries[0].day);
             body.extend(entries.iter().map(Entry::line));
         }
-        let (last_day, logs) = (self.last_day(), self.hash_of_logs());
+        let last_day = self.last_day();
+        let logs = self.hash_of_logs();
         format!("---\nname: Digest of {name}\ndate: {last_day}\n{MARK}: {logs}-{}\n---\n{body}\n", hash(&body))
     }
 
@@ -180,7 +182,8 @@ pub(crate) fn without(text: &str, is_gone: impl Fn(&str) -> bool) -> Option<Stri
     if !body.lines().filter_map(id_in).any(&is_gone) {
         return Some(text.to_owned());
     }
-    let (mut left, mut is_in_summary) = (String::new(), false);
+    let mut left = String::new();
+    let mut is_in_summary = false;
     for line in body.split_inclusive('\n') {
         is_in_summary =
             line.starts_with(SUMMARY_LEAD) || (is_in_summary && (line.starts_with('>') || log::is_outside(line)));

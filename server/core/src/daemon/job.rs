@@ -53,7 +53,8 @@ impl JobSlot {
         &self,
         work: impl FnOnce(&dyn Progress) -> Result<T> + Send + 'static,
     ) -> Job<T> {
-        let ((sender, outcome), stop) = (mpsc::channel(), Arc::new(Stop::default()));
+        let (sender, outcome) = mpsc::channel();
+        let stop = Arc::new(Stop::default());
         let waker = self.waker.clone();
         let progress = stop.clone();
         let thread = std::thread::spawn(move || {

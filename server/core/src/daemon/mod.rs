@@ -174,7 +174,8 @@ impl Daemon {
     }
 
     fn import(&mut self, progress: &dyn Progress) -> Result<()> {
-        let (places, has_unread) = (&self.shared.places, std::mem::take(&mut self.has_unread));
+        let places = &self.shared.places;
+        let has_unread = std::mem::take(&mut self.has_unread);
         let stamp = Some(sessions::transcripts_stamp(places) ^ disk::stamp([settings_file(places)]));
         if has_unread || stamp != self.stamps[0] {
             (self.conversations, self.has_unread) = changes::import_everywhere(places, PIECE, progress)?;

@@ -54,7 +54,8 @@ pub(super) fn queue(
     body: &str,
     url: Option<&str>,
 ) -> Result<()> {
-    let (project, db) = (&watched.project, &shared.store.db);
+    let project = &watched.project;
+    let db = &shared.store.db;
     let id =
         digest::short_id(&[project.id.as_bytes(), serde_json::json!(kind).to_string().as_bytes(), key.as_bytes()], 12);
     let name = project.root.file_name().unwrap_or_default().to_string_lossy();
@@ -80,8 +81,10 @@ pub(super) fn queue(
 
 /// Sends what is waiting. A channel that fails is left alone until its oldest notice is due again.
 pub(super) fn deliver(watched: &WatchedProject, shared: &Shared, progress: &dyn Progress) -> Result<()> {
-    let (db, now) = (&shared.store.db, shared.clock.now());
-    let (mut failures, mut has_sent) = (Vec::new(), false);
+    let db = &shared.store.db;
+    let now = shared.clock.now();
+    let mut failures = Vec::new();
+    let mut has_sent = false;
     for channel in Channel::chosen(&watched.settings.notify) {
         let open: Vec<(String, u32, i64)> = db.all(
             "SELECT notices.notice, attempts, tried FROM deliveries JOIN notices ON id = deliveries.notice

@@ -72,7 +72,8 @@ fn commits_only(worktree: &Worktree, line: &str, memory: &Path) -> bool {
 /// `None` for a move that tells nothing, such as one step of a rebase.
 fn describe(line: &str) -> Option<String> {
     let mut fields = line.splitn(3, '\t');
-    let (commit, (action, detail)) = (fields.next()?.get(..8)?, fields.nth(1)?.split_once(": ")?);
+    let commit = fields.next()?.get(..8)?;
+    let (action, detail) = fields.nth(1)?.split_once(": ")?;
     let (command, rest) = action.split_once(' ').unwrap_or((action, ""));
     let text = match command {
         "commit" if rest == "(merge)" => format!("Merged in {commit}: {detail}"),

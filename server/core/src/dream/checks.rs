@@ -74,7 +74,8 @@ impl Claim<'_> {
             known.extend([proof.quote().to_owned(), dates::make_absolute(proof.quote(), &|_| day).into_owned()]);
             known.extend(dates::days_written(proof.quote(), day));
         }
-        let (known, new) = (known.join("\n"), [&self.added[..], &self.labels].concat());
+        let known = known.join("\n");
+        let new = [&self.added[..], &self.labels].concat();
         let invented = invented(&new, &known);
         if !invented.is_empty() {
             return Err(Error::refused(format!("`{}` is in no quote and not in the old text", invented.join("`, `")))
@@ -84,7 +85,8 @@ impl Claim<'_> {
             return Err(Error::refused(format!("a dream may not write a comment: {comment}")).hint("leave it out"));
         }
         let least = if proofs.is_empty() { GROUNDED_BY_NOTES } else { GROUNDED_BY_QUOTES };
-        let (known, body) = (topic_words(&known), topic_words(&self.result.join("\n")));
+        let known = topic_words(&known);
+        let body = topic_words(&self.result.join("\n"));
         let claims = [(&self.added, &known, least), (&self.labels, &(&known | &body), GROUNDED_BY_QUOTES)];
         for (sentences, known, least) in claims {
             let mut claims = sentences.iter().zip(words_of(sentences.iter().map(String::as_str)));
@@ -117,7 +119,8 @@ impl Claim<'_> {
     /// Memory that comes back as evidence would confirm itself. `notes` are those on disk.
     pub(super) fn check_echoes(&self, past: &Past, notes: &Snapshot, drafted: &Marks) -> Result<()> {
         for proof in self.proofs.iter().filter(|proof| !self.is_input(proof)) {
-            let (name, quote) = (&proof.record.name, one_line(proof.quote()));
+            let name = &proof.record.name;
+            let quote = one_line(proof.quote());
             let is_dreamt = |sentence: &String| {
                 let said = saying(sentence);
                 proof.overlaps(sentence) && (past.standing.contains(&said) || drafted.all().any(|mark| *mark == said))
@@ -210,7 +213,8 @@ impl Claim<'_> {
         let is_overturned = |(label, sentence): &(&str, String)| {
             let proofs = self.proofs.iter().filter(|proof| proof.record.name != *label);
             let quotes: Vec<String> = proofs.map(|proof| format!("{} {}", proof.record.name, proof.quote())).collect();
-            let (own, said) = (topic_words(sentence), topic_words(&[&quotes[..], &self.added].concat().join("\n")));
+            let own = topic_words(sentence);
+            let said = topic_words(&[&quotes[..], &self.added].concat().join("\n"));
             !quotes.is_empty() && share_in(&own, &said) >= OVERTURNED
         };
         self.dropped().into_iter().filter(is_overturned).map(|(_, sentence)| sentence).collect()

@@ -128,7 +128,8 @@ fn replace(target: &Shown, old: &str, new: &str) -> Result<String> {
         return Err(Error::invalid(format!("`old` stands {} times in the note, and must stand once", places.len()))
             .hint(format!("copy it exactly from the note, which in the draft reads:\n{}", target.body().trim())));
     };
-    let (before, after) = (&target.text[..at], &target.text[at + old.len()..]);
+    let before = &target.text[..at];
+    let after = &target.text[at + old.len()..];
     let line_start = before.rfind('\n').map_or(0, |end| end + 1);
     let is_line_gone = new.is_empty()
         && before[line_start..].trim_matches([' ', '-', '*']).is_empty()

@@ -50,7 +50,8 @@ impl Claim<'_> {
 
     /// The dropped sentences that neither the evidence nor the new text speaks of.
     fn unexplained(&self) -> Vec<String> {
-        let (kept, overturned) = (topic_words(&self.result.join("\n")), self.overturned());
+        let kept = topic_words(&self.result.join("\n"));
+        let overturned = self.overturned();
         let is_lost = |it: &String| !overturned.contains(it) && share_in(&topic_words(it), &kept) < KEPT;
         self.dropped().into_iter().map(|(_, sentence)| sentence).filter(is_lost).collect()
     }
@@ -96,7 +97,8 @@ impl Claim<'_> {
     /// The old text lends a changed sentence most of its words, so any true quote would pass for evidence.
     fn unrelated_quotes(&self) -> Option<String> {
         let old: Vec<String> = self.dropped().into_iter().map(|(_, sentence)| sentence).collect();
-        let (old, new) = (old.join("\n"), topic_words(&self.added.join("\n")));
+        let old = old.join("\n");
+        let new = topic_words(&self.added.join("\n"));
         let is_unrelated = !new.is_subset(&topic_words(&old))
             && new.is_disjoint(&topic_words(&self.quotes()))
             && invented(&self.added, &old).is_empty();

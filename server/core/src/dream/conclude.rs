@@ -44,14 +44,16 @@ impl Dreamer<'_> {
 
     /// Plans without applying.
     pub(super) fn preview(&self, report: DreamReport, draft: &Draft) -> Result<DreamReport> {
-        let ((outcome, diff), (worklist, stale)) = (self.plan_all(draft)?, self.worklist()?);
+        let (outcome, diff) = self.plan_all(draft)?;
+        let (worklist, stale) = self.worklist()?;
         let rejected = [&draft.rejected[..], &outcome.rejected].concat();
         let team = self.team_doubts()?;
         Ok(DreamReport { changes: outcome.changes, rejected, diff: Some(diff), worklist, stale, team, ..report })
     }
 
     pub(super) fn plan_all(&self, draft: &Draft) -> Result<(Outcome, String)> {
-        let (mut all, mut diff) = (Outcome::default(), String::new());
+        let mut all = Outcome::default();
+        let mut diff = String::new();
         for memory_dir in self.memory_dirs() {
             let mut files = Changeset::new(memory_dir);
             all.include(self.plan(&mut files, draft)?);
@@ -67,7 +69,8 @@ impl Dreamer<'_> {
         is_asked: bool,
         progress: &dyn Progress,
     ) -> Result<DreamReport> {
-        let (mut all, mut changed) = (Outcome::default(), Vec::<String>::new());
+        let mut all = Outcome::default();
+        let mut changed = Vec::<String>::new();
         let ids = operations_of(report.id.as_deref().unwrap_or_default());
         for memory_dir in self.memory_dirs() {
             if !memory_dir.dir.is_dir() && draft.steps.iter().all(|step| step.memory_dir != memory_dir.prefix) {

@@ -16,7 +16,8 @@ use crate::notes::{self, Frontmatter, NoteType};
 
 /// Keeps one of each set of notes that say exactly the same, and points the index at it.
 pub(super) fn merge_duplicates(plan: &mut Plan) -> Result<()> {
-    let (mut twins, mut linked) = (BTreeMap::<_, Vec<String>>::new(), HashSet::new());
+    let mut twins = BTreeMap::<_, Vec<String>>::new();
+    let mut linked = HashSet::new();
     for (path, note) in &plan.notes {
         let text = plan.files.text(path)?;
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);

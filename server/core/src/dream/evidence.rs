@@ -187,7 +187,8 @@ fn lines_around(text: &str, span: &Range<usize>) -> Range<usize> {
 }
 
 fn voice_of(record: &Record, span: &Range<usize>) -> Voice {
-    let (text, voice) = (&record.text, record.voice);
+    let text = &record.text;
+    let voice = record.voice;
     let lines = &text[lines_around(text, span)];
     if text.contains(log::OUTSIDE) || (matches!(voice, Voice::User | Voice::Log) && is_pasted(text, span)) {
         return Voice::Outside;
@@ -207,7 +208,8 @@ fn voice_of(record: &Record, span: &Range<usize>) -> Voice {
 fn is_pasted(text: &str, span: &Range<usize>) -> bool {
     static QUOTATION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""[^"]*"|“[^”]*”|«[^»]*»|```[^`]*(?:```)?"#).expect("a valid pattern"));
-    let (mut fences, mut end) = (Fences::default(), 0);
+    let mut fences = Fences::default();
+    let mut end = 0;
     let in_block = text.split_inclusive('\n').any(|line| {
         end += line.len();
         (fences.is_code(line) || line.trim_start().starts_with('>')) && end > span.start && end - line.len() < span.end

@@ -45,7 +45,8 @@ impl State {
     }
 
     pub(crate) fn gates(&self, sessions: &[Session], now: Time) -> Result<Gates> {
-        let (since, not_before) = (self.since()?, self.not_before(now)?);
+        let since = self.since()?;
+        let not_before = self.not_before(now)?;
         // A sub-agent is part of its parent's conversation.
         let sessions = sessions.iter().filter(|session| session.parent.is_none() && session.updated > since).count();
         let reason = if now < not_before {

@@ -67,7 +67,8 @@ pub(crate) fn inspect(checkout: &Path, request: &Inspect, progress: &dyn Progres
         }
         InspectCommand::Stat => vec![view.stat(&path)?],
         InspectCommand::Wc => {
-            let (text, bytes) = (view.read(&path)?, view.handle.metadata(&path).at("read", &path)?.len());
+            let text = view.read(&path)?;
+            let bytes = view.handle.metadata(&path).at("read", &path)?.len();
             vec![format!("{} lines, {} words, {bytes} bytes", text.lines().count(), text.split_whitespace().count())]
         }
     };
@@ -136,7 +137,8 @@ impl View {
     /// What lies under the folder `under`, or the file `under` itself, and whether each is a folder.
     fn walk(&self, under: &Path, depth: Option<usize>) -> impl Iterator<Item = (PathBuf, bool)> {
         self.walker(under, depth).filter_map(move |entry| {
-            let (path, is_dir) = (entry.path().strip_prefix(&self.root).ok()?, entry.file_type()?.is_dir());
+            let path = entry.path().strip_prefix(&self.root).ok()?;
+            let is_dir = entry.file_type()?.is_dir();
             (path.starts_with(under) && (path != under || !is_dir)).then(|| (path.to_owned(), is_dir))
         })
     }

@@ -60,7 +60,8 @@ impl Dreamer<'_> {
         let mut past = Past::default();
         for dream in self.state.marks()? {
             for memory_dir in self.memory_dirs() {
-                let (mut is_whole, mut undone) = (dream.is_discarded, Vec::new());
+                let mut is_whole = dream.is_discarded;
+                let mut undone = Vec::new();
                 for id in operations_of(&dream.id) {
                     if let Some(operation) = self.history.operation(memory_dir, &id)? {
                         is_whole = operation.undone;

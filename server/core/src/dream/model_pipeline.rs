@@ -40,7 +40,8 @@ impl Dreamer<'_> {
         progress: &dyn Progress,
     ) -> Result<Draft> {
         let spec: &Spec = &model.parse()?;
-        let (draft, (mut items, _)) = (self.new_draft()?, self.worklist()?);
+        let draft = self.new_draft()?;
+        let (mut items, _) = self.worklist()?;
         if items.is_empty() {
             return Ok(draft);
         }
@@ -112,7 +113,8 @@ struct ModelPipeline<'a> {
 
 impl ModelPipeline<'_> {
     fn ask(&self, part: Part, data: &Value, percent: u64) -> Result<String> {
-        let (system, prompt) = (prompts::system(part), prompts::task(self.today, data));
+        let system = prompts::system(part);
+        let prompt = prompts::task(self.today, data);
         let question = Question { system: &system, prompt: &prompt, tools: Some(self.tools) };
         self.model.ask(&question, &self.meter.allowance(percent, self.progress))
     }
@@ -126,7 +128,8 @@ impl ModelPipeline<'_> {
             let workers: Vec<_> = shares.clone().map(|share: &[WorkItem]| scope.spawn(move || work(share))).collect();
             workers.into_iter().map(|it| it.join().unwrap_or_else(|_| Err(Error::failed("a worker failed")))).collect()
         });
-        let (mut findings, mut failure) = (Vec::new(), None);
+        let mut findings = Vec::new();
+        let mut failure = None;
         for (share, answer) in shares.zip(answers) {
             match answer {
                 Ok(answer) => {

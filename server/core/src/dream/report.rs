@@ -167,7 +167,8 @@ pub(crate) fn diff(memory_dir: &MemoryDir, changes: &[FileChange]) -> String {
 
 pub(super) fn file_diff(label: &str, before: Option<&str>, after: Option<&str>) -> String {
     let name = |side: &str, text: Option<&str>| text.map_or("/dev/null".to_owned(), |_| format!("{side}/{label}"));
-    let (old, new) = (redact(before.unwrap_or_default()), redact(after.unwrap_or_default()));
+    let old = redact(before.unwrap_or_default());
+    let new = redact(after.unwrap_or_default());
     let lines = similar::TextDiff::from_lines(&*old, &*new);
     lines.unified_diff().context_radius(2).header(&name("a", before), &name("b", after)).to_string()
 }

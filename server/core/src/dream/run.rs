@@ -119,7 +119,8 @@ impl Dreamer<'_> {
 
     /// Applies or holds the project's draft.
     pub(crate) fn finish(&self, dry_run: bool, has_judged: bool, progress: &dyn Progress) -> Result<DreamReport> {
-        let (_lock, _drafts) = (self.lock()?.ok_or_else(busy)?, self.lock_drafts()?);
+        let _lock = self.lock()?.ok_or_else(busy)?;
+        let _drafts = self.lock_drafts()?;
         let mut draft = self.shared_draft()?.ok_or_else(|| {
             Error::not_found("there is no draft to finish; one expires after a day")
                 .hint("run a dream for the worklist, then propose changes with dream_propose")
@@ -189,7 +190,8 @@ impl Dreamer<'_> {
     }
 
     pub(crate) fn status(&self) -> Result<DreamState> {
-        let (now, cannot_write) = (self.clock.now(), self.places.is_read_only);
+        let now = self.clock.now();
+        let cannot_write = self.places.is_read_only;
         let is_running = if cannot_write { self.dream_lock().is_held() } else { self.lock()?.is_none() };
         let mut gates = self.state.gates(self.sessions, now)?;
         if let Some(reason) = self.why_not(Trigger::IfDue)? {

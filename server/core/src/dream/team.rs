@@ -66,6 +66,7 @@ fn disagree(old: &str, new: &str) -> bool {
     let numbers = |text: &str| -> BTreeSet<String> {
         text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).map(str::to_owned).collect()
     };
-    let (before, after) = (numbers(old), numbers(new));
+    let before = numbers(old);
+    let after = numbers(new);
     (tells_of_change(new) && !tells_of_change(old)) || (!before.is_subset(&after) && !after.is_subset(&before))
 }

@@ -67,7 +67,8 @@ impl GitHistory<'_> {
         let own = self.git(&["diff-tree", "-r", "--no-renames", base.trim(), tip])?;
         let since = format!("{}..{target}", base.trim());
         let theirs = self.git(&["log", MOST_COMMITS, "--raw", "--no-abbrev", "--no-renames", "--format=%B", &since])?;
-        let (own, their_files) = (versions(&own), versions(&theirs));
+        let own = versions(&own);
+        let their_files = versions(&theirs);
         let subject = self.git(&["log", "-1", "--format=%s", tip])?;
         let is_quoted = |line: &str| {
             let line = line.trim_start_matches(['*', ' ']);

@@ -86,7 +86,8 @@ pub(super) fn locate(
         }
         let code = read(&root.join(file)).unwrap_or_default();
         for found in matcher.find_overlapping_iter(&code) {
-            let (name, range) = (names[found.pattern()], found.range());
+            let name = names[found.pattern()];
+            let range = found.range();
             if !homes.contains_key(name)
                 && symbol::is_whole(&code, &range)
                 && (wanted == Wanted::Mention || symbol::is_definition(&code, &range))

@@ -13,7 +13,9 @@ const USERS: &str = "if else for while switch match return catch new await throw
 
 /// The candidates in `markdown`, each once, in order. Only those that the project defines are symbols.
 pub(super) fn find(markdown: &str) -> Vec<String> {
-    let (mut found, mut in_block, mut prose) = (Vec::new(), false, String::new());
+    let mut found = Vec::new();
+    let mut in_block = false;
+    let mut prose = String::new();
     for event in Parser::new(crate::base::limits::parsed_part(markdown)) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => in_block = true,
@@ -66,10 +68,12 @@ pub(super) fn is_definition(code: &[u8], range: &std::ops::Range<usize>) -> bool
     if end - start > 400 {
         return false;
     }
-    let (before, after) = (String::from_utf8_lossy(&code[start..range.start]), &code[range.end..end]);
+    let before = String::from_utf8_lossy(&code[start..range.start]);
+    let after = &code[range.end..end];
     let after = after.trim_ascii();
     let mut words = before.split(|c| !is_name_part(c)).filter(|word| !word.is_empty());
-    let (first, last) = (words.clone().next().unwrap_or_default(), words.next_back().unwrap_or_default());
+    let first = words.clone().next().unwrap_or_default();
+    let last = words.next_back().unwrap_or_default();
     if path::is_in(USERS, first) || ["//", "# ", "*", "/*"].iter().any(|mark| before.trim_start().starts_with(mark)) {
         return false;
     }

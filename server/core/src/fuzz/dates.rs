@@ -12,7 +12,8 @@ pub(super) fn samples() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn check(bytes: &[u8]) {
-    let (text, now) = (String::from_utf8_lossy(bytes), clock::from_millis(1_798_000_000_000));
+    let text = String::from_utf8_lossy(bytes);
+    let now = clock::from_millis(1_798_000_000_000);
     let today = clock::day_of(now);
     if let Ok(time) = dates::parse_moment(&text) {
         clock::format_local(time);

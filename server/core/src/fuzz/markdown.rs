@@ -43,7 +43,8 @@ fn round_trip(bytes: &[u8]) -> Option<Document> {
 
 pub(super) fn check_note(bytes: &[u8]) {
     let Some(document) = round_trip(bytes) else { return };
-    let (text, note) = (&document.text, Note::parse("a.md", &document));
+    let text = &document.text;
+    let note = Note::parse("a.md", &document);
     note.summary(&document);
     let block = Frontmatter::parse(text);
     for key in ["name", "description", "type", "modified"] {

@@ -6,7 +6,8 @@ use super::TARGETS;
 fn mutated(samples: &[Vec<u8>], dice: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = dice.choice(samples).unwrap().clone();
     for _ in 0..dice.usize(1..4) {
-        let (at, other) = (dice.usize(..=bytes.len()), dice.choice(samples).unwrap());
+        let at = dice.usize(..=bytes.len());
+        let other = dice.choice(samples).unwrap();
         let start = dice.usize(..=other.len());
         let new = match dice.u8(..4) {
             0 => Vec::new(),

@@ -22,7 +22,8 @@ impl History {
         dry_run: bool,
     ) -> Result<(usize, u64)> {
         let db = &self.db;
-        let (size_before, mut expired) = (store::size(db)?, std::collections::HashSet::<String>::new());
+        let size_before = store::size(db)?;
+        let mut expired = std::collections::HashSet::<String>::new();
         let transaction = store::begin_write(db)?;
         for memory_dir in memory_dirs {
             let sql = "UPDATE changes SET before = x'', after = x'' WHERE before IS NOT x'' AND operation IN

@@ -67,7 +67,8 @@ impl History {
         let sql = "SELECT operation, place, path, before, after, kind = 'purge'
                    FROM changes JOIN operations ON id = operation WHERE folder = ?";
         let changes: Vec<(String, i64, String, Hash, Hash, bool)> = db.all(sql, [&memory_dir.key])?;
-        let (mut sifted, empty) = (HashMap::new(), Some(blake3::hash(b"").as_bytes().to_vec()));
+        let mut sifted = HashMap::new();
+        let empty = Some(blake3::hash(b"").as_bytes().to_vec());
         for (operation, place, path, before, after, is_purge) in changes {
             if !is_purge && !filter.takes(&path) {
                 let old = self.sift_image(filter, &path, &before, &mut sifted)?;

@@ -27,7 +27,8 @@ impl Swap<'_> {
     /// Takes the change back. `false` where the file does not hold its after image.
     pub(super) fn backward(&self) -> Result<bool> {
         let before = self.change.before.as_ref();
-        let (modified, mode) = (before.map(|before| before.modified), before.and_then(|before| before.mode));
+        let modified = before.map(|before| before.modified);
+        let mode = before.and_then(|before| before.mode);
         self.replace(self.change.after.as_deref(), self.before(), modified, mode)
     }
 
@@ -68,7 +69,8 @@ impl Swap<'_> {
         modified: Option<SystemTime>,
         mode: Option<u32>,
     ) -> Result<bool> {
-        let (path, spare) = (&self.path, self.spare());
+        let path = &self.path;
+        let spare = self.spare();
         let parent = path.parent().unwrap_or(path);
         let attempt = || {
             if let Some(bytes) = new {

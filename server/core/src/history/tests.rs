@@ -48,7 +48,8 @@ impl Folder {
     fn interrupt(&self, steps: usize) -> String {
         let mut changeset = Changeset::new(&self.memory_dir);
         add_note(&mut changeset, "a.md").unwrap();
-        let (changes, intent) = (changeset.into_changes(), Intent::new(OperationKind::Write));
+        let changes = changeset.into_changes();
+        let intent = Intent::new(OperationKind::Write);
         self.history.begin(&self.memory_dir, &intent, &changes).unwrap();
         for change in &changes[..steps] {
             assert!(self.history.swap(&self.memory_dir, &intent.id, change).forward().unwrap());
@@ -127,7 +128,8 @@ fn an_edit_between_planning_and_applying_survives() {
 #[test]
 fn undo_keeps_later_lines_of_the_index_and_refuses_over_a_later_edit() {
     let folder = folder();
-    let (first, second) = (folder.add("a.md"), folder.add("b.md"));
+    let first = folder.add("a.md");
+    let second = folder.add("b.md");
     folder.save("MEMORY.md", &format!("# Mine\n{}tail", folder.read("MEMORY.md").unwrap()));
     folder.history.undo(&folder.memory_dir, &first, None).unwrap();
     assert_eq!(folder.read("MEMORY.md").unwrap(), "# Mine\n- [b.md](b.md)\ntail");

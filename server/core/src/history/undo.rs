@@ -117,8 +117,8 @@ fn reverse_lines(changeset: &mut Changeset, change: &FileChange, only_note: Opti
             Error::conflict(format!("`{label}` has the markers of a merge conflict")).hint("resolve it, then undo")
         );
     }
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (before.lines.iter().map(Line::text).collect(), after.lines.iter().map(Line::text).collect());
+    let old: Vec<&str> = before.lines.iter().map(Line::text).collect();
+    let new: Vec<&str> = after.lines.iter().map(Line::text).collect();
     let is_wanted = |line: &Line| only_note.is_none_or(|note| line.points_at(note));
     let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
     let edits = || steps.iter().filter(|step| step.tag() != similar::DiffTag::Equal);

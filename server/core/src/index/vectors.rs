@@ -112,7 +112,8 @@ impl Vectors {
 
     /// The cosine for each of `keys`, or NaN where there is no vector.
     pub(crate) fn cosines(&self, keys: &[u64], probe: &Probe) -> Vec<f32> {
-        let (mut cosines, mut next) = (vec![f32::NAN; keys.len()], 0);
+        let mut cosines = vec![f32::NAN; keys.len()];
+        let mut next = 0;
         let Some((stored, _)) = &self.files else { return cosines };
         // Texts are embedded newest first, so going backwards mostly meets the rows in order, with no look-up.
         for (cosine, &key) in cosines.iter_mut().zip(keys).rev().filter(|(_, key)| **key != 0) {
@@ -204,7 +205,8 @@ impl Vectors {
 
     #[inline]
     fn record(&self, row: u32, key: u64) -> Option<(&[i8], f32)> {
-        let ((_, data), size) = (self.files.as_ref()?, self.dimensions + EXTRA_BYTES);
+        let (_, data) = self.files.as_ref()?;
+        let size = self.dimensions + EXTRA_BYTES;
         let (record, check) = data.get(row as usize * size..)?.get(..size)?.split_last_chunk::<4>()?;
         let (scale, values) = record.split_first_chunk::<4>()?;
         (checksum(key, record) == *check).then(|| (bytemuck::cast_slice(values), f32::from_le_bytes(*scale)))

@@ -63,7 +63,8 @@ impl Stems {
         let kept = word.bytes().zip(self.stem.bytes()).take_while(|(a, b)| a == b).count();
         let is_stop_word = is_stop_word(word);
         if let (Ok(kept), added @ ([] | [_])) = (u8::try_from(kept), &self.stem.as_bytes()[kept..]) {
-            let (place, added) = (hash as usize & (self.slots.len() - 1), added.first().copied().unwrap_or(0));
+            let place = hash as usize & (self.slots.len() - 1);
+            let added = added.first().copied().unwrap_or(0);
             self.slots[place] = Slot { check, kept, added, is_stop_word };
         }
         (&self.stem, is_stop_word)

@@ -41,7 +41,9 @@ impl Analyzer {
             folded = fold(text);
             &folded
         };
-        let (mut rest, mut previous, mut parts) = (text, "", Vec::new());
+        let mut rest = text;
+        let mut previous = "";
+        let mut parts = Vec::new();
         loop {
             let (gap, after) = split_run(rest, |byte| !byte.is_ascii_alphanumeric(), |c| !c.is_alphanumeric());
             if after.is_empty() {
@@ -210,10 +212,13 @@ fn split_identifier<'a>(word: &'a str, parts: &mut Vec<&'a str>) {
         return parts.push(word);
     }
     for piece in word.split('_').filter(|piece| !piece.is_empty()) {
-        let (bytes, first, mut start) = (piece.as_bytes(), parts.len(), 0);
+        let bytes = piece.as_bytes();
+        let first = parts.len();
+        let mut start = 0;
         let mut has_digit_boundary = false;
         for at in 1..bytes.len() {
-            let (before, here) = (bytes[at - 1], bytes[at]);
+            let before = bytes[at - 1];
+            let here = bytes[at];
             let is_digit_boundary =
                 before.is_ascii() && here.is_ascii() && before.is_ascii_digit() != here.is_ascii_digit();
             // `HTTPServer` has a boundary before `Server`; `URLs` has none.

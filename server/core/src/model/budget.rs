@@ -101,7 +101,8 @@ impl Meter {
 
     fn check(&self, percent: u64, upcoming: u64) -> Result<()> {
         let seconds_left = self.limits.daily_seconds.saturating_sub(self.account.lock().others.today_seconds);
-        let (tokens, seconds) = (self.token_limit(), self.limits.max_seconds.min(seconds_left));
+        let tokens = self.token_limit();
+        let seconds = self.limits.max_seconds.min(seconds_left);
         let used_up = |what: String, setting: &str, is_daily: bool| {
             let (whose, prefix) = if is_daily { ("today's", "daily") } else { ("the", "max") };
             Err(Error::refused(format!("the model was stopped at {whose} budget: {what}"))

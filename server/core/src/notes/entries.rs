@@ -116,8 +116,11 @@ pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
 /// The entries of `text` from `body_start` on. A heading that only introduces deeper ones is no entry.
 /// A note that is all frontmatter has that as its entry.
 pub(crate) fn entries(text: &str, body_start: usize) -> Vec<Entry> {
-    let (mut entries, mut outline) = (Vec::<Entry>::new(), Vec::<(usize, String)>::new());
-    let (mut fences, mut end, mut is_bare_heading) = (Fences::default(), body_start, false);
+    let mut entries = Vec::<Entry>::new();
+    let mut outline = Vec::<(usize, String)>::new();
+    let mut fences = Fences::default();
+    let mut end = body_start;
+    let mut is_bare_heading = false;
     for line in text[body_start..].split_inclusive('\n') {
         let span = end..end + line.trim_end_matches(['\r', '\n']).len();
         end += line.len();

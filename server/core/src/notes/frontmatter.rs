@@ -47,7 +47,8 @@ impl<'a> Frontmatter<'a> {
         // People leave blank lines, a comment or a title above the block, and joining files leaves byte order marks.
         let mut next =
             || lines.by_ref().map(|(_, line)| line.trim_start_matches('\u{FEFF}')).find(|line| !line.is_empty());
-        let (mut title, mut is_on_top) = (None, true);
+        let mut title = None;
+        let mut is_on_top = true;
         loop {
             match next()? {
                 "---" => break,
@@ -57,7 +58,8 @@ impl<'a> Frontmatter<'a> {
             }
             is_on_top = false;
         }
-        let (mut fields, mut in_metadata) = (Vec::<Field>::new(), false);
+        let mut fields = Vec::<Field>::new();
+        let mut in_metadata = false;
         for (span, line) in lines {
             if line == "---" || line == "..." {
                 let is_meant = is_on_top || fields.iter().any(|field| is_note_key(field.key));
@@ -110,7 +112,8 @@ impl<'a> Frontmatter<'a> {
 
     /// The whole text with `key` set to `yaml`, or with no value removed. A block is added if there is none.
     pub(crate) fn with(&self, key: &str, yaml: Option<&str>) -> String {
-        let (text, end) = (self.text, encoding::line_end(self.text));
+        let text = self.text;
+        let end = encoding::line_end(self.text);
         let line = |indent: usize| yaml.map_or(String::new(), |yaml| format!("{:indent$}{key}: {yaml}{end}", ""));
         match (self.field(key), self.closing) {
             (Some(field), _) => [&text[..field.span.start], &line(field.indent), &text[field.span.end..]].concat(),

@@ -85,7 +85,9 @@ pub(crate) fn take_back(changes: &mut Changeset, path: &str, before: &str, after
     if is_digest(path) {
         return Ok(false);
     }
-    let (before, after, mut text) = (entry_texts(before), entry_texts(after), changes.text(path)?);
+    let before = entry_texts(before);
+    let after = entry_texts(after);
+    let mut text = changes.text(path)?;
     let came: Vec<_> = after.iter().filter(|entry| !before.contains(entry)).collect();
     let went: Vec<_> = before.iter().filter(|entry| !after.contains(entry)).collect();
     // Entries that both came and went were edited, and that is no append.

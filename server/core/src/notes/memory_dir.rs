@@ -87,7 +87,8 @@ impl MemoryDir {
 
     /// The Markdown files, in order of path. Hidden files and symbolic links are not memory.
     pub(crate) fn list(&self, warnings: &mut Vec<String>) -> Vec<ListedFile> {
-        let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+        let mut files = Vec::new();
+        let mut folders = vec![String::new()];
         while let Some(folder) = folders.pop() {
             let entries = match fs::read_dir(self.dir.join(&folder)) {
                 Ok(entries) => entries,

@@ -43,7 +43,8 @@ impl Repository {
     /// The address of `origin`, else of the first remote, in the form of [`normalize_remote`].
     pub(crate) fn remote(&self) -> Option<String> {
         let config = fs::read_to_string(self.common_dir.join("config")).ok()?;
-        let (mut section, mut first) = ("", None);
+        let mut section = "";
+        let mut first = None;
         for line in config.lines().map(str::trim) {
             if line.starts_with('[') {
                 section = line;

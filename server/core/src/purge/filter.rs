@@ -39,7 +39,8 @@ impl PurgePlan {
         let mut paths: Vec<String> =
             folder.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path).collect();
         paths.retain(|path| changes.text(path).is_ok());
-        let (mut agreed, mut spared) = (folder.clone(), Vec::new());
+        let mut agreed = folder.clone();
+        let mut spared = Vec::new();
         for path in paths.iter().filter(|path| folder.files.contains(*path)) {
             if folder.revisions.get(path) != Some(&digest::revision(changes.text(path)?.as_bytes())) {
                 agreed.files.remove(path);

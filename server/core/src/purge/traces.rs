@@ -40,7 +40,8 @@ impl<'a> Traces<'a> {
     pub(super) fn of(notes: &'a [KnownNote], chosen: impl Iterator<Item = usize>, home: &Path) -> Result<Self> {
         let mut patterns = Vec::<(String, (usize, Trace))>::new();
         for place in chosen {
-            let (note, mut own) = (&notes[place], Vec::new());
+            let note = &notes[place];
+            let mut own = Vec::new();
             let file = note.memory_dir.dir.join(&note.path);
             own.extend(file.strip_prefix(home).map(|inside| (format!("~/{}", inside.display()), Trace::Copy)));
             own.extend([(file.display().to_string(), Trace::Copy), (note.path.clone(), Trace::Name)]);

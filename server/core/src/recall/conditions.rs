@@ -99,7 +99,8 @@ fn in_project(path: &str, project: &Project) -> PathBuf {
 
 /// Reads the files themselves, so that a rule holds from the moment it is saved until the moment it is gone.
 pub(crate) fn rules_for(tool: &ToolUse, memory_dirs: &MemoryDirs, project: &Project, ledger: &Ledger) -> Vec<Hint> {
-    let (mut matching, mut superseded) = (Vec::new(), Vec::new());
+    let mut matching = Vec::new();
+    let mut superseded = Vec::new();
     for memory_dir in memory_dirs.iter() {
         for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
             let Ok(Some(document)) = Document::read(&memory_dir.dir.join(&file.path)) else { continue };

@@ -62,7 +62,8 @@ pub(super) struct Judge {
 impl Judge {
     /// `None` for a prompt that has no subject.
     pub(super) fn of(prompt: &str) -> Option<Self> {
-        let (prompt, mut analyzer) = (head(prompt.trim(), PROMPT_CHARS), Analyzer::default());
+        let prompt = head(prompt.trim(), PROMPT_CHARS);
+        let mut analyzer = Analyzer::default();
         let mut said = prompt.split_whitespace().collect::<Vec<_>>();
         let is_lookup = said.len() == 1 && !prompt.starts_with('/');
         said.retain(|word| !Part::of(word, &mut analyzer).words.is_empty());
@@ -74,7 +75,8 @@ impl Judge {
             sentences.clear();
         }
         let whole = Part::of(prompt, &mut analyzer);
-        let (query, mut codes) = (said.join(" "), Vec::new());
+        let query = said.join(" ");
+        let mut codes = Vec::new();
         analyzer.analyze(prompt, true, &mut |term, shape| {
             let is_code =
                 term.starts_with(char::is_alphabetic) && term.matches(char::is_numeric).count() >= CODE_DIGITS;

@@ -135,7 +135,8 @@ impl Finder<'_> {
         if let Some(note) = candidates.iter().position(|candidate| candidate.passage.source == Source::Note) {
             candidates[..=note].rotate_right(1);
         }
-        let (mut best, mut hints) = (0.0, Vec::<Hint>::new());
+        let mut best = 0.0;
+        let mut hints = Vec::<Hint>::new();
         for candidate in &candidates {
             if hints.len() == MOST_HITS || strength(candidate) < LEAST_OF_BEST * best {
                 break;
@@ -202,7 +203,8 @@ impl Finder<'_> {
         let Some(exchange) = exchange.filter(|it| !it.outcome.is_empty() && !self.retracted.touches(&it.turns)) else {
             return Ok(None);
         };
-        let (asked, outcome) = (clip(&one_line(&exchange.asked), HIT_CHARS / 3), exchange.outcome_line(HIT_CHARS / 2));
+        let asked = clip(&one_line(&exchange.asked), HIT_CHARS / 3);
+        let outcome = exchange.outcome_line(HIT_CHARS / 2);
         let matched = search::preview(&passage.text, query);
         let is_shown = [&asked, &outcome].iter().any(|shown| shown.contains(matched.trim_matches('…')));
         let facts = [("Asked", &*asked), ("Said", if is_shown { "" } else { &matched }), ("Outcome", &outcome)];
@@ -221,7 +223,9 @@ impl Finder<'_> {
 /// The passages of `files`, and the names of what they supersede.
 fn read_unindexed(mut files: Vec<&MarkdownFile>, judge: &mut Judge) -> (Vec<Candidate>, HashSet<String>) {
     files.sort_by_key(|file| std::cmp::Reverse((file.source == Source::Note, file.metadata.modified().ok())));
-    let (mut candidates, mut superseded, mut room) = (Vec::new(), HashSet::new(), UNINDEXED_BYTES);
+    let mut candidates = Vec::new();
+    let mut superseded = HashSet::new();
+    let mut room = UNINDEXED_BYTES;
     for file in files.into_iter().filter(|file| FileKind::of(&file.label) != FileKind::Index) {
         let Some(left) = room.checked_sub(file.metadata.len()) else { continue };
         room = left;

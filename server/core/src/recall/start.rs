@@ -94,7 +94,8 @@ pub(crate) fn handover(
         (Some(theirs), Some(ours)) => theirs != ours,
         _ => !Path::new(&session.directory).starts_with(&project.checkout),
     });
-    let (mut told, mut room) = (Vec::new(), HANDOVER_BYTES);
+    let mut told = Vec::new();
+    let mut room = HANDOVER_BYTES;
     for session in sessions.into_iter().take(SESSIONS_READ) {
         let recent = session.next_number.saturating_sub(TURNS_READ)..session.next_number;
         let exchanges = Exchange::read(archive, session, recent)?;
@@ -114,7 +115,8 @@ pub(crate) fn handover(
 
 fn describe(session: &Session, last: &Exchange, project: &Project, retracted: &Retracted) -> String {
     let branch = session.branch.as_ref().map(|branch| format!(" on {}", clip(branch, 60))).unwrap_or_default();
-    let (asked, title) = (clip(&one_line(&last.asked), 140), clip(&one_line(&session.title), 80));
+    let asked = clip(&one_line(&last.asked), 140);
+    let title = clip(&one_line(&session.title), 80);
     // A title is often the first prompt.
     let is_title_wanted = !asked.starts_with(title.trim_end_matches('…'))
         && !retracted.touches(&crate::notes::TurnSpan { session: session.id.clone(), numbers: 0..=0 });
@@ -126,6 +128,7 @@ fn describe(session: &Session, last: &Exchange, project: &Project, retracted: &R
         ("Failed", last.failed_line(1)),
     ];
     let facts = facts.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("  {name}: {value}\n"));
-    let (time, id) = (clock::format_local(last.ended), session.turn_id(*last.turns.numbers.start()));
+    let time = clock::format_local(last.ended);
+    let id = session.turn_id(*last.turns.numbers.start());
     format!("- {time}, {}{branch} (id {id})\n{}", session.agent, facts.collect::<String>())
 }

@@ -16,7 +16,8 @@ pub(super) fn find(text: &str, keyword: Range<usize>) -> Option<Range<usize>> {
     let mut at = armour_end(bytes, keyword.end)?;
     let mut last_line_end = None;
     let mut gap_start = at;
-    let (mut headers, mut short_lines) = (0, 0);
+    let mut headers = 0;
+    let mut short_lines = 0;
     while at < bytes.len() && at - gap_start <= WIDEST_GAP {
         let rest = &bytes[at..];
         if rest.starts_with(b"-----END") && last_line_end.is_some() {

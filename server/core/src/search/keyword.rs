@@ -38,7 +38,8 @@ impl Keywords {
     pub(super) fn new(indexes: &[&Snapshot], query: &Query) -> Self {
         let segments = || indexes.iter().flat_map(|index| &index.segments);
         let documents = segments().map(Segment::live_count).sum::<usize>() as f32;
-        let (mut terms, mut has_unknown_name) = (Vec::new(), false);
+        let mut terms = Vec::new();
+        let mut has_unknown_name = false;
         let fields_of = |text| [Field::Body, Field::About, Field::Near].map(|field| Term::new(field, text));
         let fields: Vec<[Term; 3]> = query.terms.iter().map(|term| fields_of(&term.text)).collect();
         let count = |counts: &mut Vec<usize>, segment| {
@@ -58,8 +59,10 @@ impl Keywords {
 
     /// How each document of `segment` matches, by its number.
     pub(super) fn score(&self, segment: &Segment, average_length: f32) -> Vec<Match> {
-        let (lengths, mut matches) = (segment.columns().length, vec![Match::default(); segment.size()]);
-        let (mut counts, mut holders) = (vec![0.0; segment.size()], Vec::new());
+        let lengths = segment.columns().length;
+        let mut matches = vec![Match::default(); segment.size()];
+        let mut counts = vec![0.0; segment.size()];
+        let mut holders = Vec::new();
         for term in &self.terms {
             for (field, weight) in term.fields.into_iter().zip([1.0, ABOUT_WEIGHT, NEAR_WEIGHT]) {
                 for (doc, count) in segment.holders(field) {
@@ -85,7 +88,8 @@ pub(super) fn average_length(index: &Snapshot) -> f32 {
         let lengths = segment.columns().length;
         segment.live().map(|doc| u64::from(lengths[doc])).sum::<u64>()
     };
-    let (total, count) = (index.segments.iter().map(total_of).sum::<u64>(), index.passages());
+    let total = index.segments.iter().map(total_of).sum::<u64>();
+    let count = index.passages();
     (total as f32 / count.max(1) as f32).max(1.0)
 }
 

@@ -20,7 +20,9 @@ pub(crate) fn preview(text: &str, query: &Query) -> String {
         return line;
     }
 
-    let (mut analyzer, mut matches, mut position) = (Analyzer::default(), Vec::new(), 0);
+    let mut analyzer = Analyzer::default();
+    let mut matches = Vec::new();
+    let mut position = 0;
     for word in line.split_inclusive([' ', '。', '，', '、']) {
         analyzer.analyze(word, true, &mut |term, _| {
             if let Some(which) = query.terms.iter().position(|wanted| wanted.text == term) {

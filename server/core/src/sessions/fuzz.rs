@@ -62,7 +62,8 @@ pub(crate) fn transcripts() -> Vec<Vec<u8>> {
     for (number, (sample, place)) in (0..).zip(FORMATS) {
         let lines: Vec<String> = match place.split_once(' ') {
             Some((table, column)) => {
-                let (db, dump) = (Connection::open_in_memory().unwrap(), &sample_files(sample, "sql")[0]);
+                let db = Connection::open_in_memory().unwrap();
+                let dump = &sample_files(sample, "sql")[0];
                 db.execute_batch(&fs::read_to_string(dump).unwrap()).unwrap();
                 let sql = format!("SELECT {column} FROM {table} WHERE {column} IS NOT NULL");
                 store::rows(&db, &sql, [], |row| row.get(0)).unwrap()
@@ -86,7 +87,8 @@ fn import(bytes: &[u8]) -> Archive {
     let places = match place.split_once(' ') {
         Some((table, column)) => {
             let (places, db) = sample_database(sample);
-            let (rows, transaction) = (format!("SELECT rowid FROM {table}"), db.unchecked_transaction().unwrap());
+            let rows = format!("SELECT rowid FROM {table}");
+            let transaction = db.unchecked_transaction().unwrap();
             let lines = bytes.split(|byte| *byte == b'\n').chain(std::iter::repeat(&b"{}"[..]));
             for (row, line) in store::rows(&db, &rows, [], |row| row.get::<_, i64>(0)).unwrap().into_iter().zip(lines) {
                 let sql = format!("UPDATE {table} SET {column} = ? WHERE rowid = ?");
@@ -103,10 +105,12 @@ fn import(bytes: &[u8]) -> Archive {
             places
         }
     };
-    let (found, tombstones) = (agents::discover(&places), Tombstones::open(&places).unwrap());
+    let found = agents::discover(&places);
+    let tombstones = Tombstones::open(&places).unwrap();
     let listed = found.databases.iter().flat_map(|database| agents::list_sessions(database).sessions);
     for source in found.files.into_iter().chain(listed) {
-        let (mut cursor, mut is_at_end) = (String::new(), false);
+        let mut cursor = String::new();
+        let mut is_at_end = false;
         while !is_at_end {
             let mut batch = Batch::default();
             let step = source.reader().read(&cursor, &mut batch).unwrap();
@@ -176,7 +180,8 @@ pub(crate) fn check_archive(bytes: &[u8]) {
         }
     } else {
         let numbers = Vec::from_iter(block::unpack(bytes).into_iter().flatten().map(|turn| turn.number));
-        let (first, last) = (numbers.first().unwrap_or(&0), numbers.last().unwrap_or(&0));
+        let first = numbers.first().unwrap_or(&0);
+        let last = numbers.last().unwrap_or(&0);
         let planted = format!(
             "INSERT INTO sessions VALUES (1, 's', 'codex', 'n', NULL, '/', NULL, NULL, NULL, '', 0, 0, 0, 0, {last}, 0);
              INSERT INTO blocks VALUES (1, 1, {first}, {last}, 0, 0, 7, {});",

@@ -61,7 +61,8 @@ impl Folder {
     /// The number of files and their leaks. Every file counts, since git would commit it.
     pub(crate) fn check(&self, guard: &Guard) -> Result<(usize, Vec<Leak>)> {
         self.refuse_link()?;
-        let (mut count, mut leaks) = (0, Vec::new());
+        let mut count = 0;
+        let mut leaks = Vec::new();
         let mut walk = ignore::WalkBuilder::new(&self.memory_dir.dir);
         for entry in walk.standard_filters(false).sort_by_file_name(Ord::cmp).build() {
             let entry = match entry {

@@ -138,7 +138,8 @@ impl TeamNote {
 
         let mut leaks = guard.leaks(label, &shared);
         let own_lines: Vec<String> = document.text.lines().map(|line| guard.strip(line)).collect();
-        let (shared_body, own_body) = (first_body_line(&shared.text), first_body_line(&document.text));
+        let shared_body = first_body_line(&shared.text);
+        let own_body = first_body_line(&document.text);
         for leak in &mut leaks {
             let line = leak.line.checked_sub(1).and_then(|at| shared.text.lines().nth(at)).unwrap_or_default().trim();
             let found = if leak.line > shared_body {

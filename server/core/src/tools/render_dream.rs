@@ -94,7 +94,8 @@ fn left_to_judge(report: &DreamReport, surface: Surface) -> Option<String> {
 }
 
 fn headline(report: &DreamReport) -> String {
-    let (id, reason) = (report.id.as_deref().unwrap_or_default(), report.reason.as_deref().unwrap_or_default());
+    let id = report.id.as_deref().unwrap_or_default();
+    let reason = report.reason.as_deref().unwrap_or_default();
     let changes = counted(report.changes.len(), "change");
     let remark = report.reason.as_ref().map(|reason| format!("\nNote: {reason}")).unwrap_or_default();
     let text = match report.status {
@@ -123,7 +124,9 @@ fn headline(report: &DreamReport) -> String {
 
 impl Render for DreamState {
     fn render(&self, surface: Surface) -> String {
-        let (gates, spend, settings) = (&self.gates, &self.spend, &self.settings);
+        let gates = &self.gates;
+        let spend = &self.spend;
+        let settings = &self.settings;
         let mut lines = vec![
             match self.latest.status {
                 Status::Unchanged | Status::Applied if self.unfinished && surface == Surface::Tool => format!(

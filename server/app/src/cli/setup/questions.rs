@@ -70,7 +70,8 @@ fn numbers(answer: &str, most: usize) -> Option<Vec<usize>> {
     let mut numbers = Vec::new();
     for word in answer.split([' ', ',']).filter(|word| !["", "none", "n", "no"].contains(word)) {
         let (first, last) = word.split_once('-').unwrap_or((word, word));
-        let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
+        let first: usize = first.parse().ok()?;
+        let last: usize = last.parse().ok()?;
         numbers.extend((1 <= first && first <= last && last <= most).then_some(first..=last)?);
     }
     Some(numbers)

@@ -21,7 +21,8 @@ pub fn plan(places: &Places, plan: &Plan, settings: &[(&str, String)], is_detail
             lines.push(format!("{}: already set up", changes[0].client.title()));
         }
     }
-    let (program, mut own) = (path(places, &plan.program.path), Vec::new());
+    let program = path(places, &plan.program.path);
+    let mut own = Vec::new();
     if let Some(source) = &plan.program.source {
         own.push(format!("  copy {} to {program}, since its folder may be cleaned out", path(places, source)));
     } else if !plan.pins.outdated.is_empty() {

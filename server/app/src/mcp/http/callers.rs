@@ -34,7 +34,8 @@ impl Caller {
             .disable_allowed_hosts()
             .with_max_request_body_bytes(limits::REQUEST_BYTES);
         config.cancellation_token = ended.clone();
-        let (own, sessions) = (handler.clone(), Arc::new(LocalSessionManager::default()));
+        let own = handler.clone();
+        let sessions = Arc::new(LocalSessionManager::default());
         let streamable = StreamableHttpService::new(move || Ok(own.clone()), sessions, config);
         let routes = Router::new().nest_service("/mcp", streamable).merge(sse::routes(handler));
         Self { routes, ended, allowance: Allowance::new(per_minute, Instant::now()).into() }
@@ -86,7 +87,8 @@ impl Callers {
         if blake3::hash(token.as_bytes()) == self.host_token {
             return Ok(Some(self.host.clone()));
         }
-        let (toolbox, secret) = (self.handler.toolbox.clone(), token.to_owned());
+        let toolbox = self.handler.toolbox.clone();
+        let secret = token.to_owned();
         let look_up = move || {
             let grant = toolbox.memory().grant_of(&secret)?;
             grant.map(|grant| Ok::<_, Error>((toolbox.for_guest(&grant)?, grant.rate))).transpose()

@@ -54,7 +54,8 @@ impl Listener for Capped {
             if let Ok(place) = self.places.clone().try_acquire_owned() {
                 // Replies are small events, which must not wait for one another's acknowledgement.
                 let _ = stream.set_nodelay(true);
-                let (idle_time, timer) = (self.idle_time, Box::pin(tokio::time::sleep(self.idle_time)));
+                let idle_time = self.idle_time;
+                let timer = Box::pin(tokio::time::sleep(self.idle_time));
                 return (Connection { stream, _place: place, idle_time, timer, is_owed_reply: false }, address);
             }
             let Ok(turn) = self.refusals.clone().try_acquire_owned() else { continue };
@@ -117,7 +118,8 @@ mod tests {
             tokio::time::sleep(3 * IDLE).await;
             "done"
         };
-        let (mut caller, silent) = (TcpStream::connect(address).await.unwrap(), TcpStream::connect(address).await);
+        let mut caller = TcpStream::connect(address).await.unwrap();
+        let silent = TcpStream::connect(address).await;
         caller.write_all(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n").await.unwrap();
         tokio::spawn(axum::serve(Capped::new(listener, 2, IDLE), axum::Router::new().fallback(slow)).into_future());
         for (mut stream, end) in [(caller, "done"), (silent.unwrap(), "")] {

@@ -40,7 +40,9 @@ pub async fn serve(handler: Handler, address: &str) -> Result<()> {
 
     let memory = handler.toolbox.memory();
     let (token, place) = token::load(memory.places())?;
-    let (settings, calls, ended) = (memory.settings()?.http, handler.calls.clone(), CancellationToken::new());
+    let settings = memory.settings()?.http;
+    let calls = handler.calls.clone();
+    let ended = CancellationToken::new();
     let callers = Arc::new(Callers::new(&token, handler, settings.requests_per_minute, ended.clone()));
     tokio::spawn(callers.clone().sweep());
     let listener = Capped::new(listener, settings.max_connections, IDLE_TIME);

@@ -63,7 +63,8 @@ async fn open(
     State(sessions): State<Arc<Sessions>>,
 ) -> Result<Sse<impl Stream<Item = Result<Event, Infallible>>>, StatusCode> {
     let id = dreamkeep_core::secret::unguessable().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-    let ((inbox, requests), (outbox, replies)) = (mpsc::channel(QUEUE), mpsc::channel::<ServerJsonRpcMessage>(QUEUE));
+    let (inbox, requests) = mpsc::channel(QUEUE);
+    let (outbox, replies) = mpsc::channel::<ServerJsonRpcMessage>(QUEUE);
     sessions.inboxes().insert(id.clone(), inbox);
     let handler = sessions.handler.clone();
     tokio::spawn(async move {

@@ -40,7 +40,8 @@ impl Syntax for Toml {
 
     fn set(&mut self, path: &[&str], value: &Value) -> Option<()> {
         let (key, above) = path.split_last()?;
-        let (table, new) = (self.table(above, true)?, converted(value)?);
+        let table = self.table(above, true)?;
+        let new = converted(value)?;
         match (table.get_mut(key).and_then(Item::as_value_mut), new) {
             (Some(old), mut new) => {
                 *new.decor_mut() = old.decor().clone();

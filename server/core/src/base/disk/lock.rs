@@ -33,7 +33,8 @@ impl Lock {
             return Self::wait(file, File::try_lock, path, timeout);
         }
         // Only the first in line polls. Else many threads burn the processor, and a newcomer may pass them for ever.
-        let (line, started) = (line_for(path), Instant::now());
+        let line = line_for(path);
+        let started = Instant::now();
         let Some(_first_in_line) = line.try_lock_for(timeout) else { return Ok(None) };
         Self::wait(file, File::try_lock, path, timeout.saturating_sub(started.elapsed()))
     }
@@ -94,7 +95,8 @@ mod tests {
     #[test]
     fn a_holder_who_asks_again_comes_after_one_who_waited() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, order) = (folder.path().join("lock"), Mutex::new(Vec::new()));
+        let path = folder.path().join("lock");
+        let order = Mutex::new(Vec::new());
         let take = |name| {
             let _lock = Lock::on_file(&path, LONG).unwrap().unwrap();
             order.lock().push(name);

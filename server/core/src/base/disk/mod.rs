@@ -183,7 +183,8 @@ mod tests {
     #[test]
     fn work_in_a_folder_that_is_deleted_meanwhile_is_done_again() {
         let home = tempfile::tempdir().unwrap();
-        let (folder, mut deletions) = (home.path().join("cache/index"), 0..2);
+        let folder = home.path().join("cache/index");
+        let mut deletions = 0..2;
         let write = || {
             deletions.next().map(|_| fs::remove_dir_all(home.path().join("cache"))).transpose()?;
             fs::write(folder.join("list"), "whole")

@@ -74,7 +74,8 @@ impl<'a> Api<'a> {
 
     /// Reads pages for as long as the last item of each `is_wanted`.
     pub(super) fn list_while(&mut self, route: &str, is_wanted: impl Fn(&Item) -> bool) -> Result<Vec<Item>> {
-        let (mut items, mut next) = (Vec::new(), Some(format!("{}/{route}", self.base.as_str().trim_end_matches('/'))));
+        let mut items = Vec::new();
+        let mut next = Some(format!("{}/{route}", self.base.as_str().trim_end_matches('/')));
         for _ in 0..MOST_PAGES {
             let Some(address) = next else { break };
             let page = self.page(&address)?;
@@ -91,7 +92,9 @@ impl<'a> Api<'a> {
         let url = http::parse_url(address).filter(|url| http::origin(url) == origin);
         let url = url
             .ok_or_else(|| Error::failed(format!("{origin} links to a page elsewhere, where the token is not sent")))?;
-        let (store, now, mark) = (&self.shared.store, self.shared.clock.now(), format!("limit {origin}"));
+        let store = &self.shared.store;
+        let now = self.shared.clock.now();
+        let mark = format!("limit {origin}");
         let limit: Limit = store.get(EVERY_PROJECT, &mark)?.unwrap_or_default();
         if is_waiting(limit.since, TimeDelta::seconds(limit.seconds), now) {
             return Err(limit.error());
@@ -110,7 +113,8 @@ impl<'a> Api<'a> {
         let asked = number("x-poll-interval").unwrap_or(0).clamp(0, LONGEST_WAIT_SECONDS);
         self.pause = self.pause.max(Duration::from_secs(asked.unsigned_abs()));
 
-        let (status, message) = (reply.status.as_u16(), body["message"].as_str().unwrap_or_default());
+        let status = reply.status.as_u16();
+        let message = body["message"].as_str().unwrap_or_default();
         let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
         let named =
             number("retry-after").or(reset.map(|reset| reset.saturating_sub(now.timestamp()).max(FIRST_WAIT_SECONDS)));

@@ -32,7 +32,8 @@ impl Gatherer<'_> {
 
     /// An item about `note` alone, unless it is pinned or was judged with these `findings`.
     fn item(&self, kind: WorkKind, note: usize, findings: &str, excerpts: &[&str]) -> Option<WorkItem> {
-        let (label, shown) = (&self.library.labels[note], &self.library.notes[note]);
+        let label = &self.library.labels[note];
+        let shown = &self.library.notes[note];
         let key = self.open_key(&[&serde_json::json!(kind).to_string(), label, &shown.revision, findings])?;
         let is_wanted = !shown.note.pinned || kind == WorkKind::Update;
         is_wanted.then(|| WorkItem::new(kind, key, &[self.library.subject(note)], vec![label.clone()], excerpts))
@@ -57,7 +58,8 @@ impl Gatherer<'_> {
     pub(super) fn about_code(&self, stale: &[StaleReference]) -> Vec<WorkItem> {
         let item = |note: usize| {
             let body = self.library.notes[note].body();
-            let (names, mut lines) = (LazyCell::new(|| identifiers(body)), Vec::new());
+            let names = LazyCell::new(|| identifiers(body));
+            let mut lines = Vec::new();
             for path in drift::cited_paths(body).into_iter().take(MOST_CITED_FILES) {
                 let code = inspect::read(&self.dreamer.project.checkout, &path).unwrap_or_default();
                 let naming = code.lines().filter(|line| names.iter().any(|name| line.contains(name)));
@@ -73,7 +75,8 @@ impl Gatherer<'_> {
 
     /// Each note with the closest of the others, the closest pairs first.
     pub(super) fn close_notes(&self) -> Vec<(usize, usize)> {
-        let (library, mut found) = (&self.library, BTreeMap::new());
+        let library = &self.library;
+        let mut found = BTreeMap::new();
         let mut last_holder = vec![usize::MAX; library.vocabulary()];
         for (a, own) in library.words.iter().enumerate() {
             own.iter().for_each(|&word| last_holder[word as usize] = a);
@@ -95,7 +98,8 @@ impl Gatherer<'_> {
     pub(super) fn pairs(&self, close: &[(usize, usize)]) -> Vec<WorkItem> {
         let library = &self.library;
         let item = |&(a, b): &(usize, usize)| {
-            let (first, second) = (&library.notes[a], &library.notes[b]);
+            let first = &library.notes[a];
+            let second = &library.notes[b];
             let paths = vec![library.labels[a].clone(), library.labels[b].clone()];
             let key = self.open_key(&[&paths[0], &first.revision, &paths[1], &second.revision])?;
             let subjects = [library.subject(a), library.subject(b)];
@@ -107,7 +111,8 @@ impl Gatherer<'_> {
 
     /// Notes that tell of a change, each with the older notes that it may overturn. Those that are `close` come as pairs.
     pub(super) fn updates(&self, close: &[(usize, usize)]) -> Vec<WorkItem> {
-        let (library, close) = (&self.library, close.iter().collect::<HashSet<_>>());
+        let library = &self.library;
+        let close = close.iter().collect::<HashSet<_>>();
         let item = |note: usize| {
             let shown = Some(&library.notes[note]).filter(|shown| tells_of_change(&shown.prose()))?;
             let mut item = self.item(WorkKind::Update, note, "", &[shown.body()])?;

@@ -104,8 +104,10 @@ impl Dreamer<'_> {
         let gatherer = Gatherer { dreamer: self, library: Library::of(&self.memory_dirs()), judged };
 
         let (drifted, stale) = gatherer.drifted()?;
-        let (code, close) = (gatherer.about_code(&stale), gatherer.close_notes());
-        let (pairs, updates) = (gatherer.pairs(&close), gatherer.updates(&close));
+        let code = gatherer.about_code(&stale);
+        let close = gatherer.close_notes();
+        let pairs = gatherer.pairs(&close);
+        let updates = gatherer.updates(&close);
         let index = gatherer.wordy_index_lines()?;
         let kinds = [gatherer.log_entries()?, drifted, code, gatherer.signals()?, pairs, updates, index];
         Ok((kinds.into_iter().flat_map(|items| items.into_iter().take(MOST_OF_A_KIND)).collect(), stale))

@@ -111,7 +111,9 @@ impl Builder {
         if !segment.is_intact() {
             return Err(damaged());
         }
-        let (parts, documents, mut numbers) = (segment.parts(), &mut self.documents, vec![None; segment.size()]);
+        let parts = segment.parts();
+        let documents = &mut self.documents;
+        let mut numbers = vec![None; segment.size()];
         let old = parts.columns;
         for doc in segment.live() {
             numbers[doc] = Some(documents.owner.len() as u64);

@@ -34,7 +34,9 @@ fn holders(snapshot: &Snapshot, word: &str) -> Vec<(String, u32, u32)> {
 #[test]
 fn any_run_of_commits_holds_what_a_plain_count_of_the_files_gives() {
     let home = tempfile::tempdir().unwrap();
-    let (store, mut files, mut step) = (store(&home), BTreeMap::<String, Vec<String>>::new(), 0u64);
+    let store = store(&home);
+    let mut files = BTreeMap::<String, Vec<String>>::new();
+    let mut step = 0u64;
     let mut random = |below: u64| {
         step += 1;
         hash64(&[&step.to_le_bytes()]) % below

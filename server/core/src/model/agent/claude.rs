@@ -15,7 +15,9 @@ impl Recipe for Claude {
 
     fn prepare(&self, command: &mut Command, launch: &Launch) -> Result<String> {
         let servers = launch.server.as_ref().map_or(json!({}), |server| {
-            let (command, args, env) = (server.program.to_string_lossy(), &server.arguments, &server.environment);
+            let command = server.program.to_string_lossy();
+            let args = &server.arguments;
+            let env = &server.environment;
             json!({ SERVER: { "command": command, "args": args, "env": env, "alwaysLoad": true } })
         });
         // Not `--bare`, which would also switch off a subscription's login.

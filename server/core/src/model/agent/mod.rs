@@ -103,7 +103,9 @@ impl<R: Recipe> Model for Headless<R> {
         let input = self.recipe.prepare(&mut command, &launch)?;
         command.args(self.model.iter().flat_map(|model| ["--model", model]));
 
-        let (mut heard, mut charged, mut stray) = (Heard::default(), 0, String::new());
+        let mut heard = Heard::default();
+        let mut charged = 0;
+        let mut stray = String::new();
         let ending = process::run(command, input, &|| allowance.check(0), &mut |line| {
             match serde_json::from_str::<Value>(line) {
                 Ok(event) if event.is_object() => self.recipe.read(&event, &mut heard),

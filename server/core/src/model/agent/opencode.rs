@@ -77,7 +77,8 @@ impl OpenCode {
         if let Some(&known) = self.is_first_version.get() {
             return Ok(known);
         }
-        let (mut probe, mut version) = (Command::new(command.get_program()), String::new());
+        let mut probe = Command::new(command.get_program());
+        let mut version = String::new();
         probe.arg("--version").current_dir(launch.scratch);
         process::run(probe, String::new(), &|| launch.allowance.check(0), &mut |line| {
             version += line;
@@ -94,7 +95,8 @@ impl Recipe for OpenCode {
     fn prepare(&self, command: &mut Command, launch: &Launch) -> Result<String> {
         let is_first_version = self.is_first_version(command, launch)?;
         let mut servers: Map<_, _> = self.servers.iter().cloned().collect();
-        let (mut permission, mut prompt) = (json!({ "*": "deny" }), launch.question.system.to_owned());
+        let mut permission = json!({ "*": "deny" });
+        let mut prompt = launch.question.system.to_owned();
         if let Some(server) = &launch.server {
             let words: Vec<String> =
                 [server.program.to_string_lossy().into_owned()].into_iter().chain(server.arguments.clone()).collect();

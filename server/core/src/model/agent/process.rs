@@ -38,7 +38,9 @@ pub(super) fn run(
         forward(stdout, true, sender.clone());
         forward(stderr, false, sender);
     }
-    let (mut errors, mut exited, mut answered) = (Vec::new(), None, None::<Instant>);
+    let mut errors = Vec::new();
+    let mut exited = None;
+    let mut answered = None::<Instant>;
     loop {
         let line = lines.recv_timeout(TICK);
         match &line {
@@ -65,7 +67,8 @@ pub(super) fn run(
 
 fn forward(pipe: impl Read + Send + 'static, is_output: bool, lines: SyncSender<(bool, String)>) {
     std::thread::spawn(move || {
-        let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+        let mut pipe = BufReader::new(pipe);
+        let mut line = Vec::new();
         while pipe.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|bytes| bytes > 0)
             && lines.send((is_output, String::from_utf8_lossy(&line).trim().to_owned())).is_ok()
         {
@@ -108,7 +111,8 @@ impl Tree {
         use rustix::process::{Pid, Signal, kill_process};
         // Agents give some children a group of their own.
         let mut family = Vec::from_iter(is_running.then(|| self.root.id() as i32));
-        let (parents, mut next) = (if is_running { parents() } else { Vec::new() }, 0);
+        let parents = if is_running { parents() } else { Vec::new() };
+        let mut next = 0;
         while let Some(&member) = family.get(next).filter(|_| next <= parents.len()) {
             family.extend(parents.iter().filter(|(_, parent)| *parent == member).map(|(child, _)| child));
             next += 1;

@@ -46,7 +46,9 @@ impl Survey<'_> {
             if self.plan.sessions.get(&session.id).is_some_and(|erasure| erasure.is_whole) {
                 continue;
             }
-            let (mut exchanges, mut taken, mut kept) = (vec![Exchange::default()], BTreeSet::new(), BTreeMap::new());
+            let mut exchanges = vec![Exchange::default()];
+            let mut taken = BTreeSet::new();
+            let mut kept = BTreeMap::new();
             self.archive.read_in_order(session, 0..session.next_number, &mut |place, turn| {
                 exchanges.extend(turn.is_prompt().then(|| Exchange { first: place, ..Exchange::default() }));
                 let Some(exchange) = exchanges.last_mut() else { return ControlFlow::Break(()) };

@@ -43,7 +43,8 @@ impl Survey<'_> {
     /// It looks through old versions too, which hold entries that were undone or deleted.
     pub(crate) fn follow_into_logs(&mut self, named: Option<&str>) -> Result<()> {
         for place in 0..self.plan.folders.len() {
-            let (memory_dir, history) = (self.plan.folders[place].memory_dir.clone(), self.history);
+            let memory_dir = self.plan.folders[place].memory_dir.clone();
+            let history = self.history;
             if memory_dir.is_global() {
                 continue;
             }
@@ -76,14 +77,19 @@ impl Survey<'_> {
         named: Option<&str>,
         seen: &mut HashSet<String>,
     ) {
-        let (plan, label) = (&self.plan, self.plan.folders[folder].memory_dir.label(path));
-        let (scope, day) = (plan.project.as_str(), notes::day_in_name(path));
-        let (mut marks, mut gone, mut staying) = (Vec::new(), Vec::new(), Vec::new());
+        let plan = &self.plan;
+        let label = self.plan.folders[folder].memory_dir.label(path);
+        let scope = plan.project.as_str();
+        let day = notes::day_in_name(path);
+        let mut marks = Vec::new();
+        let mut gone = Vec::new();
+        let mut staying = Vec::new();
         if FileKind::of(path) == FileKind::Index {
             let lines = Page::parse(path, &document.text).lines;
             marks.extend(lines.iter().filter(|line| !line.is_blank()).map(|line| Mark::line(scope, line.text())));
         } else if !log::is_digest(path) {
-            let (filter, date) = (plan.filter(&plan.folders[folder]), Note::parse(path, document).date);
+            let filter = plan.filter(&plan.folders[folder]);
+            let date = Note::parse(path, document).date;
             log::without(path, &document.text, |entry, text| {
                 let id = || entry_id(&label, entry);
                 let goes = plan.period.is_some_and(|period| period.holds(entry.time(day).unwrap_or(date)))

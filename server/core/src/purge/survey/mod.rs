@@ -59,7 +59,8 @@ impl<'a> Survey<'a> {
             if !self.chosen.insert(place) {
                 continue;
             }
-            let (note, label) = (&notes[place], notes[place].label());
+            let note = &notes[place];
+            let label = notes[place].label();
             let is_part = |other: &KnownNote| {
                 let is_same =
                     other.versions.last().is_some_and(|it| note.versions.iter().any(|own| own.body() == it.body()));
@@ -114,7 +115,8 @@ impl<'a> Survey<'a> {
         for (id, erasure) in &self.plan.sessions {
             let session = &self.touched[id];
             let turns = if erasure.is_whole { self.archive.turn_times(session)?.len() } else { erasure.turns.len() };
-            let (agent, title) = (session.agent, Some(session.title.clone()));
+            let agent = session.agent;
+            let title = Some(session.title.clone());
             summary.sessions.push(PurgedSession { id: id.clone(), agent, title, turns, whole: erasure.is_whole });
         }
         summary.unreached.transcripts =
@@ -135,7 +137,8 @@ impl<'a> Survey<'a> {
 
     /// Gives the index lines that would go. What cannot be done is refused now, before anything has gone.
     fn rehearse(&self, folder: &Folder) -> Result<Vec<String>> {
-        let (mut changes, mut lines) = (Changeset::new(&folder.memory_dir), Vec::new());
+        let mut changes = Changeset::new(&folder.memory_dir);
+        let mut lines = Vec::new();
         self.plan.sift_folder(folder, &mut changes)?;
         for change in changes.into_changes().into_iter().filter(|it| self.plan.filter(folder).is_index(&it.path)) {
             let Some((before, after)) = change.before.zip(change.after) else { continue };

@@ -41,7 +41,8 @@ impl Survey<'_> {
     /// The notes that name the erased turns or entries as their source, or that were saved in those turns.
     pub(super) fn find_derived_notes(&mut self) -> Result<()> {
         let others = || (0..self.notes.len()).filter(|place| !self.chosen.contains(place));
-        let (names, traces) = (Names::new(&self.plan.names)?, Traces::of(self.notes, others(), self.home)?);
+        let names = Names::new(&self.plan.names)?;
+        let traces = Traces::of(self.notes, others(), self.home)?;
         let is_erased = |id: &str| sessions::parse_id(id).is_some() || is_entry_id(id);
         let has_its_source = |note: &Note| {
             note.sources.iter().any(|source| is_erased(source) && names.are_in(source))
@@ -86,7 +87,8 @@ impl Survey<'_> {
 
     /// Names the files that will still speak of what goes, and those that cannot be read.
     pub(super) fn look_through(&mut self, files: &[MarkdownFile], traces: &Traces) {
-        let (mut mentions, mut notices) = (Vec::new(), Vec::new());
+        let mut mentions = Vec::new();
+        let mut notices = Vec::new();
         for file in files {
             let own = self.plan.folders.iter().find_map(|folder| {
                 let path = file.label.strip_prefix(&folder.memory_dir.prefix)?;

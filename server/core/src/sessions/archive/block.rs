@@ -47,7 +47,10 @@ pub(super) struct Stored {
 
 impl Stored {
     pub(super) fn from_row(row: &rusqlite::Row) -> rusqlite::Result<Self> {
-        let (key, first_number, last_number, size) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        let key = row.get(0)?;
+        let first_number = row.get(1)?;
+        let last_number = row.get(2)?;
+        let size = row.get(3)?;
         Ok(Self { key, first_number, last_number, size, data: row.get(4).unwrap_or_default() })
     }
 
@@ -131,7 +134,8 @@ fn pack(turn: &Turn, bytes: &mut Vec<u8>) {
 
 /// Stores `turns`, which are in order, in as many new blocks as they fill.
 pub(super) fn insert(connection: &Connection, session: i64, turns: &[Turn]) -> Result<()> {
-    let (mut start, mut size) = (0, 0);
+    let mut start = 0;
+    let mut size = 0;
     for (index, turn) in turns.iter().enumerate() {
         size += TURN_HEADER_BYTES + tool_bytes(turn).len() + turn.text.len();
         if size >= FULL_BYTES || index + 1 == turns.len() {

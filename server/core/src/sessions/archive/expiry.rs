@@ -13,7 +13,8 @@ impl Archive {
     ///
     /// The cursors and the hashes of the turns stay, so that a transcript which still exists is not imported again.
     pub(crate) fn expire(&self, sessions: &[&Session], dry_run: bool) -> Result<u64> {
-        let (size_before, mut stored) = (store::size(&self.connection)?, 0);
+        let size_before = store::size(&self.connection)?;
+        let mut stored = 0;
         for session in sessions {
             let transaction = self.writer()?;
             // One that has been taken up again meanwhile is not old.

@@ -152,7 +152,8 @@ impl Archive {
 
     /// Takes purged titles out of the cursors, and rewrites the file without all that was erased.
     pub(crate) fn finish_purge(&self, places: &Places) -> Result<()> {
-        let (transaction, tombstones) = (self.writer()?, Tombstones::open(places)?);
+        let transaction = self.writer()?;
+        let tombstones = Tombstones::open(places)?;
         let sources: Vec<(String, Agent, String)> =
             transaction.all("SELECT location, agent, cursor FROM sources", [])?;
         for (location, agent, cursor) in sources {

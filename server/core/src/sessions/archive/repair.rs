@@ -96,7 +96,8 @@ fn mend_session(db: &Connection, session: i64) -> Result<()> {
         db.execute("INSERT INTO block_filters VALUES (?, ?)", params![key, filter_of(&turns)])?;
         // A turn whose record is no longer known is known by its text, or an import would add it again.
         for turn in turns.iter().filter(|turn| !lost.remove(&turn.number)) {
-            let (time, digest) = (turn.time.timestamp_millis(), digest_of(turn.speaker, turn.kind, &turn.text));
+            let time = turn.time.timestamp_millis();
+            let digest = digest_of(turn.speaker, turn.kind, &turn.text);
             db.run(
                 "INSERT OR IGNORE INTO origins VALUES (?1, ?2, ?3, ?3, ?4, ?5, NULL)",
                 params![session, LOST_RECORD, turn.number, time, digest.cast_signed()],

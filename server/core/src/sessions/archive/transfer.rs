@@ -78,7 +78,8 @@ pub(crate) struct Addition {
 impl Transcript {
     /// A damaged line refuses the whole session, so that a sound copy can still be imported with its numbers.
     pub(crate) fn read(path: &std::path::Path) -> Result<Self> {
-        let (mut header, mut lines) = (None, Vec::<Line>::new());
+        let mut header = None;
+        let mut lines = Vec::<Line>::new();
         agents::each_line(path, |number, line| {
             let damaged = |cause: &dyn std::fmt::Display| Error::invalid(format!("line {number} is damaged: {cause}"));
             match line.trim() {
@@ -170,7 +171,8 @@ impl Archive {
         journal: impl FnOnce(Addition) -> Result<()>,
     ) -> Result<usize> {
         let Transcript { mut header, lines } = transcript;
-        let (transaction, id) = (self.writer()?, session_id(header.agent, &header.session));
+        let transaction = self.writer()?;
+        let id = session_id(header.agent, &header.session);
         let tombstones = Tombstones::open(places)?;
         match Fate::of(&tombstones, header.agent, &header.as_read())? {
             Fate::Purged => return Ok(0),
@@ -195,7 +197,8 @@ impl Archive {
             ],
         )?;
         let key: i64 = transaction.one("SELECT key FROM sessions WHERE id = ?", [&id])?;
-        let (mut revision, mut numbers) = (Revision::begin(&transaction, key)?, Vec::new());
+        let mut revision = Revision::begin(&transaction, key)?;
+        let mut numbers = Vec::new();
         for Line { number, time, role, kind, tool, text, origin: (record, slot, digest, lineage), place } in lines {
             if is_purged(&tombstones, &id, (record, slot), time.timestamp_millis(), lineage)? {
                 continue;

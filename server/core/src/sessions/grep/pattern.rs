@@ -71,7 +71,8 @@ pub(super) enum Needs {
 
 impl Needs {
     fn of(tree: &Hir) -> Self {
-        let (mut all, mut run) = (Vec::new(), Vec::new());
+        let mut all = Vec::new();
+        let mut run = Vec::new();
         gather(tree, &mut all, &mut run);
         all.push(Self::Run(run));
         all.retain(Self::is_selective);

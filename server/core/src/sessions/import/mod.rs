@@ -72,7 +72,8 @@ impl Archive {
         options: &ImportOptions<'_>,
         progress: &dyn Progress,
     ) -> Result<ImportReport> {
-        let (started, report) = (Instant::now(), ImportReport::default());
+        let started = Instant::now();
+        let report = ImportReport::default();
         let mut import = Import { archive: self, places, options, progress, started, has_committed: false, report };
         let (found, known) = parallel::join(|| agents::discover(places), || ledger::summaries(&self.connection));
         let backlog = backlog::find(found, known?, options);

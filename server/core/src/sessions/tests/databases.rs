@@ -12,7 +12,8 @@ fn opencode(world: &World) -> Connection {
 fn a_streamed_reply_keeps_its_number_and_a_reverted_one_goes() {
     let mut world = World::with("opencode");
     world.import_cleanly();
-    let (agent, before) = (opencode(&world), world.session(MAIN));
+    let agent = opencode(&world);
+    let before = world.session(MAIN);
     let sql = format!(
         r#"INSERT INTO message VALUES ('msg_z', '{MAIN}', 1798176180000, 1, '{{"role":"assistant"}}');
            INSERT INTO part VALUES ('prt_z', 'msg_z', '{MAIN}', 1, 1, '{{"type":"text","text":"Stream"}}');"#

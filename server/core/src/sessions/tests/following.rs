@@ -14,7 +14,8 @@ fn filler() -> String {
 #[test]
 fn half_a_line_waits_and_appends_keep_the_generation() {
     let mut world = World::new();
-    let (path, second) = (world.transcript("a"), prompt("a", 2, "second"));
+    let path = world.transcript("a");
+    let second = prompt("a", 2, "second");
     append(&path, prompt("a", 1, "first") + &second[..40]);
     assert_eq!(world.import_cleanly(), 1);
     let generation = world.session("a").generation;
@@ -168,7 +169,8 @@ fn with_nothing_new_an_import_needs_no_lock_and_writes_nothing() {
 fn a_small_budget_takes_fresh_appends_first_then_the_callers_project() {
     let mut world = World::new();
     let elsewhere = |name: &str| world.places.claude.join(format!("projects/-other/{name}.jsonl"));
-    let (live, other) = (elsewhere("live"), elsewhere("other"));
+    let live = elsewhere("live");
+    let other = elsewhere("other");
     write(&live, prompt("live", 1, "old").replace(SHOP, "/other"));
     world.import_cleanly();
     append(&live, prompt("live", 2, "fresh"));
@@ -182,7 +184,8 @@ fn a_small_budget_takes_fresh_appends_first_then_the_callers_project() {
 
 #[test]
 fn importers_that_run_at_once_write_each_turn_once() {
-    let (world, mut alone) = (World::new(), World::new());
+    let world = World::new();
+    let mut alone = World::new();
     for session in (0..12).map(|index| format!("s{index}")) {
         let mut text: String = (0..30).map(|second| prompt(&session, second, &format!("turn {second}"))).collect();
         if session == "s3" {

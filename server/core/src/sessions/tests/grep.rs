@@ -68,7 +68,8 @@ fn random_query(random: &mut fastrand::Rng, words: &[&str]) -> GrepQuery {
             random.choice(words).unwrap().chars().skip(random.usize(..2)).take(2 + random.usize(..8)).collect();
         [word.to_uppercase(), word.to_lowercase(), word.clone(), word][random.usize(..4)].clone()
     };
-    let (a, b) = (piece(), piece());
+    let a = piece();
+    let b = piece();
     let regex = random.usize(..2) == 0;
     let fill = |part| match part {
         'A' => regex::escape(&a),
@@ -76,7 +77,8 @@ fn random_query(random: &mut fastrand::Rng, words: &[&str]) -> GrepQuery {
         other => other.to_string(),
     };
     let mut time = || (random.usize(..5) == 0).then(|| clock::from_millis(START + 1000 * random.usize(..60) as i64));
-    let (since, until) = (time(), time());
+    let since = time();
+    let until = time();
     GrepQuery {
         pattern: if regex { random.choice(shapes).unwrap().chars().map(fill).collect() } else { a },
         regex,

@@ -10,7 +10,8 @@ fn a_garbled_turn_number_is_named_and_mended_with_no_turn_lost() {
         for garbage in ["-1", "4294967295", "9223372036854775807", "'text'"] {
             let mut world = World::with("codex");
             world.import_cleanly();
-            let (before, case) = (world.contents(), format!("{table}.{column} = {garbage}"));
+            let before = world.contents();
+            let case = format!("{table}.{column} = {garbage}");
             let db = &world.archive.connection;
             let garble =
                 format!("UPDATE {table} SET {column} = {garbage} WHERE {column} = (SELECT max({column}) FROM {table})");

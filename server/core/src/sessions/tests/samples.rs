@@ -120,7 +120,8 @@ fn openclaw() {
 fn importing_in_any_pieces_equals_importing_whole() {
     let mut random = fastrand::Rng::with_seed(7);
     for sample in ["claude-code", "codex", "codex-0.120", "gemini"] {
-        let (mut whole, mut pieces) = (World::new(), World::new());
+        let mut whole = World::new();
+        let mut pieces = World::new();
         let mut files = sample_files(sample);
         files.sort_by_key(|(path, _)| path.extension().is_some_and(|extension| extension == "jsonl"));
         for (path, bytes) in files {
@@ -199,7 +200,8 @@ fn gemini_turns_are_superseded_withdrawn_and_rewound_but_outlive_compression() {
 fn an_older_gemini_chat_is_read_once_as_it_grows_and_is_converted() {
     let mut world = World::new();
     let chat = |project: &str| world.places.gemini.join("tmp").join(project).join("chats/session-1.json");
-    let (named, hashed) = (chat("shop"), chat(&"3f".repeat(32)));
+    let named = chat("shop");
+    let hashed = chat(&"3f".repeat(32));
     write(&world.places.gemini.join("tmp/shop/.project_root"), SHOP);
     let messages = [("user", "why"), ("gemini", "because"), ("user", "thanks")]
         .map(|(kind, text)| json!({ "id": text, "type": kind, "content": text }));

@@ -31,7 +31,8 @@ impl Cache {
 
     pub(crate) fn notes(&self) -> Vec<(PathBuf, ListedFile, TeamNote)> {
         let read = |file: ListedFile| {
-            let ((version, name), place) = (file.path.split_once('/')?, self.0.dir.join(&file.path));
+            let (version, name) = file.path.split_once('/')?;
+            let place = self.0.dir.join(&file.path);
             let note = TeamNote::new(name, &Document::read(&place).ok()??.text);
             (note.version() == version).then_some((place, file, note))
         };

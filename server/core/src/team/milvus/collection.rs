@@ -121,7 +121,8 @@ impl Collection {
             ))
             .hint("use the team's values for the settings `embedding.model` and `embedding.dimensions`"));
         }
-        let (mut rows, mut vectors) = (Vec::new(), vectors.into_iter());
+        let mut rows = Vec::new();
+        let mut vectors = vectors.into_iter();
         for (note, passages) in notes {
             let version = note.version();
             for (part, passage) in passages.iter().enumerate() {
@@ -153,7 +154,8 @@ impl Collection {
 
     /// Those of `versions` that it holds.
     pub(crate) fn present(&self, versions: impl IntoIterator<Item = impl AsRef<str>>) -> Result<HashSet<String>> {
-        let (ids, mut present) = (first_ids(versions), HashSet::new());
+        let ids = first_ids(versions);
+        let mut present = HashSet::new();
         for ids in ids.chunks(IDS_PER_FILTER) {
             let rows = self.connection.query(&among("id", ids), &["version"], PAGE_ROWS)?;
             present.extend(rows.into_iter().map(|row| row.version));
@@ -236,7 +238,8 @@ impl Collection {
 
     /// Every row that matches. Milvus limits offsets too, so a range that fills a page is halved instead.
     fn list(&self, filter: &str, fields: &[&str]) -> Result<Vec<Row>> {
-        let (mut rows, mut ranges) = (Vec::new(), vec![(0, 1_i64 << 32)]);
+        let mut rows = Vec::new();
+        let mut ranges = vec![(0, 1_i64 << 32)];
         while let Some((start, end)) = ranges.pop() {
             let filter = format!("{filter} and bucket >= {start} and bucket < {end}");
             match self.connection.query(&filter, fields, PAGE_ROWS)? {

@@ -55,7 +55,9 @@ pub(crate) struct Syncer<'a> {
 impl Syncer<'_> {
     /// `files` are those of the team folder. `logs` names a memory folder, and gives all that is to be shared of its logs.
     pub(crate) fn run(mut self, files: Vec<TeamNote>, logs: Option<(&str, Vec<TeamNote>)>) -> Result<Synced> {
-        let (models, progress, mut report) = (self.models, self.progress, Synced::default());
+        let models = self.models;
+        let progress = self.progress;
+        let mut report = Synced::default();
         let model = LazyCell::new(|| models.fetch(progress).and_then(|()| models.load()));
         let threads = self.threads;
         let embed = |texts: &[String]| match models.team_name().as_str() {
@@ -122,7 +124,8 @@ impl Syncer<'_> {
 
     /// Holds the folder's files from now on. An edited one replaces its earlier version; that of an old branch does not.
     fn adopt(&self, files: Vec<TeamNote>, report: &mut Synced) -> Result<()> {
-        let (retired, shares) = (self.ledger.retired()?, self.ledger.shares()?);
+        let retired = self.ledger.retired()?;
+        let shares = self.ledger.shares()?;
         let (outdated, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|note| retired.contains(&note.version()));
         report.notices.extend(outdated.iter().map(|TeamNote { name, .. }| {
             format!("This checkout's {name} is hidden, since that version was replaced or withdrawn. Pull, or edit it to publish it again.")

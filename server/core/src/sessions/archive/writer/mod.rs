@@ -116,7 +116,8 @@ impl<'a> Writer<'a> {
 
     /// `None` for a session that was purged.
     fn enter(&self, header: &Header, modified: i64) -> Result<Option<Current>> {
-        let (id, fate) = (session_id(self.agent, &header.native_id), Fate::of(self.tombstones, self.agent, header)?);
+        let id = session_id(self.agent, &header.native_id);
+        let fate = Fate::of(self.tombstones, self.agent, header)?;
         if fate == Fate::Purged {
             return Ok(None);
         }
