@@ -3,7 +3,6 @@
 //! A tick compares the sizes and times of files with those of the last one, and opens a project only where they
 //! differ or something has come due. So a quiet tick writes nothing, and file watches only make it come sooner.
 
-mod background;
 mod brief;
 mod changes;
 mod channels;
@@ -28,8 +27,6 @@ use std::time::{Duration, Instant};
 use chrono::TimeDelta;
 
 pub use crate::daemon::presence::is_alive;
-pub use background::BackgroundRound;
-pub(crate) use background::background_round;
 pub use job::Stop;
 pub use notices::{Kind as NoticeKind, Notice};
 pub use status::{Action, DaemonStatus, ProjectStatus, Watching};

@@ -140,7 +140,7 @@ impl<'a> LineDays<'a> {
 impl Folder {
     fn read(memory_dir: &MemoryDir) -> io::Result<Self> {
         // The dream names the files that cannot be listed when it reads them.
-        let notes = memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note);
+        let notes = memory_dir.files().into_iter().filter(|file| file.kind == FileKind::Note);
         let file_times = notes.filter_map(|file| {
             let modified = Time::from(file.metadata.modified().ok()?);
             Some((modified, file.metadata.created().is_ok_and(|made| (modified - Time::from(made)).abs() <= ONE_COPY)))

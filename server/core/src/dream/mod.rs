@@ -49,7 +49,7 @@ pub(crate) use questions::Questions;
 pub(crate) use report::diff;
 pub use report::{Change, DreamReport, DreamState, Failure, Op, Rejection, StaleReference, Status};
 pub(crate) use retractions::Retracted;
-pub(crate) use run::{Dreamer, Equip, Trigger};
+pub(crate) use run::{Dreamer, ToolsForDraft, Trigger};
 pub(crate) use sources::SourceFinder;
 pub(crate) use state::State;
 pub(crate) use state::stamp;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use super::marks::Marks;
 use super::prompts::{self, Part};
-use super::run::Equip;
+use super::run::ToolsForDraft;
 use super::worklist::keep_share;
 use super::{DreamReport, Dreamer, Rejection, WorkItem};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -35,7 +35,7 @@ impl Dreamer<'_> {
     pub(super) fn consult(
         &self,
         model: &str,
-        equip: Equip,
+        tools_for_draft: ToolsForDraft,
         report: &mut DreamReport,
         progress: &dyn Progress,
     ) -> Result<Draft> {
@@ -62,8 +62,13 @@ impl Dreamer<'_> {
         }
         progress.report(ASKING, 0, 3);
         let name = report.id.clone().unwrap_or_else(|| Intent::new(OperationKind::Dream).id);
-        let pipeline =
-            ModelPipeline { model: &*model, meter: &meter, tools: &*equip(&name), today: self.clock.today(), progress };
+        let pipeline = ModelPipeline {
+            model: &*model,
+            meter: &meter,
+            tools: &*tools_for_draft(&name),
+            today: self.clock.today(),
+            progress,
+        };
         let verified = self.propose_and_verify(&pipeline, &name, draft, items);
         report.tokens = meter.tokens();
         verified

@@ -41,7 +41,7 @@ pub(crate) enum Trigger {
 }
 
 /// Gives the tools whose proposals go to the draft with this name.
-pub(crate) type Equip<'a> = &'a dyn Fn(&str) -> Box<dyn Tools>;
+pub(crate) type ToolsForDraft<'a> = &'a dyn Fn(&str) -> Box<dyn Tools>;
 
 pub(crate) struct Dreamer<'a> {
     pub places: &'a Places,
@@ -66,7 +66,7 @@ impl Dreamer<'_> {
         &self,
         trigger: Trigger,
         dry_run: bool,
-        model: Option<(&str, Equip)>,
+        model: Option<(&str, ToolsForDraft)>,
         progress: &dyn Progress,
     ) -> Result<DreamReport> {
         let now = self.clock.now();
@@ -81,7 +81,8 @@ impl Dreamer<'_> {
         }
         let mut report = self.new_report(dry_run);
         let progress = &self.stoppable(&report, progress);
-        let consulted = model.map(|(name, equip)| self.consult(name, equip, &mut report, progress)).transpose();
+        let consulted =
+            model.map(|(name, tools_for_draft)| self.consult(name, tools_for_draft, &mut report, progress)).transpose();
         let attempt = consulted.and_then(|draft| {
             let draft = draft.unwrap_or_default();
             self.conclude(report.clone(), &draft, self.why_held(trigger), trigger == Trigger::Asked, progress)

@@ -51,7 +51,7 @@ pub(super) fn take(files: &mut Changeset) -> Snapshot {
 
 /// The notes on disk, and those that `files` adds.
 pub(super) fn note_paths(files: &Changeset) -> Vec<String> {
-    let listed = files.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path);
+    let listed = files.memory_dir.files().into_iter().map(|file| file.path);
     let mut paths: Vec<String> = listed.chain(files.paths()).filter(|it| FileKind::of(it) == FileKind::Note).collect();
     paths.sort();
     paths.dedup();

@@ -16,7 +16,7 @@ const MOST_ANSWERS: usize = 4_000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Timeout {
     /// A hook, which also writes nothing.
-    Glance,
+    Hook,
     /// Somebody waits for the result.
     Brief,
     Background,
@@ -25,7 +25,7 @@ pub(crate) enum Timeout {
 impl Timeout {
     pub(super) fn for_git(self) -> Duration {
         Duration::from_millis(match self {
-            Self::Glance => 30,
+            Self::Hook => 30,
             Self::Brief => 1_500,
             Self::Background => 10_000,
         })
@@ -104,7 +104,7 @@ impl Answers {
 
     /// Writes a file of the cache. One that cannot be written only means asking again.
     pub(super) fn keep(&self, file: &Path, text: &str) {
-        if self.timeout != Timeout::Glance
+        if self.timeout != Timeout::Hook
             && let Err(error) = disk::write_private(file, text.as_bytes())
         {
             tracing::debug!("{}", error.message);

@@ -4,7 +4,7 @@ use super::refresh::BRIEFLY;
 use super::{Memory, OpenMemory};
 use crate::base::error::Result;
 use crate::base::progress::{Progress, Unwatched};
-use crate::dream::{DreamReport, DreamState, Dreamer, Equip, Proposal, Proposed, SourceFinder, Trigger};
+use crate::dream::{DreamReport, DreamState, Dreamer, Proposal, Proposed, SourceFinder, ToolsForDraft, Trigger};
 use crate::model::Spec;
 
 /// What a call may do to the memory folder.
@@ -24,7 +24,7 @@ impl Memory {
         trigger: Trigger,
         dry_run: bool,
         model: Option<&str>,
-        equip: Equip,
+        tools_for_draft: ToolsForDraft,
         progress: &dyn Progress,
     ) -> Result<DreamReport> {
         let set = if dry_run { String::new() } else { self.settings()?.dream.model };
@@ -36,7 +36,7 @@ impl Memory {
             (false, None) => Rights::Tidy,
             (false, Some(_)) => Rights::Write,
         };
-        let model = name.map(|name| (name, equip));
+        let model = name.map(|name| (name, tools_for_draft));
         self.with_dreamer(rights, progress, |dreamer| dreamer.run(trigger, dry_run, model, progress))
     }
 

@@ -27,7 +27,6 @@ pub use crate::browse::{
     Depth, Expand, Expansion, IndexPage, NoteCard, NoteCards, NoteDetails, NoteSummary, RecentSession,
 };
 pub use crate::compact::{Compact, Compaction, Digest, Pruned};
-pub use crate::daemon::BackgroundRound;
 pub use crate::dream::inspect::{Inspect, InspectCommand};
 pub use crate::editing::operations::{OperationDiff, Operations};
 pub use crate::editing::{NewNote, Saved};
@@ -46,6 +45,7 @@ pub use crate::team::{Grant, Leak, Shared, Synced, TeamCheck, TeamExport};
 pub use crate::transfer::export::{Exported, Tally};
 pub use crate::transfer::import::Imported;
 pub use crate::transfer::merge::Conflict;
+pub use refresh::BackgroundRound;
 
 use crate::base::clock::Clock;
 use crate::base::error::Result;

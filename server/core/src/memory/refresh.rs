@@ -19,6 +19,15 @@ pub(super) const BRIEFLY: Option<Duration> = Some(Duration::from_millis(1500));
 /// How long the background embeds before it looks for newer text.
 const EMBEDDING_ROUND: Duration = Duration::from_secs(20);
 
+/// What one round of background work found.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct BackgroundRound {
+    pub notices: Vec<String>,
+    /// When the next round is worth doing.
+    pub again_in: Duration,
+}
+
 impl Memory {
     /// Brings everything up to date for searching in `mode`, and waits for it.
     pub fn index(&self, mode: Option<Mode>, progress: &dyn Progress) -> Result<Status> {

@@ -30,7 +30,7 @@ impl Catalog {
 
     /// Reads every note, to find the owner's sub-indexes whatever their names are.
     pub(crate) fn load_all(changes: &mut Changeset) -> Result<Self> {
-        let listed = changes.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path);
+        let listed = changes.memory_dir.files().into_iter().map(|file| file.path);
         let mut paths: Vec<String> = listed.chain(changes.paths()).collect();
         // An index that is a symbolic link is not listed.
         paths.extend(Self::load(changes)?.pages.into_iter().map(|page| page.path));
@@ -86,7 +86,7 @@ impl Catalog {
 
     /// The notes that no index links to.
     pub(crate) fn unlisted(changes: &mut Changeset) -> Result<Vec<String>> {
-        let files = changes.memory_dir.list(&mut Vec::new());
+        let files = changes.memory_dir.files();
         let unlisted_in = |catalog: Self| {
             let linked: HashSet<_> = catalog.linked().into_iter().map(composed).collect();
             let notes = files.iter().filter(|file| file.kind == FileKind::Note && !catalog.is_page(&file.path));

@@ -36,8 +36,7 @@ impl PurgePlan {
     /// Edits the files as they are now, and gives the notes that it spares: nobody has agreed to lose what was
     /// written since the plan was made. A file that cannot be read is passed over.
     pub(crate) fn sift_folder(&self, folder: &Folder, changes: &mut Changeset) -> Result<Vec<String>> {
-        let mut paths: Vec<String> =
-            folder.memory_dir.list(&mut Vec::new()).into_iter().map(|file| file.path).collect();
+        let mut paths: Vec<String> = folder.memory_dir.files().into_iter().map(|file| file.path).collect();
         paths.retain(|path| changes.text(path).is_ok());
         let mut agreed = folder.clone();
         let mut spared = Vec::new();

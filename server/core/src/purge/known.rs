@@ -77,7 +77,7 @@ impl KnownNote {
             add(path, document, false);
             Ok(())
         })?;
-        for file in memory_dir.list(&mut Vec::new()).iter().filter(|file| is_note(&file.path)) {
+        for file in memory_dir.files().iter().filter(|file| is_note(&file.path)) {
             add(&file.path, memory_dir.read(&file.path).ok().flatten(), true);
         }
         let catalog = Catalog::load_all(&mut Changeset::new(memory_dir))?;

@@ -108,7 +108,7 @@ fn clean_columns(db: &Connection, schema: &Schema) -> Result<()> {
 }
 
 fn clean_logs(changes: &mut Changeset) -> Result<()> {
-    let files = changes.memory_dir.list(&mut Vec::new());
+    let files = changes.memory_dir.files();
     for path in files.iter().filter(|file| file.kind == FileKind::Log).map(|file| &file.path) {
         // A log that cannot be read is named elsewhere, and never rewritten.
         let Ok(text) = changes.text(path) else { continue };

@@ -102,7 +102,7 @@ pub(crate) fn rules_for(tool: &ToolUse, memory_dirs: &MemoryDirs, project: &Proj
     let mut matching = Vec::new();
     let mut superseded = Vec::new();
     for memory_dir in memory_dirs.iter() {
-        for file in memory_dir.list(&mut Vec::new()).into_iter().filter(|file| file.kind == FileKind::Note) {
+        for file in memory_dir.files().into_iter().filter(|file| file.kind == FileKind::Note) {
             let Ok(Some(document)) = Document::read(&memory_dir.dir.join(&file.path)) else { continue };
             let block = Frontmatter::parse(&document.text);
             superseded.extend(block.list("supersedes"));

@@ -34,7 +34,7 @@ impl Recaller<'_> {
         let conversation = self.conversation;
         let hooks = &self.context.settings.hooks;
         let ledger = Ledger::read(places, project, conversation, clock.now());
-        let drift_of = self.notes.drift_test(Timeout::Glance);
+        let drift_of = self.notes.drift_test(Timeout::Hook);
         let checked = |hints: Vec<Hint>| hints.into_iter().map(|hint| hint.checked(&drift_of)).collect::<Vec<_>>();
         let injection = match occasion {
             Occasion::Start(opening) if hooks.start => self.opening(*opening, &ledger)?,

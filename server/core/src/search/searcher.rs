@@ -53,10 +53,8 @@ impl<'a> Searcher<'a> {
     pub(crate) fn start(context: &'a Context<'a>, request: &'a Search) -> Result<Self> {
         limits::check_query("query", request.query.trim())?;
         let limit = limits::checked_limit(request.limit, DEFAULT_LIMIT, MOST_HITS)?;
-        let mut filter = Filter::default();
-        filter.source = request.source;
-        filter.agent = request.agent;
-        (filter.since, filter.until) = context.period(request.since.as_deref(), request.until.as_deref())?;
+        let (since, until) = context.period(request.since.as_deref(), request.until.as_deref())?;
+        let filter = Filter { source: request.source, agent: request.agent, since, until, ..Filter::default() };
         let models = Models::new(context.places, &context.settings.embedding)?;
         let mode = request.mode.unwrap_or(context.settings.search.mode);
         let pending = if mode == Mode::Keyword { None } else { models.embed_query(&request.query) };

@@ -1,6 +1,7 @@
 //! The one registry of tools and calls, free of any protocol. MCP, the web page and Python are served from it.
 
 mod arguments;
+mod background;
 #[cfg(test)]
 mod bindings;
 mod call;
@@ -139,7 +140,7 @@ impl Toolbox {
 
     /// One round of background work. Only the `agent` role dreams.
     pub fn upkeep(&self, progress: &dyn Progress) -> Result<BackgroundRound> {
-        crate::daemon::background_round(&self.memory, progress)
+        background::background_round(&self.memory, progress)
     }
 
     fn rows(&self) -> impl Iterator<Item = (&'static Call, &'static Tool)> {

@@ -65,7 +65,7 @@ impl Gatherer<'_> {
         let horizon = self.horizon()?;
         let mut items = Vec::new();
         let is_log = |file: &ListedFile| file.kind == FileKind::Log && !notes::log::is_digest(&file.path);
-        for file in memory_dir.list(&mut Vec::new()).into_iter().rev().filter(is_log) {
+        for file in memory_dir.files().into_iter().rev().filter(is_log) {
             let Ok(Some(document)) = memory_dir.read(&file.path) else { continue };
             let text = redact(&document.text);
             let day = notes::day_in_name(&file.path);

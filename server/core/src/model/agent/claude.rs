@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Heard, Launch, Recipe, SERVER};
+use super::{AgentOutput, Launch, Recipe, SERVER};
 use crate::base::error::{IoContext, Result};
 use crate::model::api::Anthropic;
 
@@ -38,7 +38,7 @@ impl Recipe for Claude {
         Ok(launch.question.prompt.to_owned())
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) {
+    fn read(&self, event: &Value, heard: &mut AgentOutput) {
         match event["type"].as_str() {
             Some("system") if event["mcp_servers"][0]["status"] == "failed" => {
                 heard.failure = Some("it could not start dreamkeep's server".to_owned());

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Map, Value, json};
 
-use super::{Heard, Launch, Recipe, SERVER};
+use super::{AgentOutput, Launch, Recipe, SERVER};
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::{disk, text};
@@ -110,7 +110,7 @@ impl Recipe for Codex {
         Ok(format!("{}\n\n{}", launch.question.system, launch.question.prompt))
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) {
+    fn read(&self, event: &Value, heard: &mut AgentOutput) {
         match event["type"].as_str() {
             Some("item.completed") => {
                 // Codex counts only at the end, and the budget has to stop a run before that.

@@ -30,7 +30,7 @@ pub(super) trait Recipe: Sync {
     /// Adds the flags and variables, and gives the text for standard input.
     fn prepare(&self, command: &mut Command, launch: &Launch) -> Result<String>;
     /// Takes in one line of JSON that the agent printed.
-    fn read(&self, event: &Value, heard: &mut Heard);
+    fn read(&self, event: &Value, heard: &mut AgentOutput);
     /// Removes what the run left behind, however it ended. `command` is the agent's bare one.
     fn clean_up(&self, _command: Command, _launch: &Launch) -> Result<()> {
         Ok(())
@@ -49,7 +49,7 @@ pub(super) struct Launch<'a> {
 
 /// What an agent has said so far.
 #[derive(Default)]
-pub(super) struct Heard {
+pub(super) struct AgentOutput {
     text: String,
     tokens: u64,
     /// The message whose tokens were counted last.
@@ -103,7 +103,7 @@ impl<R: Recipe> Model for Headless<R> {
         let input = self.recipe.prepare(&mut command, &launch)?;
         command.args(self.model.iter().flat_map(|model| ["--model", model]));
 
-        let mut heard = Heard::default();
+        let mut heard = AgentOutput::default();
         let mut charged = 0;
         let mut stray = String::new();
         let ending = process::run(command, input, &|| allowance.check(0), &mut |line| {

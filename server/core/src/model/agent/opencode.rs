@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use super::{Heard, Launch, Recipe, SERVER, process};
+use super::{AgentOutput, Launch, Recipe, SERVER, process};
 use crate::agents::opencode::OWN_SESSION_PREFIX;
 use crate::base::error::{Error, Result};
 use crate::base::places::Places;
@@ -149,7 +149,7 @@ impl Recipe for OpenCode {
         if ending.is_success { Ok(()) } else { Err(left(&ending.errors)) }
     }
 
-    fn read(&self, event: &Value, heard: &mut Heard) {
+    fn read(&self, event: &Value, heard: &mut AgentOutput) {
         let part = &event["part"];
         match event["type"].as_str() {
             Some("step_start") => (heard.text, heard.is_finished) = (String::new(), false),

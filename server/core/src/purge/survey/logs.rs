@@ -61,7 +61,7 @@ impl Survey<'_> {
                 Ok(())
             };
             history.each_version(&memory_dir, is_wanted, &mut visit)?;
-            for file in memory_dir.list(&mut Vec::new()).iter().filter(|file| is_wanted(&file.path)) {
+            for file in memory_dir.files().iter().filter(|file| is_wanted(&file.path)) {
                 visit(&file.path, memory_dir.read(&file.path).ok().flatten())?;
             }
         }

@@ -36,7 +36,7 @@ impl Cache {
             let note = TeamNote::new(name, &Document::read(&place).ok()??.text);
             (note.version() == version).then_some((place, file, note))
         };
-        self.0.list(&mut Vec::new()).into_iter().filter_map(read).collect()
+        self.0.files().into_iter().filter_map(read).collect()
     }
 
     pub(crate) fn versions(&self) -> Vec<String> {

@@ -2,29 +2,20 @@
 
 use std::time::Duration;
 
-use super::presence;
 use crate::base::config::AutoDream;
 use crate::base::error::Result;
+use crate::base::locks;
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::dream::Status;
-use crate::memory::{Memory, OpenMemory};
+use crate::memory::{BackgroundRound, Memory, OpenMemory};
 
 const IDLE: Duration = Duration::from_secs(600);
 /// For a dream that is due, but waits for the folder to be left alone.
 const SOON: Duration = Duration::from_secs(5);
 
-/// What one round of background work found.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct BackgroundRound {
-    pub notices: Vec<String>,
-    /// When the next round is worth doing.
-    pub again_in: Duration,
-}
-
 /// One round of a server's background work: catches up on the backlog, then dreams if that is due.
-pub(crate) fn background_round(memory: &Memory, progress: &dyn Progress) -> Result<BackgroundRound> {
+pub(super) fn background_round(memory: &Memory, progress: &dyn Progress) -> Result<BackgroundRound> {
     // A broken embedding endpoint must not keep dreams from running.
     let (mut notices, has_more) =
         memory.index_a_while(progress).unwrap_or_else(|error| (vec![error.to_string()], false));
@@ -39,7 +30,7 @@ pub(crate) fn background_round(memory: &Memory, progress: &dyn Progress) -> Resu
     let stands_down = context.settings.daemon.enabled
         && memory.opened_at().1.is_none()
         && daemons_places.ok().is_none_or(|places| places.claude == context.places.claude)
-        && presence::is_alive(context.places);
+        && locks::daemon(context.places).is_held();
     let may_dream = context.caller.writes
         && !stands_down
         && context.settings.dream.auto != AutoDream::Off
