@@ -163,7 +163,7 @@ impl Daemon {
         let favoured = behind.min().map(|(_, id)| id).filter(|_| !is_anyone_active);
         for (id, watched) in self.projects.iter_mut().take_while(|_| !progress.is_cancelled()) {
             let conversations = self.conversations.get(id).copied().unwrap_or_default();
-            watched.tend(&self.shared, conversations, favoured.as_ref() == Some(id), progress);
+            watched.tick(&self.shared, conversations, favoured.as_ref() == Some(id), progress);
         }
         note(brief::write_if_due(&self.shared, &self.settings.daemon, self.projects.values()));
         self.publish(problems);

@@ -164,7 +164,7 @@ impl WatchedProject {
     }
 
     /// Does what has come due. With `has_turn`, also a piece of its backlog.
-    pub(super) fn tend(
+    pub(super) fn tick(
         &mut self,
         shared: &Shared,
         conversations: Conversations,

@@ -64,8 +64,8 @@ pub(super) fn drafts(db: &Connection, scope: &PurgeScope) -> Result<()> {
 
 pub(super) fn sightings(db: &Connection, scope: &PurgeScope) -> Result<()> {
     delete_if_whole(db, "sightings", scope)?;
-    let sighted: Vec<(String, String)> = db.all("SELECT DISTINCT folder, path FROM sightings", [])?;
-    for (folder, path) in sighted.iter().filter(|(folder, path)| test_for(scope, folder)(path)) {
+    let recorded: Vec<(String, String)> = db.all("SELECT DISTINCT folder, path FROM sightings", [])?;
+    for (folder, path) in recorded.iter().filter(|(folder, path)| test_for(scope, folder)(path)) {
         db.execute("DELETE FROM sightings WHERE folder = ? AND path = ?", [folder, path])?;
     }
     Ok(())

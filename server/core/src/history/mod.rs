@@ -28,7 +28,7 @@ use crate::store;
 use folder_lock::FolderLock;
 pub(crate) use journal::SCHEMA;
 use journal::State;
-pub(crate) use purge::Sift;
+pub(crate) use purge::TextFilter;
 use swap::Swap;
 
 /// How long a writer waits for the others.

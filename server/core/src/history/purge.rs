@@ -15,12 +15,12 @@ use crate::notes::{Changeset, Document, MemoryDir};
 use crate::store::{self, Sql};
 
 /// What a purge leaves of files.
-pub(crate) trait Sift {
+pub(crate) trait TextFilter {
     /// Whether the file goes whatever it holds, and its name with it.
     fn takes(&self, path: &str) -> bool;
 
     /// What is left of `text`, which the file holds or held. `None` where that is no file.
-    fn sift(&self, path: &str, text: &str) -> Option<String>;
+    fn apply(&self, path: &str, text: &str) -> Option<String>;
 }
 
 type Hash = Option<Vec<u8>>;
@@ -48,13 +48,13 @@ impl History {
         Ok(())
     }
 
-    /// Has `edit` sift the files of `memory_dir`, sifts their copies, and drops the notices that are `is_named`.
+    /// Applies `edit` to the files of `memory_dir` and `filter` to their old copies. Drops the notices that are `is_named`.
     /// [`Self::finish_purge`] must follow.
     pub(crate) fn purge(
         &self,
         memory_dir: &MemoryDir,
         edit: impl FnMut(&mut Changeset) -> Result<()>,
-        filter: &impl Sift,
+        filter: &impl TextFilter,
         is_named: impl Fn(&str) -> bool,
     ) -> Result<()> {
         // Held to the end, or an undo could bring a file back in between.
@@ -67,12 +67,12 @@ impl History {
         let sql = "SELECT operation, place, path, before, after, kind = 'purge'
                    FROM changes JOIN operations ON id = operation WHERE folder = ?";
         let changes: Vec<(String, i64, String, Hash, Hash, bool)> = db.all(sql, [&memory_dir.key])?;
-        let mut sifted = HashMap::new();
+        let mut filtered = HashMap::new();
         let empty = Some(blake3::hash(b"").as_bytes().to_vec());
         for (operation, place, path, before, after, is_purge) in changes {
             if !is_purge && !filter.takes(&path) {
-                let old = self.sift_image(filter, &path, &before, &mut sifted)?;
-                let new = self.sift_image(filter, &path, &after, &mut sifted)?;
+                let old = self.filter_image(filter, &path, &before, &mut filtered)?;
+                let new = self.filter_image(filter, &path, &after, &mut filtered)?;
                 if (&old, &new) == (&before, &after) {
                     continue;
                 }
@@ -114,26 +114,26 @@ impl History {
     }
 
     /// The hash of what is left of a copy. One that has expired or is damaged stays as it is.
-    fn sift_image(
+    fn filter_image(
         &self,
-        filter: &impl Sift,
+        filter: &impl TextFilter,
         path: &str,
         image: &Hash,
-        sifted: &mut HashMap<(String, Vec<u8>), Hash>,
+        filtered: &mut HashMap<(String, Vec<u8>), Hash>,
     ) -> Result<Hash> {
         let Some(hash) = image else { return Ok(None) };
         let key = (path.to_owned(), hash.clone());
-        if let Some(left) = sifted.get(&key) {
+        if let Some(left) = filtered.get(&key) {
             return Ok(left.clone());
         }
         let Ok(bytes) = self.load_image("", hash) else { return Ok(image.clone()) };
         let document = Document::new(bytes, SystemTime::UNIX_EPOCH);
-        let left = match filter.sift(path, &document.text) {
+        let left = match filter.apply(path, &document.text) {
             Some(text) if text == document.text => image.clone(),
             Some(text) => Some(self.store_image(&document.encode(&text))?.to_vec()),
             None => None,
         };
-        sifted.insert(key, left.clone());
+        filtered.insert(key, left.clone());
         Ok(left)
     }
 }

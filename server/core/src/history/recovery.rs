@@ -20,7 +20,7 @@ enum Holds {
 }
 
 impl History {
-    /// Settles what a dead process left half done. A live writer holds the lock, and is waited for for `timeout`.
+    /// Settles what a dead process left half done. A live writer holds the lock, and gets up to `timeout` to finish.
     pub(crate) fn recover(&self, memory_dir: &MemoryDir, timeout: Duration) -> Result<()> {
         if !self.unfinished(memory_dir)?.is_empty()
             && memory_dir.dir.is_dir()

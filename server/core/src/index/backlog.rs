@@ -22,7 +22,7 @@ const REMOTE_BATCH: usize = 64;
 struct Waiting<'a> {
     snapshot: &'a Snapshot,
     address: Address,
-    meaning: u64,
+    vector_key: u64,
     /// The lowest goes first.
     order: (u8, i64),
 }
@@ -75,24 +75,24 @@ impl<'a> Backlog<'a> {
             for (place, segment) in snapshot.segments.iter().enumerate() {
                 let columns = segment.columns();
                 for doc in segment.live() {
-                    let meaning = columns.meaning[doc];
+                    let vector_key = columns.vector_key[doc];
                     let time = columns.time[doc];
                     let class = columns.class(doc);
-                    if meaning == 0 || (time, meaning) < oldest {
+                    if vector_key == 0 || (time, vector_key) < oldest {
                         continue;
                     }
                     let address = Address::new(place, doc);
-                    if has_vector(index, place, doc, meaning) {
+                    if has_vector(index, place, doc, vector_key) {
                         embedded += 1;
-                    } else if seen.insert(meaning) {
+                    } else if seen.insert(vector_key) {
                         let rank = [Source::Note, Source::Log].into_iter().position(|source| class.is(source));
                         let rank = if class.is(Source::Session) { SESSIONS_LAST } else { rank.unwrap_or(2) as u8 };
-                        waiting.push(Waiting { snapshot, address, meaning, order: (rank, time.saturating_neg()) });
+                        waiting.push(Waiting { snapshot, address, vector_key, order: (rank, time.saturating_neg()) });
                     }
                 }
             }
         }
-        waiting.sort_by_key(|item| (item.order, item.meaning));
+        waiting.sort_by_key(|item| (item.order, item.vector_key));
         Self { waiting, embedded }
     }
 
@@ -138,10 +138,10 @@ impl<'a> Backlog<'a> {
                 && let Some(item) = self.waiting.get(done)
             {
                 done += 1;
-                if !vectors.has(item.meaning) {
+                if !vectors.has(item.vector_key) {
                     let mut passage = item.snapshot.passage(item.address)?;
                     read_turn(archive, &mut passage)?;
-                    texts.extend(Some(passage.meaning()).filter(|text| key(text) == item.meaning));
+                    texts.extend(Some(passage.embedding_text()).filter(|text| key(text) == item.vector_key));
                 }
             }
             if !texts.is_empty() {
@@ -160,7 +160,7 @@ impl<'a> Backlog<'a> {
 fn wanting(snapshot: &Snapshot) -> impl Iterator<Item = (usize, usize, (i64, u64))> {
     snapshot.segments.iter().enumerate().flat_map(|(place, segment)| {
         let times = segment.columns().time;
-        let keys = segment.columns().meaning;
+        let keys = segment.columns().vector_key;
         segment.live().filter(|&doc| keys[doc] != 0).map(move |doc| (place, doc, (times[doc], keys[doc])))
     })
 }

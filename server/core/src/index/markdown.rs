@@ -172,7 +172,7 @@ pub(super) fn add_file(file: Origin, document: &Document, add: &mut dyn FnMut(&I
                 body: &passage.text,
                 about: &about,
                 near,
-                meaning: Some(&passage.meaning()),
+                embedding_text: Some(&passage.embedding_text()),
             })?;
         }
     }

@@ -73,7 +73,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Passage {
     /// The text that its vector is made from. A title that is only a date means nothing, and is left out.
-    pub(crate) fn meaning(&self) -> String {
+    pub(crate) fn embedding_text(&self) -> String {
         if self.source == Source::Session {
             return self.text.clone();
         }

@@ -15,7 +15,7 @@ impl Similarities {
         let mut cosines: Vec<_> = indexes().map(|index| vec![Vec::new(); index.segments.len()]).collect();
         let segments = || indexes().flat_map(|index| &index.segments);
         let fill = |(): &mut (), (segment, cosines): (&Segment, &mut Vec<f32>)| {
-            *cosines = vectors.cosines(segment.columns().meaning, probe);
+            *cosines = vectors.cosines(segment.columns().vector_key, probe);
             segment.dead().for_each(|docs| cosines[docs].fill(f32::NAN));
         };
         parallel::fold(segments().zip(cosines.iter_mut().flatten()), threads_for(indexes()), || (), fill);

@@ -114,7 +114,7 @@ fn add_turn(writer: &mut Writer, session: &Session, turn: &Turn) -> Result<()> {
             body,
             about: "",
             near: ["", ""],
-            meaning: (!is_tool).then_some(body),
+            embedding_text: (!is_tool).then_some(body),
         })?;
     }
     Ok(())

@@ -83,7 +83,7 @@ impl Purger<'_> {
         }
         for folder in &plan.folders {
             let mut spared = Vec::new();
-            let edit = |changes: &mut Changeset| plan.sift_folder(folder, changes).map(|notes| spared = notes);
+            let edit = |changes: &mut Changeset| plan.filter_folder(folder, changes).map(|notes| spared = notes);
             self.history.purge(&folder.memory_dir, edit, &plan.filter(folder), |notice| names.are_in(notice))?;
             notices.add(spared.iter().map(|note| {
                 format!("`{note}` was written since the purge was planned, so only its past is erased; purge it again if it should go.")

@@ -7,7 +7,7 @@ use super::plan::{Folder, PurgePlan};
 use crate::base::digest;
 use crate::base::error::Result;
 use crate::compact::digests;
-use crate::history::Sift;
+use crate::history::TextFilter;
 use crate::notes::{self, Anchor, Changeset, Document, FileKind, GLOBAL_PREFIX, LinkKind, MemoryDir, Page, log};
 use crate::store::tombstones::{Mark, Marks};
 
@@ -35,7 +35,7 @@ impl PurgePlan {
 
     /// Edits the files as they are now, and gives the notes that it spares: nobody has agreed to lose what was
     /// written since the plan was made. A file that cannot be read is passed over.
-    pub(crate) fn sift_folder(&self, folder: &Folder, changes: &mut Changeset) -> Result<Vec<String>> {
+    pub(crate) fn filter_folder(&self, folder: &Folder, changes: &mut Changeset) -> Result<Vec<String>> {
         let mut paths: Vec<String> = folder.memory_dir.files().into_iter().map(|file| file.path).collect();
         paths.retain(|path| changes.text(path).is_ok());
         let mut agreed = folder.clone();
@@ -49,7 +49,7 @@ impl PurgePlan {
         let filter = self.filter(&agreed);
         for path in &paths {
             let text = changes.text(path)?;
-            match filter.sift(path, &text) {
+            match filter.apply(path, &text) {
                 Some(left) if left == text || (filter.is_index(path) && notes::has_conflict_markers(&text)) => {}
                 Some(left) => changes.tidy(path, &left)?,
                 None => changes.remove(path)?,
@@ -59,16 +59,16 @@ impl PurgePlan {
     }
 }
 
-impl Sift for PurgeFilter<'_> {
+impl TextFilter for PurgeFilter<'_> {
     fn takes(&self, path: &str) -> bool {
         (self.is_gone)(path)
     }
 
-    fn sift(&self, path: &str, text: &str) -> Option<String> {
+    fn apply(&self, path: &str, text: &str) -> Option<String> {
         let is_marked = |line: &str| self.marks.contains(&Mark::line(self.scope, line));
         match FileKind::of(path) {
             _ if self.takes(path) => None,
-            _ if self.is_index(path) => Some(self.sift_index(path, text).0),
+            _ if self.is_index(path) => Some(self.filter_index(path, text).0),
             FileKind::Note if self.folder.is_some_and(|folder| folder.quoting.contains(path)) => {
                 Some(text.split_inclusive('\n').filter(|line| !is_marked(line)).collect())
             }
@@ -90,7 +90,7 @@ impl PurgeFilter<'_> {
     }
 
     /// What is left of an index, and the lines of that which may still speak of a purged note.
-    pub(super) fn sift_index(&self, path: &str, text: &str) -> (String, Vec<String>) {
+    pub(super) fn filter_index(&self, path: &str, text: &str) -> (String, Vec<String>) {
         let mut page = Page::parse(path, text);
         let is_note = |path: &str| self.folder.is_none() || self.memory_dir.dir.join(path).exists();
         page.resolve_by_spelling(|link| {
@@ -164,10 +164,10 @@ pub(crate) fn without_purged(
         folder: None,
         is_gone: Box::new(|path| purged.contains(path) || was_at(path)),
     };
-    let sift = |(path, document): &(String, Document)| match filter.sift(path, &document.text)? {
+    let filter_file = |(path, document): &(String, Document)| match filter.apply(path, &document.text)? {
         left if left == document.text => Some((path.clone(), document.clone())),
         left if left.trim().is_empty() => None,
         left => Some((path.clone(), Document::new(document.encode(&left), document.modified))),
     };
-    (files.iter().filter_map(sift).collect(), purged.len())
+    (files.iter().filter_map(filter_file).collect(), purged.len())
 }

@@ -7,7 +7,7 @@ use crate::base::disk;
 use crate::base::error::Result;
 use crate::base::text::one_line;
 use crate::context::Context;
-use crate::history::{History, Sift};
+use crate::history::{History, TextFilter};
 use crate::notes::{self, Document, MemoryDir, brief};
 use crate::project::Project;
 use crate::store::tombstones::Mark;
@@ -19,7 +19,7 @@ pub(crate) fn clean_displaced(plan: &PurgePlan, context: &Context, history: &His
             let kept = MemoryDir::new(context.places, &revision, "");
             for path in context.list(&kept).into_iter().map(|file| file.path) {
                 let Ok(Some(document)) = kept.read(&path) else { continue };
-                let left = plan.filter(folder).sift(&path, &document.text).filter(|_| !folder.files.contains(&path));
+                let left = plan.filter(folder).apply(&path, &document.text).filter(|_| !folder.files.contains(&path));
                 save_if_changed(&kept.dir.join(path), &document, left)?;
             }
         }

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::places::Places;
 use crate::base::progress::Progress;
 use crate::base::{disk, locks};
-use crate::history::{self, History, Sift};
+use crate::history::{self, History, TextFilter};
 use crate::index::Store;
 use crate::notes::{self, Anchor, Changeset, FileKind, MemoryDir, log};
 use crate::redact::{redact, redact_json};
@@ -112,7 +112,7 @@ fn clean_logs(changes: &mut Changeset) -> Result<()> {
     for path in files.iter().filter(|file| file.kind == FileKind::Log).map(|file| &file.path) {
         // A log that cannot be read is named elsewhere, and never rewritten.
         let Ok(text) = changes.text(path) else { continue };
-        if let Some(clean) = OwnEntries.sift(path, &text).filter(|clean| *clean != text) {
+        if let Some(clean) = OwnEntries.apply(path, &text).filter(|clean| *clean != text) {
             changes.tidy(path, &clean)?;
         }
     }
@@ -122,12 +122,12 @@ fn clean_logs(changes: &mut Changeset) -> Result<()> {
 /// Redacts the log entries that we wrote, each down to our mark. What a person wrote keeps its bytes.
 struct OwnEntries;
 
-impl Sift for OwnEntries {
+impl TextFilter for OwnEntries {
     fn takes(&self, _: &str) -> bool {
         false
     }
 
-    fn sift(&self, path: &str, text: &str) -> Option<String> {
+    fn apply(&self, path: &str, text: &str) -> Option<String> {
         let mut clean = text.to_owned();
         let entries = if FileKind::of(path) == FileKind::Log { notes::entries(text, 0) } else { Vec::new() };
         for span in entries.into_iter().rev().map(|entry| entry.span) {

@@ -55,7 +55,7 @@ pub(super) fn put_current_first(
     corpora: &[Corpus],
     query: &Query,
     filter: &Filter,
-    meaning: Option<(&QueryEmbedding, Spread)>,
+    embedding: Option<(&QueryEmbedding, Spread)>,
 ) -> Result<()> {
     // A question about a time is a question about what was true then.
     let wants_current = query.period.is_none();
@@ -69,7 +69,7 @@ pub(super) fn put_current_first(
                 let scores_alike = scores[newer] >= ALIKE_SCORE_SHARE * scores[older];
                 if scores_alike
                     && updates(&hits[newer], &hits[older])
-                    && has_same_subject(&hits[newer], &hits[older], meaning)
+                    && has_same_subject(&hits[newer], &hits[older], embedding)
                 {
                     lift(hits, newer, older);
                 }
@@ -158,12 +158,12 @@ pub(crate) fn tells_of_change(text: &str) -> bool {
         .any(|sentence| !sentence.ends_with('?') && crate::base::text::has_any_phrase(sentence, CHANGE_WORDS))
 }
 
-fn has_same_subject(a: &Ranked, b: &Ranked, meaning: Option<(&QueryEmbedding, Spread)>) -> bool {
-    let similarity = meaning.and_then(|(meaning, spread)| {
-        Some(spread.standardize(meaning.vectors.cosine(a.meaning, &meaning.vectors.probe(b.meaning)?)?))
+fn has_same_subject(a: &Ranked, b: &Ranked, embedding: Option<(&QueryEmbedding, Spread)>) -> bool {
+    let similarity = embedding.and_then(|(embedding, spread)| {
+        Some(spread.standardize(embedding.vectors.cosine(a.vector_key, &embedding.vectors.probe(b.vector_key)?)?))
     });
     similarity.map(|similarity| similarity >= SAME_SUBJECT).unwrap_or_else(|| {
-        let words = content_words([a.passage.meaning().as_str(), &b.passage.meaning()]);
+        let words = content_words([a.passage.embedding_text().as_str(), &b.passage.embedding_text()]);
         overlap(&words[0], &words[1]) >= SAME_WORDS
     })
 }

@@ -30,7 +30,7 @@ const FEWEST_WITH_A_NOTE: usize = 3;
 /// What ranking may use besides keywords. The default is none of it.
 #[derive(Default)]
 pub(crate) struct Aids<'a> {
-    pub meaning: Option<QueryEmbedding<'a>>,
+    pub embedding: Option<QueryEmbedding<'a>>,
     pub reranker: Option<&'a Models<'a>>,
     /// The caller's checkout, and the folder in it that the caller works in.
     pub working_dir: Option<(&'a Path, &'a Path)>,
@@ -49,14 +49,14 @@ pub(crate) fn rank(
     let snapshots: Vec<&Snapshot> = corpora.iter().flat_map(Corpus::indexes).collect();
     let wanted = limit + if options.is_hurried { 0 } else { limit / 2 + SPARE };
     let read_best = |most: usize| -> Result<(Vec<Ranked>, Vec<Ranked>, Scored)> {
-        let scored = scoring::score(&snapshots, query, filter, options.meaning.as_ref(), most);
+        let scored = scoring::score(&snapshots, query, filter, options.embedding.as_ref(), most);
         let mut hits = Vec::<Ranked>::new();
         let mut echoes = Vec::<Ranked>::new();
         for candidate in &scored.candidates {
             // However much else matches, the best note is read. The same prompt is not read ever again.
             let is_first_kept = candidate.class.is_kept() && !hits.iter().any(|hit| hit.is_kept);
             if (hits.len() >= wanted && !is_first_kept)
-                || (echoes.len() >= wanted && echoes.iter().any(|echo| echo.meaning == candidate.meaning))
+                || (echoes.len() >= wanted && echoes.iter().any(|echo| echo.vector_key == candidate.vector_key))
             {
                 continue;
             }
@@ -87,7 +87,7 @@ pub(crate) fn rank(
     if let Some(models) = options.reranker {
         rerank(&mut hits, models, query)?;
     }
-    freshness::put_current_first(&mut hits, corpora, query, filter, options.meaning.as_ref().zip(scored.spread))?;
+    freshness::put_current_first(&mut hits, corpora, query, filter, options.embedding.as_ref().zip(scored.spread))?;
     Ok(vary(join_neighbours(hits), limit))
 }
 
@@ -119,7 +119,7 @@ fn hit_of(
         weak: !is_strong || is_unanswered,
         coverage: candidate.measures.coverage,
         has_stated_date: candidate.class.has_stated_date(),
-        meaning: candidate.meaning,
+        vector_key: candidate.vector_key,
         is_exact: signals.is_exact(),
         is_echo,
         is_kept: candidate.class.is_kept(),
@@ -130,7 +130,7 @@ fn hit_of(
 
 fn rerank(hits: &mut [Ranked], models: &Models, query: &Query) -> Result<()> {
     let count = hits.len().min(RERANKED);
-    let texts: Vec<String> = hits[..count].iter().map(|hit| hit.passage.meaning()).collect();
+    let texts: Vec<String> = hits[..count].iter().map(|hit| hit.passage.embedding_text()).collect();
     let logits = models.rerank(&query.text, &texts.iter().map(String::as_str).collect::<Vec<_>>())?;
     // Counted from the lowest, so that no reranked hit falls below those that were not.
     let lowest = logits.iter().copied().fold(f32::INFINITY, f32::min);

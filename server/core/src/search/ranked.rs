@@ -16,7 +16,7 @@ pub(crate) struct Ranked {
     pub superseded_by: Option<String>,
     pub(super) has_stated_date: bool,
     /// The key of its vector.
-    pub(super) meaning: u64,
+    pub(super) vector_key: u64,
     pub(super) is_exact: bool,
     /// Whether it is an earlier asking of the query.
     pub(super) is_echo: bool,
@@ -35,7 +35,7 @@ impl Ranked {
             coverage: 0.0,
             superseded_by: None,
             has_stated_date: false,
-            meaning: 0,
+            vector_key: 0,
             is_exact: false,
             is_echo: false,
             is_kept: true,

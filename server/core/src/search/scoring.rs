@@ -41,7 +41,7 @@ pub(super) struct Candidate {
     /// From 0 to 1: how well its date fits the time that the query speaks of.
     pub timeliness: f32,
     pub class: Class,
-    pub meaning: u64,
+    pub vector_key: u64,
     time: i64,
     entry: u64,
     part: u32,
@@ -61,15 +61,15 @@ pub(super) fn score(
     snapshots: &[&Snapshot],
     query: &Query,
     filter: &Filter,
-    meaning: Option<&QueryEmbedding>,
+    embedding: Option<&QueryEmbedding>,
     most: usize,
 ) -> Scored {
     let keywords = Keywords::new(snapshots, query);
     let average_lengths = snapshots.iter().map(|snapshot| keyword::average_length(snapshot)).collect();
-    let matching = Matching { snapshots, average_lengths, query, filter, keywords, meaning };
-    let usual = meaning.and_then(|meaning| meaning.usual);
-    let seen = meaning.map(|meaning| Moments::of(meaning.similarities.all()).spread(usual));
-    let ranks = meaning.filter(|meaning| meaning.fusion == Fusion::Rrf).map(|_| Ranks::of(&matching));
+    let matching = Matching { snapshots, average_lengths, query, filter, keywords, embedding };
+    let usual = embedding.and_then(|embedding| embedding.usual);
+    let seen = embedding.map(|embedding| Moments::of(embedding.similarities.all()).spread(usual));
+    let ranks = embedding.filter(|embedding| embedding.fusion == Fusion::Rrf).map(|_| Ranks::of(&matching));
     let fused =
         |measures: &Measures| ranks.as_ref().map_or_else(|| measures.fused(seen), |ranks| ranks.fused(measures));
     let gather = |(candidates, turns, least): &mut (Vec<Candidate>, Vec<Candidate>, Cell<f32>), segment| {
@@ -121,7 +121,7 @@ struct Matching<'a> {
     query: &'a Query,
     filter: &'a Filter,
     keywords: Keywords,
-    meaning: Option<&'a QueryEmbedding<'a>>,
+    embedding: Option<&'a QueryEmbedding<'a>>,
 }
 
 impl Matching<'_> {
@@ -146,7 +146,7 @@ impl Matching<'_> {
         let takes_all = query.is_literal() && is_markdown;
         let columns = segment.columns();
         let matches = self.keywords.score(segment, self.average_lengths[index]);
-        let cosines = self.meaning.map(|meaning| meaning.similarities.in_segment(index, place));
+        let cosines = self.embedding.map(|embedding| embedding.similarities.in_segment(index, place));
         for doc in segment.live() {
             let address = Address::new(place, doc);
             let Match { score: keyword, coverage } = matches[doc];
@@ -164,10 +164,21 @@ impl Matching<'_> {
             let timeliness = query.timeliness(time) * if class.has_stated_date() { 1.0 } else { 0.5 };
             let is_found = is_match || (timeliness >= 0.5 && !class.is_tool());
             if is_found && filter.allows(class, columns.owner[doc], time) {
-                let meaning = columns.meaning[doc];
+                let vector_key = columns.vector_key[doc];
                 let entry = columns.entry[doc];
                 let part = columns.part[doc];
-                give(Candidate { index, address, score: 0.0, measures, timeliness, class, meaning, time, entry, part });
+                give(Candidate {
+                    index,
+                    address,
+                    score: 0.0,
+                    measures,
+                    timeliness,
+                    class,
+                    vector_key,
+                    time,
+                    entry,
+                    part,
+                });
             }
         }
     }

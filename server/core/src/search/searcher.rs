@@ -103,7 +103,7 @@ impl<'a> Searcher<'a> {
             (similarities, unembedded) = vector.compare(self.context, corpora, archive, progress)?;
             let usual = self.models.usual_spread();
             let fusion = self.context.settings.search.fusion;
-            options.meaning = Some(QueryEmbedding { vectors: &vector.vectors, similarities, usual, fusion });
+            options.embedding = Some(QueryEmbedding { vectors: &vector.vectors, similarities, usual, fusion });
             mode = Mode::Hybrid;
         }
         if self.reranks {

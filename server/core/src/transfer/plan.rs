@@ -60,7 +60,7 @@ impl Target<'_> {
             their_lineage.get(path).is_some_and(Past::was_ever_gone) && scopes.iter().any(was_purged)
         };
         let saved_anew = Vec::from_iter(their_files.keys().filter(is_saved_anew).cloned());
-        let purged = scopes.iter().map(|scope| self.sift(&mut their_files, scope, purges.ours, &saved_anew)).sum();
+        let purged = scopes.iter().map(|scope| self.apply(&mut their_files, scope, purges.ours, &saved_anew)).sum();
 
         let mut their_lineage = their_lineage.clone();
         their_lineage.see(&their_files, false);
@@ -78,7 +78,7 @@ impl Target<'_> {
         let still_theirs = Vec::from_iter(their_files.into_keys());
         for scope in scopes {
             let marks = if known_scopes.contains(scope) { purges.new } else { purges.theirs };
-            self.sift(&mut left, scope, marks, &still_theirs);
+            self.apply(&mut left, scope, marks, &still_theirs);
         }
         for (path, before) in &unsifted {
             let after = left.remove(path).map(|after| after.bytes);
@@ -101,7 +101,7 @@ impl Target<'_> {
 
     /// Takes out of `files` what `marks` names under the project id `scope`, and counts the notes that go.
     /// The notes at `spared` were saved again on purpose.
-    fn sift(&self, files: &mut Files, scope: &str, marks: &Marks, spared: &[String]) -> usize {
+    fn apply(&self, files: &mut Files, scope: &str, marks: &Marks, spared: &[String]) -> usize {
         let mut marks = marks.clone();
         let mut kept = Files::new();
         for path in spared.iter().filter(|path| FileKind::of(path) == FileKind::Note) {

@@ -20,7 +20,7 @@ pub(crate) struct Indexed<'a> {
     pub about: &'a str,
     pub near: [&'a str; 2],
     /// The text to embed, where it gets a vector.
-    pub meaning: Option<&'a str>,
+    pub embedding_text: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ struct Documents {
     owner: Vec<u64>,
     entry: Vec<u64>,
     part: Vec<u32>,
-    meaning: Vec<u64>,
+    vector_key: Vec<u64>,
     time: Vec<i64>,
     length: Vec<u16>,
     class: Vec<u16>,
@@ -96,7 +96,7 @@ impl Builder {
         documents.owner.push(owner);
         documents.entry.push(key(&passage.entry));
         documents.part.push(passage.part);
-        documents.meaning.push(item.meaning.filter(|text| !text.is_empty()).map_or(0, key));
+        documents.vector_key.push(item.embedding_text.filter(|text| !text.is_empty()).map_or(0, key));
         documents.time.push(passage.time.timestamp());
         documents.length.push(length.try_into().unwrap_or(u16::MAX));
         documents.class.push(item.class.0);
@@ -120,7 +120,7 @@ impl Builder {
             documents.owner.push(old.owner[doc]);
             documents.entry.push(old.entry[doc]);
             documents.part.push(old.part[doc]);
-            documents.meaning.push(old.meaning[doc]);
+            documents.vector_key.push(old.vector_key[doc]);
             documents.time.push(old.time[doc]);
             documents.length.push(old.length[doc]);
             documents.class.push(old.class[doc]);
@@ -155,9 +155,9 @@ impl Builder {
         }
         let occurrences = self.occurrences();
         self.occurrences.clear();
-        let Documents { owner, entry, part, meaning, time, length, class, passages, passage_ends } =
+        let Documents { owner, entry, part, vector_key, time, length, class, passages, passage_ends } =
             &std::mem::take(&mut self.documents);
-        let columns = Columns { owner, entry, part, meaning, time, length, class };
+        let columns = Columns { owner, entry, part, vector_key, time, length, class };
         let terms = &terms;
         let postings = &postings;
         let posting_ends = &posting_ends;

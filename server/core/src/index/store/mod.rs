@@ -151,7 +151,7 @@ impl Store {
         let mut meanings = HashSet::new();
         for dir in disk::children(&places.cache.join(FOLDER)).iter().flat_map(|project| disk::children(project)) {
             for segment in (Self { dir, is_saved: true }).snapshot().segments {
-                let keys = segment.columns().meaning;
+                let keys = segment.columns().vector_key;
                 meanings.extend(segment.live().map(|doc| keys[doc]));
             }
         }

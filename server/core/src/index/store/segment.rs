@@ -51,7 +51,7 @@ pub(crate) struct Columns<'a> {
     pub entry: &'a [u64],
     pub part: &'a [u32],
     /// The key of its vector; 0 for text that gets none.
-    pub meaning: &'a [u64],
+    pub vector_key: &'a [u64],
     /// In seconds.
     pub time: &'a [i64],
     /// The number of terms in its own text.
@@ -85,7 +85,7 @@ impl<'a> Parts<'a> {
         let hashes = take(bytes, terms)?;
         let owner = take(bytes, documents)?;
         let entry = take(bytes, documents)?;
-        let meaning = take(bytes, documents)?;
+        let vector_key = take(bytes, documents)?;
         let time = take(bytes, documents)?;
         let part = take(bytes, documents)?;
         let posting_ends = take(bytes, terms)?;
@@ -93,20 +93,20 @@ impl<'a> Parts<'a> {
         let length = take(bytes, documents)?;
         let class = take(bytes, documents)?;
         let postings = take(bytes, posting_bytes)?;
-        let columns = Columns { owner, entry, part, meaning, time, length, class };
+        let columns = Columns { owner, entry, part, vector_key, time, length, class };
         let passages = take(bytes, passage_bytes)?;
         bytes.is_empty().then_some(Self { columns, terms: hashes, posting_ends, postings, passage_ends, passages })
     }
 
     pub(super) fn pack(&self, occurrences: usize) -> (Listed, Vec<u8>) {
         use bytemuck::cast_slice as bytes;
-        let Columns { owner, entry, part, meaning, time, length, class } = self.columns;
+        let Columns { owner, entry, part, vector_key, time, length, class } = self.columns;
         let sizes = [owner.len(), self.terms.len(), self.postings.len(), self.passages.len()];
         let sections: [&[u8]; 12] = [
             bytes(self.terms),
             bytes(owner),
             bytes(entry),
-            bytes(meaning),
+            bytes(vector_key),
             bytes(time),
             bytes(part),
             bytes(self.posting_ends),

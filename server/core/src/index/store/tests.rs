@@ -14,7 +14,7 @@ fn put(writer: &mut Writer, path: &str, texts: &[String]) {
         let passage =
             &Passage { path: path.into(), entry: path.into(), part, text: body.clone(), ..Passage::default() };
         let class = Class::of_markdown(Source::Note, false);
-        writer.add(&Indexed { passage, class, body, about: "", near: ["", ""], meaning: None }).unwrap();
+        writer.add(&Indexed { passage, class, body, about: "", near: ["", ""], embedding_text: None }).unwrap();
     }
 }
 

@@ -139,7 +139,7 @@ impl<'a> Survey<'a> {
     fn rehearse(&self, folder: &Folder) -> Result<Vec<String>> {
         let mut changes = Changeset::new(&folder.memory_dir);
         let mut lines = Vec::new();
-        self.plan.sift_folder(folder, &mut changes)?;
+        self.plan.filter_folder(folder, &mut changes)?;
         for change in changes.into_changes().into_iter().filter(|it| self.plan.filter(folder).is_index(&it.path)) {
             let Some((before, after)) = change.before.zip(change.after) else { continue };
             let after = Document::new(after, before.modified).text;

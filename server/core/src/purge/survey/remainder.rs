@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::Survey;
 use crate::base::error::Result;
-use crate::history::Sift;
+use crate::history::TextFilter;
 use crate::index::MarkdownFile;
 use crate::notes::is_entry_id;
 use crate::notes::{self, Anchor, Catalog, Changeset, Document, Entry, LinkKind, Note, Page};
@@ -15,7 +15,7 @@ use crate::sessions::{self, TurnKind};
 use crate::store::tombstones::Mark;
 
 impl Survey<'_> {
-    /// The other notes that said all that a purged one did. Where one no longer does, its old versions are sifted.
+    /// The other notes that said all that a purged one did. Where one no longer does, its old versions are filtered.
     pub(super) fn find_quoting_versions(&mut self, traces: &Traces) {
         for (_, other) in self.notes.iter().enumerate().filter(|(place, _)| !self.chosen.contains(place)) {
             let clearest_in = |text: &str| {
@@ -66,7 +66,7 @@ impl Survey<'_> {
         Ok(())
     }
 
-    /// Notes how each index is read while the notes are still there, since its old versions are sifted afterwards.
+    /// Notes how each index is read while the notes are still there, since its old versions are filtered afterwards.
     pub(super) fn follow_index_links(&mut self) -> Result<()> {
         for folder in &mut self.plan.folders {
             let catalog = Catalog::load_all(&mut Changeset::new(&folder.memory_dir))?;
@@ -106,13 +106,13 @@ impl Survey<'_> {
                 filter.is_index(path) && !filter.takes(path)
             });
             if let Some((folder, path)) = index {
-                let (left, unsure) = self.plan.filter(folder).sift_index(path, &text);
+                let (left, unsure) = self.plan.filter(folder).filter_index(path, &text);
                 if !unsure.is_empty() || (left != text && notes::has_conflict_markers(&text)) {
                     mentions.push(file.label.clone());
                 }
             }
             let left = match own {
-                Some((folder, path)) => self.plan.filter(folder).sift(path, &text).unwrap_or_default(),
+                Some((folder, path)) => self.plan.filter(folder).apply(path, &text).unwrap_or_default(),
                 None => text,
             };
             let is_anchored = |entry: Entry| {

@@ -52,7 +52,11 @@ impl Cache {
             let place = self.0.dir.join(path);
             // One name that this system cannot hold must not keep out the rest, and a cache needs no flush.
             if !place.exists() && place.parent().is_some_and(|folder| disk::create_private_dir(folder).is_ok()) {
-                let _ = fs::write(&place, &note.text).inspect_err(|_| drop(fs::remove_file(&place)));
+                fs::write(&place, &note.text).unwrap_or_else(|cause| {
+                    tracing::warn!("cannot keep the team's note at {}: {cause}", place.display());
+                    // Half a note must not be read as the whole.
+                    drop(fs::remove_file(&place));
+                });
             }
             let stamp = fs::File::create(self.0.dir.join(note.version()).join(STAMP));
             let _ = stamp.and_then(|stamp| stamp.set_modified(SystemTime::now()));

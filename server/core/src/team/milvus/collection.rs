@@ -129,7 +129,7 @@ impl Collection {
                 let mut row = self.mark(format!("{version}{part:04x}"), if note.is_log() { LOG } else { NOTE });
                 (row.version, row.note, row.time) =
                     (version.clone(), hex_hash(&[&note.name]), passage.time.timestamp());
-                (row.text, row.vector) = (passage.meaning(), vectors.next().unwrap_or(row.vector));
+                (row.text, row.vector) = (passage.embedding_text(), vectors.next().unwrap_or(row.vector));
                 if part == 0 {
                     (row.size, row.name, row.body) = (note.text.len() as i64, note.name.clone(), note.text.clone());
                 }

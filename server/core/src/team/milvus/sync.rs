@@ -100,7 +100,8 @@ impl Syncer<'_> {
             progress.check()?;
             progress.report("publishing", report.published as u64, held.len() as u64);
             let notes: Vec<_> = batch.iter().map(|note| (note, self.passages(note))).collect();
-            let texts: Vec<String> = notes.iter().flat_map(|(_, passages)| passages).map(Passage::meaning).collect();
+            let texts: Vec<String> =
+                notes.iter().flat_map(|(_, passages)| passages).map(Passage::embedding_text).collect();
             self.collection.publish(&notes, embed(&texts)?)?;
             report.published += notes.iter().filter(|(_, passages)| !passages.is_empty()).count();
         }
