@@ -182,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_summary_is_cut_between_words_or_left_out() {
-        let title = "t".repeat(120);
+        let title = "t".repeat(125);
         assert!(Pointer::line(&title, "a.md", "A triple-layered defence").ends_with(" — A…"));
         assert!(Pointer::line(&title, "a.md", "Quadruple-layered defence").ends_with("(a.md)"));
     }
