@@ -235,6 +235,8 @@ fn files_in_conflict_are_left_alone_and_named() {
     world.put("a-V2.md", "---\nname: Second ant\n---\nAnother queue.\n");
     world.put("how.md", "Markers:\n```\n<<<<<<< HEAD\n=======\n>>>>>>> main\n```\n");
     let copies = [
+        "a.conflict2.md",
+        "a (laptop's conflicted copy).md",
         "a.sync-conflict-20261201-101500-ABCDEFG.md",
         "a (Kim's conflicted copy 2026-12-01).md",
         "a (In Konflikt stehende Kopie 2026-12-01).md",

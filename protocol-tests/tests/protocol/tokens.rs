@@ -97,11 +97,13 @@ fn no_route_gives_a_token_the_hosts_user_notes() {
     world.succeeds(&["status"]);
     let health = "---\nname: Zebra health\nmetadata:\n  type: user\n---\n\nThe walrus keeper has zebra fever.\n";
     world.put("about-me.md", health);
+    world.put("flow.md", "---\nmetadata: {type: user}\n---\n\nThe walrus keeper fears a zebra.\n");
     world.put("public.md", "---\ntype: project\n---\n\nThe walrus is public.\n");
     world.put("people.md", "# People\n\n- [[about-me]]: the walrus keeper's zebra fever\n");
     world.put(
         "MEMORY.md",
-        "- [Me](about-me.md) — the walrus keeper\n  has zebra fever\n- [Public](public.md) — for all\n",
+        "- [Me](about-me.md) — the walrus keeper\n  has zebra fever\n- [Public](public.md) — for all\n\
+         - [Diet](deleted.md) — the walrus keeper's zebra diet\n",
     );
     world.put("logs/2026/07/2026-07-08.md", "## 09:00 Walrus keeper's zebra fever\n\n<!-- session:saved -->\n");
     world.succeeds(&["remember", "The walrus keeper rides a zebra.", "--title", "Zebra hobby", "--type", "user"]);

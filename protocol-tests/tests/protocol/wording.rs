@@ -26,6 +26,16 @@ fn saving_stores_the_text_the_title_and_the_type_as_given() {
 }
 
 #[test]
+fn an_update_keeps_what_a_person_wrote_around_our_index_line() {
+    let world = World::new();
+    world.succeeds(&["remember", "The cap is 10", "--title", "Cap"]);
+    let index = |cap| format!("- Queue: **[Cap](cap.md#why)** — The cap is {cap}\n  Ask before you raise it\n");
+    world.put("MEMORY.md", index(10));
+    assert_has(&world.run(&["remember", "The cap is 20", "--path", "cap.md"]).stderr, "Ask before you raise it");
+    assert_eq!(world.read("MEMORY.md"), index(20));
+}
+
+#[test]
 fn an_update_replaces_a_description_of_the_old_text_and_keeps_a_hand_written_line() {
     let world = World::new();
     for name in ["ours", "theirs"] {

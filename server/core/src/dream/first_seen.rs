@@ -113,6 +113,8 @@ impl FirstSeen {
         match Vec::from_iter(days)[..] {
             _ if was_edited_on_a_later_day(document) => Clue::None,
             [] => file_time,
+            // The name is of a day that was still to come, such as a launch.
+            [Some(day)] if note.stated_date.is_none() && day > clock::day_of(modified) => Clue::None,
             [Some(day)] if !states_last_edit && day < clock::day_of(modified) => Clue::Begun(day, modified),
             [Some(day)] if day <= today => Clue::Stated(day),
             _ => Clue::None,

@@ -175,7 +175,7 @@ impl Sources<'_> {
     fn memory_dir_files(&self, memory_dir: &MemoryDir) -> Vec<MarkdownFile> {
         let listed = self.context.list(memory_dir);
         // An index that cannot be read is reported when it is indexed itself.
-        let catalog = Catalog::load(&mut Changeset::new(memory_dir)).ok();
+        let catalog = Catalog::load_numbered(&mut Changeset::new(memory_dir)).ok();
         let summaries: HashMap<_, &str> = catalog
             .iter()
             .flat_map(Catalog::pointers)

@@ -22,9 +22,18 @@ pub(crate) struct Catalog {
 impl Catalog {
     /// Reads no notes, so of the owner's sub-indexes it finds only those with a name like `MEMORY-archive.md`.
     pub(crate) fn load(changes: &mut Changeset) -> Result<Self> {
+        Self::load_named(changes, is_named_like_index)
+    }
+
+    /// Only `MEMORY.md` and its numbered pages. A read cannot wait for an owner's archive, which may be long.
+    pub(crate) fn load_numbered(changes: &mut Changeset) -> Result<Self> {
+        Self::load_named(changes, |name| is_named_like_index(name) && FileKind::of(name) == FileKind::Index)
+    }
+
+    fn load_named(changes: &mut Changeset, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let entries = changes.memory_dir.dir.read_dir().into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-        let names = names.chain(changes.paths()).filter(|name| is_named_like_index(name)).collect();
+        let names = names.chain(changes.paths()).filter(|name| is_wanted(name)).collect();
         Self::load_among(changes, names)
     }
 
@@ -128,21 +137,24 @@ impl Catalog {
         if page.has_conflict {
             self.notices.push(conflict_notice(page));
         } else if !is_sure || (is_shared && !is_generated) || old.shape == Shape::TableRow || page.path.contains('/') {
-            self.notices.push(format!(
-                "{} still says \"{}\"; edit that if it no longer fits.",
-                page.path,
-                excerpt(old.text())
-            ));
+            self.notices.push(still_says(&page.path, old));
         } else {
             let marker = &old.text()[..old.text().len() - after_marker(old.text()).len()];
-            // A link of another kind is the owner's habit, and only what follows it changes.
-            let own = old.pointer.as_ref().filter(|own| own.link.kind != LinkKind::Inline && !own.summary.is_empty());
+            // A link of another kind, and whatever stands around it, is the owner's habit. Only the summary changes.
+            let is_ours = |own: &Pointer| {
+                own.link.kind == LinkKind::Inline
+                    && own.link.span.start == marker.len()
+                    && !own.link.target.contains('#')
+            };
+            let own = old.pointer.as_ref().filter(|own| !is_ours(own) && !own.summary.is_empty());
             let text = match own.zip(Pointer::parse(line)) {
                 Some((own, new)) => format!("{}{}", &old.text()[..own.summary_start], new.summary),
                 None => format!("{marker}{}", after_marker(line)),
             };
             page.lines[at].set(&text);
-            page.lines.drain(wrapped);
+            if let Some(below) = page.lines[wrapped].first() {
+                self.notices.push(still_says(&page.path, below));
+            }
         }
     }
 
@@ -257,6 +269,10 @@ fn own_sub_index(changes: &mut Changeset, targets: &mut LinkTargets, path: &str)
 
 pub(crate) fn is_named_like_index(path: &str) -> bool {
     path.starts_with("MEMORY") && is_markdown(path) && !path.contains('/')
+}
+
+fn still_says(page: &str, line: &Line) -> String {
+    format!("{page} still says \"{}\"; edit that if it no longer fits.", excerpt(line.text().trim_start()))
 }
 
 fn conflict_notice(page: &Page) -> String {

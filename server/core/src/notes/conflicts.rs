@@ -8,12 +8,13 @@ use regex::Regex;
 use super::{Changeset, Fences, Frontmatter, file_name_of};
 
 /// Names that only a tool gives: Syncthing's; Dropbox's and Nextcloud's in any of their languages; those of ownCloud,
-/// Synology Drive and pCloud; and git's.
+/// Synology Drive, pCloud and rclone; and git's.
 static TOOLS_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"\.sync-conflict-\d{8}",
         r"\(.*(?i:[ck]onfli|конфликт|競合|冲突|衝突|충돌).*\d{4}-\d\d-\d\d.*\)",
         r"[(\[](?i:(case )?conflict(ed)?( copy)?)( \d+)?[)\]]",
+        r"\([^()]*(?i:conflicted copy)[^()]*\)|\.conflict\d*\.",
         r"_conflict-\d{8}-\d{6}|\d{4}_Conflict\.",
         r"_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.|\.orig\.",
     ];

@@ -89,7 +89,7 @@ impl<'a> Frontmatter<'a> {
 
     /// The value of `key` on one line, if it has one.
     pub(crate) fn get(&self, key: &str) -> Option<String> {
-        let raw = self.raw(key)?;
+        let Some(raw) = self.raw(key) else { return self.in_flow_metadata(key) };
         let parsed = raw.starts_with(['"', '\'', '|', '>']).then(|| yaml::<String>(raw)).flatten();
         let value = parsed.as_deref().unwrap_or(raw).split_whitespace().collect::<Vec<_>>().join(" ");
         Some(value).filter(|value| !matches!(value.as_str(), "" | "null" | "~"))
@@ -157,6 +157,13 @@ impl<'a> Frontmatter<'a> {
         self.fields.iter().map(|field| field.key).filter(|key| *key != "metadata")
     }
 
+    /// The value of `key` in `metadata: {key: value}`.
+    fn in_flow_metadata(&self, key: &str) -> Option<String> {
+        let metadata: serde_json::Value = yaml(self.raw("metadata").filter(|raw| raw.starts_with('{'))?)?;
+        let value = metadata.get(key).filter(|value| !value.is_null())?;
+        Some(value.as_str().map_or_else(|| value.to_string(), crate::base::text::one_line))
+    }
+
     fn raw(&self, key: &str) -> Option<&'a str> {
         self.field(key).map(|field| self.text[field.value_start..field.span.end].trim())
     }
@@ -189,6 +196,14 @@ fn yaml<T: serde::de::DeserializeOwned>(value: &str) -> Option<T> {
 #[cfg(test)]
 mod tests {
     use super::Frontmatter;
+
+    #[test]
+    fn metadata_on_one_line_is_read_too() {
+        let block = Frontmatter::parse("---\nname: Me\nmetadata: {type: user, pinned: true}\n---\nbody");
+        assert_eq!(block.plain("type").unwrap(), "user");
+        assert_eq!(block.plain("pinned").unwrap(), "true");
+        assert_eq!(block.get("when"), None);
+    }
 
     #[test]
     fn reads_both_shapes_and_survives_invalid_yaml() {

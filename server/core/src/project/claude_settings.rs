@@ -81,7 +81,7 @@ fn is_local_file_untracked(checkout: &Path) -> bool {
 }
 
 /// The folder that the user has moved Claude Code's memory to.
-pub(super) fn trusted_relocation(places: &Places, project: &Project) -> Option<PathBuf> {
+pub(crate) fn trusted_relocation(places: &Places, project: &Project) -> Option<PathBuf> {
     SettingsFile::all(places, project).iter().find_map(|file| file.relocation(places).filter(|_| file.is_users_own()))
 }
 

@@ -12,7 +12,7 @@ mod worktree;
 
 use std::path::PathBuf;
 
-pub(crate) use claude_settings::{claude_relocation, unreadable_relocations};
+pub(crate) use claude_settings::{claude_relocation, trusted_relocation, unreadable_relocations};
 pub(crate) use directories::ReusedPath;
 pub(crate) use exclusion::Exclusion;
 pub(crate) use folder_globs::literal_glob;

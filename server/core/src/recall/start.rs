@@ -41,7 +41,7 @@ pub(crate) fn room_left_by(sections: &[String]) -> usize {
 }
 
 fn index_section(memory_dir: &MemoryDir, checkout: &Path, mut room: usize) -> String {
-    let Ok(catalog) = Catalog::load(&mut Changeset::new(memory_dir)) else { return String::new() };
+    let Ok(catalog) = Catalog::load_numbered(&mut Changeset::new(memory_dir)) else { return String::new() };
     // A line with a further link, or a path through a folder, may still lead somewhere: into the checkout, say.
     let is_missing =
         |path: &str| !path.contains('/') && !memory_dir.dir.join(path).exists() && !checkout.join(path).exists();

@@ -47,7 +47,10 @@ impl Health {
         let Context { places, project, memory_dirs, settings, .. } = context;
         let is_read = |folder: &PathBuf| memory_dirs.iter().any(|it| it.dir == resolve_links(folder));
         let is_chosen = has_folder_flag || !settings.memory_dir.is_empty();
-        let relocation = crate::project::claude_relocation(places, project);
+        // A folder that is followed is read as soon as it exists.
+        let followed = crate::project::trusted_relocation(places, project);
+        let relocation =
+            crate::project::claude_relocation(places, project).filter(|(_, folder)| Some(folder) != followed.as_ref());
         let loaded = project.folder_that_claude_loads(places);
         let displaced = memory_dirs.iter().filter_map(|memory_dir| history.displaced_folder(memory_dir));
         Ok(Self {

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::composed;
 use crate::context::Context;
-use crate::notes::{Document, FileKind, Note, NoteType};
+use crate::notes::{Catalog, Changeset, Document, FileKind, Note, NoteType};
 use crate::sessions::{Archive, GrepQuery, Speaker, origin, parse_id};
 
 /// The type as a note's frontmatter, a call of `memory_write` and the command line give it.
@@ -24,6 +24,8 @@ pub(crate) struct Personal {
     pub notes: Vec<(Note, String)>,
     /// The names of their files, as [`comparable`] gives them.
     names: Vec<String>,
+    /// The same of the files that an index lists and that are gone, so that their type is not known.
+    deleted: Vec<String>,
     withheld: HashSet<PathBuf>,
 }
 
@@ -34,6 +36,14 @@ impl Personal {
         let Some(reader) = context.caller.guest else { return personal };
         let mut untyped = Vec::new();
         for memory_dir in context.memory_dirs.iter() {
+            // An index that cannot be read shows no line either.
+            let catalog = Catalog::load(&mut Changeset::new(memory_dir)).ok();
+            let listed = catalog.iter().flat_map(Catalog::pointers).map(|(path, _)| path);
+            let is_gone =
+                |path: &&str| ![&memory_dir.dir, &context.project.checkout].iter().any(|it| it.join(path).exists());
+            personal
+                .deleted
+                .extend(listed.filter(is_gone).map(|path| comparable(path.rsplit('/').next().unwrap_or(path))));
             for file in context.list(memory_dir).into_iter().filter(|file| file.kind == FileKind::Note) {
                 let location = memory_dir.dir.join(&file.path);
                 let read = Document::read(&location).ok().flatten();
@@ -62,7 +72,7 @@ impl Personal {
 
     /// Whether `text` has the file name of one of the notes, or a wiki link to it.
     pub(crate) fn is_named_in(&self, text: &str) -> bool {
-        if self.names.is_empty() {
+        if self.names.is_empty() && self.deleted.is_empty() {
             return false;
         }
         let text = comparable(text);
@@ -75,7 +85,7 @@ impl Personal {
             self.names.iter().any(|name| name.rsplit_once('.').map(|(own, _)| own) == stem)
                 || self.notes.iter().any(|(note, _)| comparable(&note.title) == target)
         };
-        self.names.iter().any(has_name) || text.split("[[").skip(1).any(is_linked)
+        self.names.iter().chain(&self.deleted).any(has_name) || text.split("[[").skip(1).any(is_linked)
     }
 
     /// An index without the items that name one of the notes, their wrapped lines and the items nested in them.

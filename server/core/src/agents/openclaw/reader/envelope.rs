@@ -22,7 +22,7 @@ static LEADING: LazyLock<Regex> = LazyLock::new(|| {
         r"[^\n]*(?:\(untrusted[^\n)]*\):|⟦openclaw:ctx⟧)\r?\n```json\r?\n(?s:.*?)\n```",
         r"[^\n]*⟦openclaw:ctx⟧(?:\r?\n[^\r\n]+)*",
         r"\[Chat messages since your last reply - for context\](?s:.*?)\[Current message - respond to this\]",
-        r"System(?: \(untrusted\))?: \[\d{4}-[^\n]*",
+        r"System(?: \(untrusted\))?: \[\d{4}-\d\d-\d\d[ T]\d\d:[^\n]*",
         r"\[media attached[^\n]*\](?:\nTo send an image back, [^\n]*)?",
         r"\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\]",
     ];

@@ -32,7 +32,11 @@ pub(super) fn is_plain(mention: &Mention, folded: &Folded) -> bool {
     let ends_clause =
         !rest.starts_with(char::is_alphanumeric) || words_of(rest).next().is_some_and(|it| is(it, clauses.sequels));
     let has_label = lead.len() < before.len();
-    ends_clause && (is_past_report(&tokens, has_label, words, clauses) || (is_future && is_plan(&tokens, clauses)))
+    // In "deleted files expire tomorrow", the first word is no verb.
+    let is_rule = is_future && shows_past(tokens[0], words);
+    let is_report = is_past_report(&tokens, has_label, words, clauses)
+        || (!has_label && rest.starts_with('.') && is_short_report(&tokens, words, clauses));
+    ends_clause && !is_rule && (is_report || (is_future && is_plan(&tokens, clauses)))
 }
 
 /// A short subject, a verb in the past, and no other verb to which the phrase could belong.
@@ -52,6 +56,15 @@ fn is_past_report(tokens: &[&str], has_label: bool, words: &Vocabulary, clauses:
         (is_verb(&pair[1]) && !is_led && pair[1] != words.bounds[3]) || is(pair[1], clauses.attributes)
     };
     is_subject && !tokens[verb..].windows(2).any(is_loose_verb)
+}
+
+/// "Redis crashed" or "the tests failed" as a whole sentence, which leaves no room for another verb.
+fn is_short_report(tokens: &[&str], words: &Vocabulary, clauses: &Clauses) -> bool {
+    match tokens {
+        [_, verb] => shows_past(verb, words),
+        [first, _, verb] => is(first, clauses.determiners) && shows_past(verb, words),
+        _ => false,
+    }
 }
 
 /// "The freeze begins", "the review is booked for" or "we will ship it".
