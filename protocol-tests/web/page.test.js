@@ -141,6 +141,7 @@ pageTest("a held dream is discarded; a preview changes nothing, and a dream does
   assert.match(world.read("staging.md"), /us-east-1/);
 
   world.put("freeze.md", { name: "Freeze", modified: "2026-03-10T12:00:00Z" }, "The freeze began yesterday.\n-- a/looks-like-a-header.md");
+  world.put("audit.md", { name: "Audit", modified: "2026-02-10T12:00:00Z" }, "The audit ended yesterday.");
   await visit(page, "dream");
   await sees(page.locator("ins"), "2026-03-09");
   assert.doesNotMatch(world.read("freeze.md"), /2026-03-09/);
@@ -149,6 +150,7 @@ pageTest("a held dream is discarded; a preview changes nothing, and a dream does
   const change = page.locator(".change", { hasText: /its relative ones mean.*freeze\.md/ });
   await press(change, "Undo for this file");
   await sees(change, "Undone");
+  assert.match(world.read("audit.md"), /2026-02-09/);
   assert.doesNotMatch(world.read("freeze.md"), /2026-03-09/);
 });
 
