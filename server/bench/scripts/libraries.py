@@ -7,6 +7,7 @@ Needs the packages in server/embed/scripts/requirements.txt.
 import argparse
 import json
 import os
+import re
 import resource
 import shutil
 import statistics
@@ -95,8 +96,12 @@ def compare_tokenizers(dreamkeep: Dreamkeep, models: Path) -> None:
 
 
 def compare_indexes(dreamkeep: Dreamkeep, transcripts: Path) -> None:
-    shutil.copytree(transcripts, dreamkeep.home / ".claude/projects/history")
-    dreamkeep.run("project", "link", "*")
+    copies = dreamkeep.home / ".claude/projects/history"
+    copies.mkdir(parents=True)
+    # All of it becomes one project's history, wherever it was recorded.
+    here = f'"cwd":"{dreamkeep.home / "project"}"'.encode()
+    for transcript in transcripts.glob("*.jsonl"):
+        (copies / transcript.name).write_bytes(re.sub(rb'"cwd":\s*"[^"]*"', here, transcript.read_bytes()))
     dreamkeep.run("index", "--mode", "keyword")
     dreamkeep.run("export", str(dreamkeep.home / "export"))
     texts = passages(dreamkeep.home / "export")
