@@ -359,3 +359,19 @@ fn an_import_leaves_a_conflict_alone_and_pushes_out_no_line() {
     assert_eq!(world.read("MEMORY.md"), index);
     assert_has(&world.read("MEMORY-2.md"), "in their words");
 }
+
+#[test]
+fn an_undo_brings_back_no_moved_pointer_of_a_note_that_was_forgotten_since() {
+    let world = World::new();
+    world.put("MEMORY.md", curated(&world, 197, |number| format!("- [Mine {number}](n{number}.md) — by hand\n")));
+    for title in ["First", "Second", "Third"] {
+        world.succeeds(&["remember", &format!("{title} fact."), "--title", title]);
+    }
+    let crowding = world.json(&["remember", "Fourth fact.", "--title", "Fourth"]);
+    assert_has(&world.read("MEMORY-2.md"), "(first.md)");
+    world.succeeds(&["forget", "first.md"]);
+    world.succeeds(&["undo", crowding["operation"].text()]);
+    let index = world.succeeds(&["read-index"]) + &world.read("MEMORY.md");
+    assert_has(&index, "(second.md)");
+    assert_lacks(&index, "first.md");
+}

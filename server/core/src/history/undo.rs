@@ -57,6 +57,7 @@ pub(super) fn remaining<'a>(paths: &'a [String], undone: &[String]) -> Vec<&'a s
 }
 
 fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_note: Option<&str>) -> Result<()> {
+    let unlisted = unlisted_since(changeset, changes)?;
     let mut is_exact = true;
     for change in changes {
         let now = changeset.read(&change.path)?.map(|document| document.bytes.clone());
@@ -84,6 +85,12 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
             catalog.remove(&created.path, changeset);
         }
     }
+    // A pointer that the operation only moved must not come back for a note that was forgotten since.
+    for path in &unlisted {
+        if !changeset.exists(path) {
+            catalog.remove(path, changeset);
+        }
+    }
     if !is_exact {
         catalog.link_sub_indexes(changeset);
         if !changes
@@ -95,6 +102,19 @@ fn reverse(changeset: &mut Changeset, id: &str, changes: &[&FileChange], only_no
         }
     }
     catalog.save(changeset)
+}
+
+/// The notes that `changes` left listed in an index, and that are listed nowhere now.
+fn unlisted_since(changeset: &mut Changeset, changes: &[&FileChange]) -> Result<Vec<String>> {
+    let catalog = Catalog::load(changeset)?;
+    let linked = catalog.linked();
+    let mut unlisted = Vec::new();
+    for change in changes.iter().filter(|change| is_index(&change.path)) {
+        let page = Catalog::page_of(changeset, &change.path, &change.text_after());
+        let paths = page.lines.iter().filter_map(Line::path);
+        unlisted.extend(paths.filter(|path| !is_index(path) && !linked.contains(path)).map(str::to_owned));
+    }
+    Ok(unlisted)
 }
 
 /// Logs keep growing, so an entry is taken out from among later ones. False where `change` is no such thing.
